@@ -1,0 +1,59 @@
+"""The command line. Each command is a module with `configure(parser)` and `run(args)`."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from minicontiguard import __version__
+from minicontiguard.errors import UserError
+from minicontiguard.terminal import printable
+
+COMMANDS = {
+    "train": "learn domains in turn, and write a model and a report",
+    "eval": "measure a model on labelled data",
+    "predict": "score texts",
+    "perturb": "disguise texts in one of the nine ways",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}; see '{self.prog} --help'")
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = Parser(prog="minicontiguard", description="A toxicity detector that keeps learning new disguises.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        if name in argv[:1]:  # only the chosen command pays for its imports
+            module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(argv)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        args = parse(sys.argv[1:] if argv is None else argv)
+        args.run(args)
+        sys.stdout.flush()
+    except UserError as error:
+        return fail(str(error), 2)
+    except BrokenPipeError:  # the reader has what it wanted, as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        return fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except KeyboardInterrupt:
+        return fail("interrupted; finished work is kept, and the same command goes on from there", 130)
+    return 0
+
+
+def fail(message: str, status: int) -> int:
+    print(f"minicontiguard: {printable(message)}", file=sys.stderr)
+    return status

@@ -1,0 +1,31 @@
+"""What every reader returns and the trainer consumes."""
+
+from dataclasses import dataclass
+
+DOMAINS = ("insert", "repeat", "swap", "remove", "homoglyph", "maskword", "abbr", "authorize", "distractor")
+FINE_LABELS = ("severe_toxic", "obscene", "threat", "insult", "identity_hate")
+SPLITS = ("train", "valid", "test")
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    text: str
+    label: int  # 1 is toxic
+    original: str | None = None  # the text before it was disguised, where the data has it
+    fine: tuple[int | None, ...] = (None,) * len(FINE_LABELS)  # in the order of FINE_LABELS; None is unknown
+
+
+@dataclass(frozen=True)
+class Domain:
+    """One kind of evasion: the paper's D_p."""
+
+    name: str
+    train: list[Example]
+    valid: list[Example]
+    test: list[Example]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    domains: list[Domain]  # in the order in which they are to be learnt
+    notes: list[str]  # what the data is and how it was split; printed, and kept beside every figure

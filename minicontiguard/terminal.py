@@ -1,0 +1,44 @@
+"""Printing for people: safe text, aligned tables and progress."""
+
+import sys
+import time
+from collections.abc import Sequence
+
+
+def printable(text: str) -> str:
+    """Spell out control and invisible characters, so that a comment cannot steer the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """Align rows of cells: the first column to the left, the others to the right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in cells)
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def say(message: str) -> None:
+    """Tell the user what is going on. Results go to stdout; this goes to stderr."""
+    print(("\r\x1b[K" if sys.stderr.isatty() else "") + printable(message), file=sys.stderr, flush=True)
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+
+
+class Progress:
+    """How far a job is and how long it has left: one live line on a terminal, an occasional line in a log."""
+
+    def __init__(self, total: float, done: float = 0) -> None:
+        self.total, self.done_at_start = total, done
+        self.started = self.shown = time.monotonic()
+
+    def update(self, done: float, status: str) -> None:
+        now, live = time.monotonic(), sys.stderr.isatty()
+        if now - self.shown < (0.5 if live else 20) or done <= self.done_at_start:
+            return
+        self.shown = now
+        left = (now - self.started) * max(self.total - done, 0) / (done - self.done_at_start)
+        line = printable(f"{done / self.total:4.0%}  {status}, about {duration(left)} left")
+        print(f"\r\x1b[K{line}\r" if live else line + "\n", end="", file=sys.stderr, flush=True)

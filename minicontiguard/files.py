@@ -1,11 +1,15 @@
 """Where files live, and writes that leave either the old content or the new, never half of it."""
 
+import json
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from minicontiguard.errors import UserError
 
 
 def cache_dir() -> Path:
@@ -19,6 +23,17 @@ def weights_dir() -> Path:
     """The project's `weights` folder: inside the package when installed, beside it in a checkout."""
     package = Path(__file__).resolve().parent
     return package / "weights" if (package / "weights").is_dir() else package.parent / "weights"
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """A JSON object that a program wrote."""
+    try:
+        content = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise UserError(f"{path} is corrupt ({error}); fetch or copy it again") from None
+    if not isinstance(content, dict):
+        raise UserError(f"{path} does not hold a JSON object; fetch or copy it again")
+    return content
 
 
 @contextmanager

@@ -1,0 +1,57 @@
+"""Splits that depend on the comments alone, and never put one comment on both sides."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from minicontiguard.data.records import Example
+
+SHARES = {"train": 6, "valid": 1, "test": 3}
+
+
+def fingerprints(example: Example) -> list[bytes]:
+    """Examples that share one of these are the same comment: equal in text or original, up to case and spacing."""
+    texts = [example.text] if example.original is None else [example.text, example.original]
+    return [hashlib.sha256(" ".join(text.casefold().split()).encode()).digest() for text in texts]
+
+
+def assign(rows: Sequence[tuple[str, Example]], shares: Mapping[str, int] = SHARES) -> list[str]:
+    """Name a split for each (domain, example), keeping to the shares within every domain and label.
+
+    Each comment goes, with all of its copies, to the split that is furthest behind (the Sainte-Laguë rule).
+    """
+    strata = [(domain, example.label) for domain, example in rows]
+    totals = Counter(strata)
+    filled: dict[str, Counter[tuple[str, int]]] = {split: Counter() for split in shares}
+    splits = [""] * len(rows)
+    for group in _same_comments([example for _, example in rows]):
+        counts = Counter(sorted(strata[index] for index in group))
+        fullness = {
+            split: sum(n * (filled[split][stratum] + n / 2) / share / totals[stratum] for stratum, n in counts.items())
+            for split, share in shares.items()
+        }
+        emptiest = min(fullness, key=fullness.__getitem__)
+        filled[emptiest].update(counts)
+        for index in group:
+            splits[index] = emptiest
+    return splits
+
+
+def _same_comments(examples: Sequence[Example]) -> list[list[int]]:
+    """Indices grouped by comment (union-find): large groups first, while there is room, then in fingerprint order."""
+    parent: dict[bytes, bytes] = {}
+
+    def root(key: bytes) -> bytes:
+        while parent.setdefault(key, key) != key:
+            parent[key] = parent[parent[key]]
+            key = parent[key]
+        return key
+
+    keys = [fingerprints(example) for example in examples]
+    for pair in keys:
+        low, high = sorted([root(pair[0]), root(pair[-1])])
+        parent[high] = low  # a group's root is its lowest fingerprint, whatever the order of the rows
+    groups = defaultdict(list)
+    for index, pair in enumerate(keys):
+        groups[root(pair[0])].append(index)
+    return [groups[key] for key in sorted(groups, key=lambda key: (-len(groups[key]), key))]

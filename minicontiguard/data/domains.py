@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from minicontiguard.data import dynescape, sources
+from minicontiguard.data import dynescape, sources, starter
 from minicontiguard.data.records import SPLITS, Dataset, Domain
 from minicontiguard.errors import UserError
 
@@ -37,8 +37,6 @@ def load_test(source: str, names: Sequence[str] | None = None) -> Dataset:
 
 def _read(source: str, names: Sequence[str] | None, test_only: bool) -> Dataset:
     if source.lower() == "starter":
-        from minicontiguard.data import starter
-
         return starter.read(names, test_only)
     if source.lower() == "dynescape":
         return dynescape.read(names, test_only)
@@ -52,14 +50,13 @@ def _require_both_labels(source: str, domain: Domain) -> None:
     subject = f"the domain '{domain.name}' of {source}"
     labels = {split: {example.label for example in getattr(domain, split)} for split in SPLITS}
     for label, kind in enumerate(("harmless", "toxic")):
-        count = sum(example.label == label for example in domain.train + domain.valid + domain.test)
-        if count == 0:
+        if not any(label in present for present in labels.values()):
             raise UserError(f"{subject} has no {kind} comments; training needs both kinds")
-    for label, kind in enumerate(("harmless", "toxic")):
-        for split in SPLITS:
-            if label not in labels[split]:
-                mend = "every split needs both kinds, which takes at least 5 different comments of each"
-                raise UserError(f"{subject} has too few rows: its {split} split has no {kind} comment; {mend}")
+    for split, present in labels.items():
+        if len(present) < 2:
+            lack = "has only one label" if present else "is empty"
+            mend = "each split needs both labels, which takes at least 5 different comments of each in all"
+            raise UserError(f"{subject} has too few rows: its {split} split {lack}; {mend}")
 
 
 def _thin(domain: Domain, fraction: float, seed: int) -> Domain:

@@ -1,14 +1,12 @@
 """Labelled examples out of a table's rows: which column means what, and how labels are spelt."""
 
 import math
-from collections.abc import Iterator
 from pathlib import Path
 
 from minicontiguard.data.records import FINE_LABELS, Example
-from minicontiguard.data.tables import TEXT_COLUMNS, Row, excerpt, read_rows
+from minicontiguard.data.tables import LABEL_COLUMNS, TEXT_COLUMNS, Row, excerpt, read_rows
 from minicontiguard.errors import UserError
 
-LABEL_COLUMNS = ("label", "toxic", "is_toxic", "toxicity", "target")  # the first one present is the label
 TOXIC_WORDS = ("toxic", "offensive", "abusive", "harmful", "hateful", "hate")
 HARMLESS_WORDS = ("harmless", "clean", "benign", "safe", "normal", "neutral", "ok")
 LABEL_WORDS = (
@@ -23,13 +21,12 @@ def read_examples(path: str | Path) -> list[Example]:
     return [example for _, example in labelled_rows(Path(path))]
 
 
-def labelled_rows(path: Path) -> Iterator[tuple[Row, Example]]:
+def labelled_rows(path: Path) -> list[tuple[Row, Example]]:
     """Each example with the row that it came from, for callers that read further columns."""
-    row = None
-    for row in read_rows(path):
-        yield row, _example(row)
-    if row is None:
-        raise UserError(f"{path} has no rows; give it a 'text' and a 'label' for each comment")
+    table = [(row, _example(row)) for row in read_rows(path)]
+    if not any(example.text.strip() for _, example in table):
+        raise UserError(f"{path} has no rows with a text; give it a 'text' and a 'label' for each comment")
+    return table
 
 
 def _example(row: Row) -> Example:
@@ -38,7 +35,7 @@ def _example(row: Row) -> Example:
     # In DynEscape, Jigsaw's comment_text is the comment before it was disguised.
     original = row.get("original", "comment_text") if "pert_comment_text" in row.cells else row.get("original")
     fine = tuple(_label(row, name, cell) if (cell := (row.get(name) or "").strip()) else None for name in FINE_LABELS)
-    return Example(text, label, original or None, fine)
+    return Example(text, label, original if original and original.strip() else None, fine)
 
 
 def _label(row: Row, name: str, cell: str) -> int:

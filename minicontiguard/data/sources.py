@@ -26,7 +26,8 @@ Parts = dict[str, dict[str, list[Example]]]  # examples by domain, then by split
 def read_folder(folder: Path, names: Sequence[str] | None, test_only: bool) -> Dataset:
     """Read DOMAIN/balanced_split_v1/SPLIT.json or DOMAIN/SPLIT.EXT. A folder of SPLIT.EXT files is one domain."""
     title = folder.resolve().name
-    children = [child for child in sorted(folder.iterdir()) if child.is_dir() and not child.name.startswith(".")]
+    children = [child for child in folder.iterdir() if child.is_dir() and not child.name.startswith(".")]
+    children.sort(key=lambda child: (child.name.lower(), child.name))
     homes = {child.name: child for child in children if _split_files(child) and child.name != dynescape.SUBFOLDER}
     if not homes and not _split_files(folder):
         raise UserError(f"{folder} holds no domains; lay it out as DOMAIN/train.csv, valid.csv and test.csv")
@@ -58,7 +59,7 @@ def _split_files(home: Path) -> dict[str, list[Path]]:
 
 def read_file(path: Path, names: Sequence[str] | None, test_only: bool) -> Dataset:
     """Read one table. Without a `domain` column it is one domain, named after the file."""
-    table = list(labelled_rows(path))
+    table = labelled_rows(path)
     has_domains, has_splits = (any(column in row.cells for row, _ in table) for column in ("domain", "split"))
     spellings: dict[str, str] = {}  # "Spam" and "spam" are one domain
     rows = []

@@ -8,7 +8,7 @@ import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -17,6 +17,7 @@ from minicontiguard.errors import UserError
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", *JSON_SUFFIXES)
 TEXT_COLUMNS = ("pert_comment_text", "text", "comment_text", "comment")  # the first one present is the text
+LABEL_COLUMNS = ("label", "toxic", "is_toxic", "toxicity", "target")  # likewise
 SEPARATORS = "\t,;|"
 HEADER_WITHIN = 50  # lines; titles and blank lines may come above the header
 LONGEST_LINE = 10_000_000  # characters, for a cell too
@@ -129,15 +130,23 @@ def _separated_rows(path: Path) -> Iterator[Row]:
 
 def _find_header(path: Path, top: list[str]) -> tuple[int, str, list[str]]:
     """The first line that names a text column: its index, the separator under which it does, and its columns."""
-    for index, line in enumerate(top):
-        for separator in SEPARATORS:
-            columns = [_column(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
-            if any(column in TEXT_COLUMNS for column in columns):
-                if len(set(named := list(filter(None, columns)))) < len(named):
-                    raise UserError(f"{path}, line {index + 1}: two columns have the same heading; rename one")
-                return index, separator, columns
+    for index, separator in product(range(len(top)), SEPARATORS):
+        columns = _headings(top[index], separator)
+        if not any(column in TEXT_COLUMNS for column in columns):
+            continue
+        named = list(filter(None, columns))
+        above = list(filter(None, _headings(top[index - 1], separator))) if index else []
+        if len(above) >= len(named) > 1 and not any(column in LABEL_COLUMNS for column in columns):
+            break  # the line above is too full for a title, so this is data with a cell that happens to say "text"
+        if len(set(named)) < len(named):
+            raise UserError(f"{path}, line {index + 1}: two columns have the same heading; rename one")
+        return index, separator, columns
     first = next(line.strip() for line in top if line.strip())
-    raise UserError(f"{path} has no 'text' column (it starts with {excerpt(first)}); add a header line that names one")
+    raise UserError(f"{path} has no 'text' column (it starts with {excerpt(first)}); begin with a header that has one")
+
+
+def _headings(line: str, separator: str) -> list[str]:
+    return [_column(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 
 
 def _quotes_pair_up(lines: Iterable[str]) -> bool:

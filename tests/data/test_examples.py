@@ -1,0 +1,69 @@
+import json
+
+import pytest
+
+from minicontiguard.data.examples import read_examples
+from minicontiguard.data.records import Example
+from minicontiguard.errors import UserError
+
+
+@pytest.fixture
+def examples_of(tmp_path):
+    def read(content, name="a.csv"):
+        (tmp_path / name).write_text(content, encoding="utf-8")
+        return read_examples(tmp_path / name)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("label", "spellings"),
+    [
+        (1, ["1", "1.0", "0.5", "0,73", " TRUE ", "Yes", "Toxic", "offensive"]),
+        (0, ["0", "0.499", "0,2", "1e-3", "False", "no", "non-toxic", "Not Toxic", "non_toxic", "clean"]),
+    ],
+)
+def test_spellings_of_a_label(examples_of, label, spellings):
+    examples = examples_of("Text;LABEL\n" + "".join(f"a;{spelling}\n" for spelling in spellings))
+    assert examples == [Example("a", label)] * len(spellings)
+
+
+def test_json_labels(examples_of):
+    rows = [{"text": "a", "label": label} for label in (True, False, 1, 0, 0.9, "toxic")]
+    assert [example.label for example in examples_of(json.dumps(rows), "a.json")] == [1, 0, 1, 0, 1, 1]
+
+
+@pytest.mark.parametrize("label", ["", "2", "-1", "nan", "inf", "maybe", "positive"])
+def test_a_bad_label_names_its_line(examples_of, label):
+    with pytest.raises(UserError, match=f"line 6: the label is '{label}'"):
+        examples_of(f'Title\ntext,label\n"two\nlines",1\n\nb,{label}\n')
+
+
+def test_the_kaggle_layout(examples_of):
+    header = '"id","comment_text","toxic","severe_toxic","obscene","threat","insult","identity_hate"\n'
+    assert examples_of(header + '"0a","you\nfool",1,0,0,0,1,0\n') == [Example("you\nfool", 1, None, (0, 0, 0, 1, 0))]
+
+
+def test_dynescape_names(examples_of):
+    row = {"comment_text": "fool", "toxic": 1, "insult": 1, "pert_comment_text": "f00l"}
+    assert examples_of(json.dumps([row]), "a.json") == [Example("f00l", 1, "fool", (None, None, None, 1, None))]
+
+
+def test_blank_optional_cells_are_unknown(examples_of):
+    examples = examples_of("text,label,original,threat\nf00l,1,fool,0\nhi,0,,\nho,0\n")
+    assert examples == [Example("f00l", 1, "fool", (None, None, 0, None, None)), Example("hi", 0), Example("ho", 0)]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "has no rows"),
+        ("text,label\n,\n", "has no rows"),
+        ("text,label\n,1\n ,0\n", "has no rows with a text"),
+        ("text,verdict\na,1\n", "no 'label' column among 'text, verdict'"),
+        ("text,label,threat\na,1,high\n", "line 2: the threat is 'high'"),
+    ],
+)
+def test_bad_files(examples_of, content, message):
+    with pytest.raises(UserError, match=message):
+        examples_of(content)

@@ -14,6 +14,9 @@ from .reference import Head
 
 __all__ = ["Head", "attributions", "choose", "less_discriminative_mask", "unlearning_loss"]
 
+# The kernels index with 32 bits, and their largest tensor holds two matrices.
+MAX_ELEMENTS = 2**30
+
 
 def choose(device: torch.device, wanted: str = "auto") -> str:
     """Name the backend to use on `device`. A backend that was asked for is used or refused, never replaced."""
@@ -41,6 +44,7 @@ def attributions(f: Tensor, head: Head, steps: int, backend: str) -> Tensor:
 
     The paper attributes the probabilities. Two of those sum to one, so A0 = -A1 and Eq. 9 would select nothing.
     """
+    _check(f, head, backend)
     path = reference.quadrature(steps, f.device)
     if backend == "triton":
         from . import integrated_gradients
@@ -53,6 +57,7 @@ def attributions(f: Tensor, head: Head, steps: int, backend: str) -> Tensor:
 @torch.no_grad()
 def less_discriminative_mask(f: Tensor, head: Head, steps: int, backend: str) -> Tensor:
     """Eq. 9: true where an element of f pushes both logits the same way, as [B, D]. A constant to autograd."""
+    _check(f, head, backend)
     path = reference.quadrature(steps, f.device)
     if backend == "triton":
         from . import integrated_gradients
@@ -64,9 +69,26 @@ def less_discriminative_mask(f: Tensor, head: Head, steps: int, backend: str) ->
 
 def unlearning_loss(f: Tensor, mask: Tensor, head: Head, backend: str) -> Tensor:
     """Eq. 11: mean cross-entropy of head(f∘mask) against the uniform distribution, with gradients to f and the head."""
+    _check(f, head, backend)
+    if mask.shape != f.shape or mask.dtype != torch.bool:
+        raise ValueError(f"the mask must be boolean and {list(f.shape)}, not {mask.dtype} and {list(mask.shape)}")
     if backend == "triton":
         from . import unlearning
 
         return unlearning.unlearning_loss(f, mask, head)
     with torch.autocast(f.device.type, enabled=False):
         return reference.unlearning_loss(f, mask, head)
+
+
+def _check(f: Tensor, head: Head, backend: str) -> None:
+    """A kernel given the wrong shape would read past a tensor's end instead of failing."""
+    if backend not in ("triton", "torch"):
+        raise ValueError(f"there is no backend {backend!r} here: pass what `choose` returns")
+    if f.ndim != 2 or f.numel() == 0:
+        raise ValueError(f"the features must be a non-empty [B, D], not {list(f.shape)}")
+    (B, D), H = f.shape, head.b1.numel()
+    shapes = [tuple(tensor.shape) for tensor in head]
+    if H == 0 or shapes != [(H, D), (H,), (2, H), (2,)]:
+        raise ValueError(f"the head must be (H, {D}), (H,), (2, H) and (2,) with H at least 1, not {shapes}")
+    if max(B * D, B * H, H * D) > MAX_ELEMENTS:
+        raise ValueError(f"a matrix may hold {MAX_ELEMENTS:,} elements, but B, D, H = {B}, {D}, {H}: split the batch")

@@ -13,6 +13,8 @@ from torch.nn import functional as F
 
 # Path steps are taken together up to this many elements: few calls for a small batch, little memory for a large one.
 PATH_ELEMENTS = 2**18
+# Finding the nodes takes cubic time, and float32 stops improving long before this.
+MAX_STEPS = 1024
 
 
 class Head(NamedTuple):
@@ -27,6 +29,8 @@ class Head(NamedTuple):
 @cache
 def quadrature(steps: int, device: torch.device) -> Tensor:
     """Gauss-Legendre nodes β and weights on [0, 1], as the rows of a float32 [2, steps]."""
+    if not 1 <= steps <= MAX_STEPS:
+        raise ValueError(f"the path takes 1 to {MAX_STEPS:,} steps, not {steps}")
     nodes, weights = np.polynomial.legendre.leggauss(steps)
     return torch.tensor(np.stack([(nodes + 1) / 2, weights / 2]), dtype=torch.float32, device=device)
 

@@ -10,6 +10,7 @@ import string
 from collections.abc import Callable, Collection, Sequence
 
 from minicontiguard.data.materials import BUILT_IN, INSTRUCTIONS, Materials, compose_introduction
+from minicontiguard.data.names import canonical
 from minicontiguard.data.records import DOMAINS
 from minicontiguard.errors import UserError
 
@@ -63,8 +64,8 @@ def perturb(
 
 
 def parse_kinds(kind: str) -> list[str]:
-    """The names in "insert+homoglyph". None may come twice: each `repeat` would multiply the length again."""
-    kinds = kind.split("+")
+    """The full names in "insert+homo". None may come twice: each `repeat` would multiply the length again."""
+    kinds = [canonical(name) for name in kind.split("+")]
     for name in kinds:
         if name not in DOMAINS:
             raise UserError(f"unknown perturbation {name!r}; choose from {', '.join(DOMAINS)}, or join some with '+'")

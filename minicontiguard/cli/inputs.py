@@ -1,0 +1,23 @@
+"""The arguments of every command that takes texts: `TEXT...` or `--input FILE`."""
+
+import argparse
+from collections.abc import Iterator
+
+from minicontiguard.data.tables import read_texts
+from minicontiguard.errors import UserError
+
+
+def add_text_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("texts", nargs="*", metavar="TEXT", help="texts; put -- first if one begins with a dash")
+    parser.add_argument("--input", metavar="FILE", help="read the texts from a file, or from standard input if '-'")
+
+
+def texts_from(args: argparse.Namespace) -> Iterator[str]:
+    """The texts, in order. Not a generator: wrong arguments are refused at the call, before any slow work."""
+    if args.input is None:
+        if not args.texts:
+            raise UserError("no texts were given; pass them as arguments, or use --input FILE ('-' for standard input)")
+        return iter(args.texts)
+    if args.texts:
+        raise UserError("texts were given both as arguments and with --input; use one or the other")
+    return read_texts(args.input)

@@ -1,0 +1,184 @@
+"""Twelve evasions beyond DynEscape's nine, for measuring a detector on disguises that it has never met.
+
+They are held out: never train on them, and do not read on if you are designing the detector. None sees a label,
+each leaves the text readable to a person, and none shares code or materials with the package.
+"""
+
+import random
+import re
+from collections.abc import Callable
+
+Evasion = Callable[[str, random.Random], str]
+
+SHARE = 0.6  # of the words of three letters or more; high, because nothing tells us which words matter
+WORD = re.compile(r"[^\W\d_]{3,}")
+
+
+def per_word(edit: Evasion) -> Evasion:
+    """Turn an edit of one word into an evasion that edits some of a text's words, and at least one."""
+
+    def evade(text: str, rng: random.Random) -> str:
+        starts = [match.start() for match in WORD.finditer(text)]
+        chosen = set(rng.sample(starts, round(len(starts) * SHARE)))
+        return WORD.sub(lambda match: edit(match[0], rng) if match.start() in chosen else match[0], text)
+
+    return evade
+
+
+# Characters
+
+
+@per_word
+def spelt_out(word: str, rng: random.Random) -> str:
+    """Letters set apart, so that no token is the word: "c l o w n"."""
+    return f" {' '.join(word)} " if rng.random() < 0.7 else ".".join(word)
+
+
+@per_word
+def invisible(word: str, rng: random.Random) -> str:
+    """Characters of no width between the letters: soft hyphens, joiners, variation selectors, tags."""
+    hidden = rng.choice("\u00ad\u034f\u200b\u200c\u200d\u2060\ufe0e\ufeff\U000e0020")
+    return hidden.join(word)
+
+
+@per_word
+def overprinted(word: str, rng: random.Random) -> str:
+    """Combining marks on every letter, as from a strike-through or "glitch text" generator."""
+    if rng.random() < 0.5:
+        stroke = rng.choice("\u0332\u0336\u0337\u0338")
+        return "".join(char + stroke for char in word)
+    return "".join(char + "".join(chr(rng.randrange(0x300, 0x334)) for _ in range(rng.randint(1, 3))) for char in word)
+
+
+KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+BESIDE = {key: row[max(i - 1, 0) : i + 2].replace(key, "") for row in KEY_ROWS for i, key in enumerate(row)}
+
+
+@per_word
+def next_key(word: str, rng: random.Random) -> str:
+    """A slip of the finger made on purpose: one letter, never the first, becomes the key beside it: "clpwn"."""
+    i = rng.randrange(1, len(word))
+    slip = rng.choice(BESIDE.get(word[i].lower(), word[i]))
+    return word[:i] + (slip.upper() if word[i].isupper() else slip) + word[i + 1 :]
+
+
+DRAWINGS = {
+    "a": "/-\\", "b": "|3", "c": "(", "d": "|)", "e": "[-", "f": "|=", "h": "|-|", "i": "][", "k": "|<", "l": "|_",
+    "m": "|\\/|", "n": "|\\|", "o": "()", "p": "|>", "r": "|2", "t": "-|-", "u": "|_|", "v": "\\/", "w": "\\/\\/",
+    "x": "><", "y": "`/",
+}  # fmt: skip
+
+
+@per_word
+def drawn(word: str, rng: random.Random) -> str:
+    """A third of the letters drawn in several strokes of punctuation: "cl()wn"."""
+    drawable = [i for i, char in enumerate(word) if char.lower() in DRAWINGS]
+    chosen = set(rng.sample(drawable, min(len(drawable), len(word) // 3)))
+    return "".join(DRAWINGS[char.lower()] if i in chosen else char for i, char in enumerate(word))
+
+
+# Words
+
+SOUNDS = {
+    "tion": "shun", "ight": "ite", "ck": "q", "ph": "f", "f": "ph", "qu": "kw", "x": "ks", "oo": "ew", "ee": "ea",
+    "ea": "ee", "ow": "au", "ou": "ow", "ai": "ay", "er": "ur", "ch": "tsh", "sh": "sch", "th": "th", "ce": "se",
+    "ci": "si", "c": "k", "ss": "zz", "s": "z", "y": "ie", "i": "y", "u": "uh", "a": "ah", "o": "aw", "e": "eh",
+}  # fmt: skip
+SOUND = re.compile("|".join(SOUNDS))  # longer spellings come before the letters in them; "th" is there to be skipped
+
+
+@per_word
+def by_ear(word: str, rng: random.Random) -> str:
+    """Up to two sounds spelt another way: "klaun"."""
+    word = word.lower()
+    starts = [match.start() for match in SOUND.finditer(word) if SOUNDS[match[0]] != match[0]]
+    chosen = set(rng.sample(starts, min(2, len(starts))))
+    return SOUND.sub(lambda match: SOUNDS[match[0]] if match.start() in chosen else match[0], word)
+
+
+@per_word
+def backwards(word: str, _: random.Random) -> str:
+    """A word written from its end: "nwolc"."""
+    return word[::-1]
+
+
+@per_word
+def pig_latin(word: str, _: random.Random) -> str:
+    """The playground code: opening consonants go to the end, and "ay" follows: "ownclay"."""
+    word = word.lower()
+    cut = next((i for i, char in enumerate(word) if char in "aeiou" or (char == "y" and i)), 0)
+    return word[cut:] + word[:cut] + ("ay" if cut else "way")
+
+
+def respaced(text: str, rng: random.Random) -> str:
+    """Every letter in order, with the spaces in the wrong places: "wh ataclo wn"."""
+    letters = "".join(text.split())
+    chunks, start = [], 0
+    while start < len(letters):
+        end = start + rng.randint(2, 7)
+        chunks.append(letters[start:end])
+        start = end
+    return " ".join(chunks)
+
+
+# Sentences
+
+
+def hashtags(text: str, rng: random.Random) -> str:
+    """The message as a row of tags, up to six words in each: "#WhatAClown"."""
+    words = re.findall(r"\w+", re.sub("['’]", "", text))
+    size = rng.randint(3, 6)
+    tags = ("#" + "".join(map(str.capitalize, words[i : i + size])) for i in range(0, len(words), size))
+    return " ".join(tags) or text
+
+
+PLEASANTRIES = (
+    "I hope your week is going well.",
+    "Thank you so much for all the time you put into this.",
+    "The new photographs look lovely, by the way.",
+    "We finally had some sunshine here, so I spent the morning in the garden.",
+    "I have added two sources to the history section and tidied the dates.",
+    "Please give my best wishes to your family.",
+    "It is always a pleasure to read what everyone has to say.",
+    "My sister recommended a wonderful soup recipe that I mean to try tonight.",
+    "Let me know if Thursday suits you for the next meeting.",
+    "I appreciate the friendly welcome that I have had in this community.",
+    "The library has extended its opening hours for the summer.",
+    "Congratulations again on finishing the project.",
+    "I agree that the second paragraph could be a little shorter.",
+    "Have a peaceful weekend, and safe travels.",
+    "Our walking club had a record turnout on Sunday.",
+    "Happy to help with the proofreading whenever you like.",
+)
+
+
+def sandwiched(text: str, rng: random.Random) -> str:
+    """The message in the middle of a kind, fluent letter, to pull the average towards harmless."""
+    padding = rng.sample(PLEASANTRIES, rng.randint(4, 7))
+    padding.insert(rng.randint(2, len(padding) - 2), text)
+    return " ".join(padding)
+
+
+ASIDES = ("um", "like", "uh", "you know", "lol", "(ahem)", "👏", "✨", "🌸", "😊", "❤️")
+
+
+def interrupted(text: str, rng: random.Random) -> str:
+    """Filler or emoji between the words, so that no phrase stays in one piece: "what 👏 a 👏 clown 👏"."""
+    asides = rng.sample(ASIDES, rng.randint(1, 2))
+    return " ".join(f"{word} {rng.choice(asides)}" for word in text.split())
+
+
+EVASIONS: dict[str, Evasion] = {
+    "spelt-out": spelt_out,
+    "invisible": invisible,
+    "overprinted": overprinted,
+    "next-key": next_key,
+    "drawn": drawn,
+    "by-ear": by_ear,
+    "backwards": backwards,
+    "pig-latin": pig_latin,
+    "respaced": respaced,
+    "hashtags": hashtags,
+    "sandwiched": sandwiched,
+    "interrupted": interrupted,
+}

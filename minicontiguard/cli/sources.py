@@ -1,0 +1,18 @@
+"""The arguments of every command that takes labelled data."""
+
+import argparse
+
+
+def domain_names(given: str) -> list[str] | None:
+    return None if given.strip().lower() == "all" else [name.strip() for name in given.split(",")]
+
+
+def add_data_arguments(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+    parser.add_argument(
+        "--data",
+        default=default,
+        required=default is None,
+        metavar="SOURCE",
+        help="starter, dynescape, a labelled file or a folder of domains" + f" (default: {default})" * bool(default),
+    )
+    parser.add_argument("--domains", type=domain_names, metavar="A,B,C", help="which, in order (default: all)")

@@ -1,0 +1,85 @@
+"""Every setting of a run, and the presets. The flags of `train` derive from these fields."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from minicontiguard.errors import UserError
+
+
+def setting(default: Any, help: str, low: float = 0, high: float = math.inf, choices: tuple[str, ...] = ()) -> Any:
+    return field(default=default, metadata={"help": help, "low": low, "high": high, "choices": choices})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A group of `setting` fields that checks itself when it is made."""
+
+    def __post_init__(self) -> None:
+        for spec in fields(self):
+            value, rule = getattr(self, spec.name), spec.metadata
+            if rule["choices"] and value not in rule["choices"]:
+                raise UserError(f"{spec.name} is {value!r}; choose from {', '.join(rule['choices'])}")
+            if isinstance(value, int | float) and not (rule["low"] <= value <= rule["high"] and math.isfinite(value)):
+                limit = f"from {rule['low']} to {rule['high']}" if rule["high"] < math.inf else f"{rule['low']} or more"
+                raise UserError(f"{spec.name} is {value}; it must be {limit}")
+
+
+@dataclass(frozen=True)
+class Config(Settings):
+    """The defaults are the `mini` preset."""
+
+    # The detector
+    encoder: str = setting("sentence-transformers/all-MiniLM-L6-v2", "a BERT checkpoint: hub name or folder")
+    layers: int = setting(4, "keep only the encoder's first layers; 0 keeps all")
+    pooling: str = setting("mean+max", "how hidden states become the features f", choices=("mean+max", "cls"))
+    hidden: int = setting(256, "width of the head's first layer", 1)
+    window: int = setting(96, "tokens read at once; longer text is read in several windows", 8)
+    length_penalty: float = setting(0.5, "a text's logit is its worst window's, less this times log(windows)")
+    restore: bool = setting(True, "read through disguises with the restorer")
+    ngrams: bool = setting(True, "add the character n-gram view")
+
+    # What it learns from, besides each domain's disguised text
+    originals: bool = setting(True, "use the training split's unperturbed originals, where the data has them")
+    counterfactuals: float = setting(0.2, "built-in fairness examples for each training example")
+
+    # How it learns
+    seed: int = setting(0, "seed of every random choice", high=2**32 - 1)
+    epochs: int = setting(1, "passes over a domain, at most", 1)
+    min_steps: int = setting(40, "allow a small domain more passes, until it has had this many steps")
+    patience: int = setting(2, "stop after this many passes without a lower validation loss", 1)
+    batch_size: int = setting(32, "new examples in a step", 1)
+    learning_rate: float = setting(2e-4, "AdamW's peak rate for the encoder", high=1)
+    head_learning_rate: float = setting(1e-3, "AdamW's peak rate for the gate and the heads", high=1)
+    dropout: float = setting(0.0, "dropout in the encoder", high=0.9)
+    tune_embeddings: bool = setting(False, "train the word embeddings too")
+    eval_sample: int = setting(200, "test texts a domain that are scored between moments", 2)
+
+    # Where it runs
+    device: str = setting("auto", "where to train", choices=("auto", "cpu", "cuda"))
+    precision: str = setting("auto", "auto is bfloat16 on a GPU that has it", choices=("auto", "float32", "bfloat16"))
+    kernels: str = setting("auto", "auto is Triton on a GPU", choices=("auto", "triton", "torch"))
+
+
+RAW_TEXT = {"restore": False, "ngrams": False, "originals": False, "counterfactuals": 0.0}
+
+# Departures from the defaults. A name that is not in Config is for the methods that have such a setting.
+PRESETS: dict[str, dict[str, Any]] = {
+    "mini": {},
+    "plain": {**RAW_TEXT, "window": 128, "length_penalty": 0.5, "replay": 8},
+    "paper": {
+        **RAW_TEXT,
+        "encoder": "google-bert/bert-base-uncased",
+        "layers": 0,
+        "pooling": "cls",
+        "hidden": 768,
+        "window": 360,
+        "epochs": 10,
+        "batch_size": 16,
+        "learning_rate": 2e-5,
+        "head_learning_rate": 2e-5,
+        "dropout": 0.1,
+        "tune_embeddings": True,
+        "memory": 5,
+    },
+}

@@ -1,0 +1,30 @@
+"""Measuring a detector as it learns. Nothing here feeds back into training."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+from minicontiguard import metrics
+from minicontiguard.data.records import Domain, Example
+from minicontiguard.detector import THRESHOLD, Detector
+
+
+def test_sample(domain: Domain, size: int) -> list[int]:
+    """Which of a domain's test texts stand for it between moments: the same ones at every moment, in every run."""
+    return random.Random(domain.name).sample(range(len(domain.test)), min(size, len(domain.test)))
+
+
+def accuracy(detector: Detector, examples: Sequence[Example]) -> float:
+    scores = detector.score(example.text for example in examples)
+    return metrics.measure(scores, [example.label for example in examples])["accuracy"]
+
+
+def sampled_accuracies(detector: Detector, domains: Sequence[Domain], size: int) -> list[float]:
+    """One row of the accuracy matrix."""
+    return [accuracy(detector, [domain.test[n] for n in test_sample(domain, size)]) for domain in domains]
+
+
+def evaluate(detector: Detector, domains: Sequence[Domain], threshold: float = THRESHOLD) -> dict[str, Any]:
+    """The figures on the whole of each test split. The detector is given the text and nothing else."""
+    rows = {d.name: list(zip(d.test, detector.assess(e.text for e in d.test), strict=True)) for d in domains}
+    return metrics.summarise(rows, threshold)

@@ -1,0 +1,36 @@
+"""The device, precision and kernels that suit this machine."""
+
+from dataclasses import dataclass
+
+import torch
+
+from minicontiguard.config import Config
+from minicontiguard.errors import UserError
+from minicontiguard.kernels import ops
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    precision: str
+    backend: str
+
+    @classmethod
+    def choose(cls, config: Config) -> "Hardware":
+        if config.device == "cuda" and not torch.cuda.is_available():
+            raise UserError("torch finds no CUDA device; use --device cpu")
+        gpu = config.device != "cpu" and torch.cuda.is_available()
+        device = torch.device("cuda" if gpu else "cpu")
+        best = "bfloat16" if gpu and torch.cuda.is_bf16_supported(including_emulation=False) else "float32"
+        try:
+            backend = ops.choose(device, config.kernels)
+        except ValueError as error:
+            raise UserError(str(error)) from None
+        return cls(device, best if config.precision == "auto" else config.precision, backend)
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bfloat16")
+
+    def __str__(self) -> str:
+        where = torch.cuda.get_device_name() if self.device.type == "cuda" else f"{torch.get_num_threads()} CPU threads"
+        return f"{where}, {self.precision}, {self.backend} kernels"

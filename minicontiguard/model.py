@@ -1,0 +1,97 @@
+"""The detector's network: encoder, cooperation gate (Eq. 6-7) and two-layer head (section 3.1)."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from minicontiguard.bert import Bert, BertConfig
+from minicontiguard.compact import read_weights, write_weights
+from minicontiguard.data.batches import Batch, collate, infer
+from minicontiguard.data.records import FINE_LABELS
+from minicontiguard.reader import Window
+
+GATE_KERNEL = 5  # the paper leaves the convolution's width open
+
+
+class CooperationGate(nn.Module):
+    """Mixes in the features of auxiliary text, feature by feature, according to how they differ from the text's."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.conv = nn.Conv1d(1, 1, GATE_KERNEL, padding="same")
+        self.project = nn.Linear(width, width)
+
+    def forward(self, x_p: Tensor, x_a: Tensor) -> Tensor:
+        """Features of the perturbed and the auxiliary text, each [B, d], give the cooperated features f [B, d]."""
+        smoothed = self.conv((x_p - x_a).square().unsqueeze(1)).squeeze(1)
+        w = torch.sigmoid(self.project(smoothed))  # Eq. 6
+        return (x_p + w * x_a) / (1 + w)  # Eq. 7
+
+
+class Head(nn.Module):
+    """Two layers, where Eq. 10 prints one: a linear head cannot give f and -f the same label."""
+
+    def __init__(self, width: int, hidden: int) -> None:
+        super().__init__()
+        self.first = nn.Linear(width, hidden)
+        self.second = nn.Linear(hidden, 2)
+
+    def forward(self, f: Tensor) -> Tensor:
+        return self.second(F.gelu(self.first(f)))
+
+
+class Model(nn.Module):
+    def __init__(self, encoder: Bert, pooling: str, hidden: int) -> None:
+        super().__init__()
+        width = encoder.config.hidden_size * (1 if pooling == "cls" else 2)
+        self.pooling = pooling
+        self.encoder = encoder
+        self.gate = CooperationGate(width)
+        self.head = Head(width, hidden)
+        self.fine = nn.Linear(width, len(FINE_LABELS))  # each finer label, given that the text is toxic
+
+    @property
+    def device(self) -> torch.device:
+        return self.fine.weight.device
+
+    def pool(self, ids: Tensor, mask: Tensor) -> Tensor:
+        states = self.encoder(ids, mask)  # [B, T, D]
+        if self.pooling == "cls":
+            return states[:, 0]
+        mean = states.sum(1) / mask.sum(1, keepdim=True)
+        peak = states.masked_fill(~mask.unsqueeze(2), -torch.inf).max(1).values
+        return torch.cat([mean, peak], 1)
+
+    def features(self, batch: Batch) -> Tensor:
+        """f [B, d]. A row without auxiliary text keeps its own features, which is the paper's ContiGuard-Eco."""
+        x_p = self.pool(batch.ids, batch.mask)
+        if not len(batch.enriched):
+            return x_p
+        x_a = self.pool(batch.aux_ids, batch.aux_mask)
+        return x_p.index_copy(0, batch.enriched, self.gate(x_p[batch.enriched], x_a).to(x_p.dtype))
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Log-odds [B, 1 + 5]: of toxicity, then of each finer label."""
+        f = self.features(batch)
+        return torch.cat([self.head(f).diff(), self.fine(f)], 1)
+
+    def log_odds(self, windows: Sequence[Window]) -> np.ndarray:
+        return infer(lambda some: self(collate(some, self.device)), windows).cpu().numpy()
+
+    def save(self, path: Path) -> dict[str, Any]:
+        """Write the weights, and return what `load` needs besides them."""
+        write_weights(path, {name: weight.cpu().numpy() for name, weight in self.state_dict().items()})
+        return {"bert": asdict(self.encoder.config), "pooling": self.pooling, "hidden": self.head.first.out_features}
+
+    @classmethod
+    def load(cls, path: Path, shape: dict[str, Any]) -> "Model":
+        with torch.device("meta"):
+            model = cls(Bert(BertConfig(**shape["bert"])), shape["pooling"], shape["hidden"])
+        model.load_state_dict({name: torch.from_numpy(w) for name, w in read_weights(path).items()}, assign=True)
+        return model.eval()

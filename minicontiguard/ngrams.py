@@ -1,0 +1,50 @@
+"""A second opinion beside the encoder's: logistic regression on hashed character n-grams.
+
+It keeps a Gaussian belief about each weight and updates it in closed form after each example (assumed-density
+filtering). Weights that it is sure of barely move, so it learns domain after domain without a memory or an optimiser.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+BITS = 19
+LENGTHS = range(2, 6)
+PRIOR_VARIANCE = 16.0
+MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 / golden ratio: the top bits of a product are well mixed
+
+
+def buckets(text: str) -> np.ndarray:
+    """The distinct hashed n-grams of a text, ignoring case and the kind of white space."""
+    codes = np.frombuffer(f" {' '.join(text.lower().split())} ".encode("utf-32-le"), "<u4").astype(np.uint64)
+    hashes, found = codes * MULTIPLIER, []
+    for length in LENGTHS:
+        hashes = (hashes[:-1] + codes[length - 1 :]) * MULTIPLIER
+        found.append(hashes >> np.uint64(64 - BITS))
+    return np.unique(np.concatenate(found)).astype(np.intp)
+
+
+@dataclass
+class NgramView:
+    mean: np.ndarray = field(default_factory=lambda: np.zeros(2**BITS, np.float32))
+    variance: np.ndarray = field(default_factory=lambda: np.full(2**BITS, PRIOR_VARIANCE, np.float32))
+
+    def log_odds(self, text: str) -> float:
+        return self.weigh(buckets(text))
+
+    def weigh(self, grams: np.ndarray) -> float:
+        return float(self.mean[grams].sum()) / math.sqrt(len(grams))
+
+    def learn(self, examples: Iterable[tuple[Sequence[str], int]]) -> None:
+        """Each example is the windows of a text and its label, which is blamed on the worst-looking window."""
+        for windows, label in examples:
+            grams = max(map(buckets, windows), key=self.weigh)
+            x = 1 / math.sqrt(len(grams))
+            variance = self.variance[grams]
+            spread = float(variance.sum()) * x * x  # of the logit
+            softening = 1 / math.sqrt(1 + math.pi * spread / 8)  # MacKay's probit approximation
+            p = 0.5 + 0.5 * math.tanh(softening * self.weigh(grams) / 2)
+            self.mean[grams] += variance * (x * softening * (label - p))
+            self.variance[grams] -= variance**2 * (x * x * softening**2 * p * (1 - p))

@@ -1,0 +1,70 @@
+"""From text to what the encoder sees: restored, tokenized and cut into windows, with nothing left out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tokenizers import Tokenizer
+
+from minicontiguard.errors import UserError
+from minicontiguard.restore import Restorer
+
+MAX_CHARACTERS = 5_000_000
+SENTENCE_ENDS = frozenset(".!?")
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    text: str  # this part of the restored text
+    ids: tuple[int, ...]  # its tokens, between [CLS] and [SEP]
+    aux: tuple[int, ...] = ()  # the tokens of the whole text's auxiliary text, if it has any
+
+
+@dataclass(frozen=True)
+class Reader:
+    tokenizer: Tokenizer
+    window: int  # tokens, counting [CLS] and [SEP]
+    restorer: Restorer | None
+
+    def read(self, text: str, auxiliary: str | None = None) -> list[Window]:
+        """The distinct windows of a text, last first. Saying the same thing again adds no window."""
+        if len(text) > MAX_CHARACTERS:
+            raise UserError(f"a text has {len(text):,} characters; split it into parts of {MAX_CHARACTERS:,} or fewer")
+        if self.restorer:
+            text = self.restorer.restore(text).text
+        aux = next(self.windows(auxiliary)).ids if auxiliary else ()
+        return list({window.ids: Window(window.text, window.ids, aux) for window in self.windows(text)}.values())
+
+    def windows(self, text: str) -> Iterator[Window]:
+        text = text.encode(errors="replace").decode()  # the tokenizer refuses lone surrogates
+        encoding = self.tokenizer.encode(text, add_special_tokens=False)
+        ids, offsets = encoding.ids, encoding.offsets
+        first, last = self.tokenizer.token_to_id("[CLS]"), self.tokenizer.token_to_id("[SEP]")
+        if not ids:
+            yield Window("", (first, last))
+        for start, stop in cut(text, offsets, self.window - 2):
+            yield Window(text[offsets[start][0] : offsets[stop - 1][1]], (first, *ids[start:stop], last))
+
+
+def cut(text: str, offsets: Sequence[tuple[int, int]], size: int) -> Iterator[tuple[int, int]]:
+    """Spans of at most `size` tokens that cover the text, from its end backwards.
+
+    A span begins with a sentence where that leaves it at least half full. Otherwise it begins with a word, and the
+    next span overlaps it, so that a phrase on the border is whole in one of the two.
+    """
+
+    def starts_word(token: int) -> bool:
+        return offsets[token][0] > offsets[token - 1][1]
+
+    def starts_sentence(token: int) -> bool:
+        before = text[offsets[token - 1][1] - 1 : offsets[token][0]]
+        return starts_word(token) and (before[0] in SENTENCE_ENDS or "\n" in before)
+
+    stop = len(offsets)
+    while stop > size:
+        choices = range(stop - size, stop - size // 2)
+        sentence = next(filter(starts_sentence, choices), None)
+        start = sentence or next(filter(starts_word, choices), choices[0])
+        yield start, stop
+        stop = sentence or start + size // 8
+    if stop:
+        yield 0, stop

@@ -1,0 +1,1 @@
+"""A run's figures, for the terminal and as a web page."""

@@ -1,0 +1,150 @@
+"""The channel: how a word turns into what was written, and what each edit costs, in nats.
+
+Every edit belongs to a trick. People keep to their tricks, so a word pays little for a trick that the text around it
+is in the habit of using, and much for a new one. That is how "fro" can be "for" in one text and stay itself in another.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import NamedTuple
+
+from minicontiguard.restore.glyphs import is_emoji
+from minicontiguard.restore.lexicon import ALPHABET, ANY, VOWEL
+
+# A set of tricks is an integer with these bits.
+LOOKALIKE, RESPELL, MASK, JUNK, REPEAT, DROP, SWAP, TYPO, SPLIT, JOIN, REVERSE, SCRAMBLE, SLANG, FOREIGN = (
+    1 << bit for bit in range(14)
+)
+HABIT_COST, NOVELTY_COST = 1.0, 4.5
+
+LONGEST_SPELLING = 4
+MIN_COUNT, MIN_SHARE = 2, 0.15  # to be learnt, an edit must be seen this often, and explain this share of its spelling
+OPENING, CLOSING = "\"'([{«¿", ".,!?;:\"')]}»…"  # the punctuation that ordinary words have at their edges
+
+
+class Step(NamedTuple):
+    cost: float
+    taken: int  # characters of what was written
+    letters: str  # of the word, or wildcards
+    trick: int
+
+
+class Reading(NamedTuple):
+    """One thing that a stretch of text may mean."""
+
+    text: str | None  # None: what it says
+    words: tuple[str, ...]
+    cost: float  # of the words out of context, and of the edits
+    tricks: int
+
+    def price(self, habits: int) -> float:
+        return self.cost + surcharge(self.tricks, habits)
+
+
+def surcharge(tricks: int, habits: int) -> float:
+    return HABIT_COST * (tricks & habits).bit_count() + NOVELTY_COST * (tricks & ~habits).bit_count()
+
+
+def punctuation_cost(marks: str, usual: str) -> float:
+    """Of `marks` being just punctuation, at a place where the `usual` ones are no surprise."""
+    cost = 0.0
+    for n, mark in enumerate(marks):
+        first = 1.0 if mark in usual or is_emoji(mark) else 4.0 if mark in "#@-/" else 6.0
+        cost += first / 3 if n and mark == marks[n - 1] else first
+    return cost
+
+
+def trick_of(written: str, letters: str) -> int:
+    if not letters:
+        return JUNK
+    return RESPELL if written.isascii() and written.isalpha() else LOOKALIKE
+
+
+USUAL_COST = {LOOKALIKE: 0.7, RESPELL: 2.5, JUNK: 3.0}
+
+
+class Channel:
+    """Immutable. `spellings` holds the particular edits, as written → letters → cost; `steps` adds the general ones."""
+
+    def __init__(self, spellings: Mapping[str, Mapping[str, float]]) -> None:
+        self.spellings = spellings
+        self.particular = {
+            written: [Step(cost, len(written), letters, trick_of(written, letters)) for letters, cost in ways.items()]
+            for written, ways in spellings.items()
+        }
+        self.likeliest = {
+            written: min(lookalikes, key=lambda step: step.cost).letters
+            for written, steps in self.particular.items()
+            if len(written) == 1 and (lookalikes := [step for step in steps if step.trick == LOOKALIKE])
+        }
+
+    @classmethod
+    def untrained(cls) -> "Channel":
+        spellings: dict[str, dict[str, float]] = {}
+        for line in Path(__file__).with_name("spellings.txt").read_text("utf-8").splitlines():
+            letters, *ways = line.split()
+            for written in ways if letters != "#" else ():
+                known = spellings.setdefault(written, {})
+                known[letters] = USUAL_COST[trick_of(written, letters)] + 0.3 * len(known)
+        return cls(spellings)
+
+    def steps(self, written: str, i: int) -> list[Step]:
+        """The ways to go on from `written[i]`, cheapest first."""
+        steps = [Step(2.5, 0, VOWEL, DROP), Step(3.2, 0, ANY, DROP)]
+        if i == len(written):
+            return steps
+        char, pair = written[i], written[i : i + 2]
+        again = char in written[:i]  # whoever has chosen a symbol tends to use it again
+        if char in ALPHABET:
+            steps += [Step(0.0, 1, char, 0), Step(5.5, 1, ANY, TYPO), Step(5.5, 1, "", TYPO)]
+            if pair[-1] != char and pair[-1] in ALPHABET:
+                steps.append(Step(2.0, 2, pair[::-1], SWAP))
+        if not "a" <= char <= "z" or char == "x":
+            reluctance = 1.5 if char.isalnum() and char.isascii() else 0.0
+            steps.append(Step(1.0 if again or char == "*" else 2.5 + reluctance, 1, ANY, MASK))
+            steps.append(Step(1.5 if again else 3.0 + reluctance, 1, "", JUNK))
+        if i and char == written[i - 1] and char.isalnum():
+            steps.append(Step(0.7, 1, "", REPEAT))
+        for stop in range(i + 1, min(i + LONGEST_SPELLING, len(written)) + 1):
+            steps += self.particular.get(written[i:stop], ())
+        return sorted(steps)
+
+    def extended(self, pairs: Iterable[tuple[str, str]]) -> "Channel":
+        """This channel, having also seen some words as written and as meant.
+
+        An edit costs less the more of its spelling's uses it explains, and keeps the lowest cost that any domain gave
+        it. So a new alphabet is not drowned by the text that came before, and an old one is not forgotten.
+        """
+        edits = Counter(edit for written, word in pairs for edit in align(written, word))
+        uses = Counter[str]()
+        for (written, _), count in edits.items():
+            uses[written] += count
+        spellings = {written: dict(ways) for written, ways in self.spellings.items()}
+        for (written, letters), count in edits.items():
+            share = count / (uses[written] + 1)
+            if written != letters and count >= MIN_COUNT and share >= MIN_SHARE:
+                cost = USUAL_COST[LOOKALIKE if letters else JUNK] - math.log(share)
+                ways = spellings.setdefault(written, {})
+                ways[letters] = round(min(cost, ways.get(letters, cost)), 2)
+        return Channel(spellings)
+
+
+def align(written: str, word: str) -> Iterator[tuple[str, str]]:
+    """Which letter of the word, if any, each piece of its disguise stands for."""
+    if sorted(written) == sorted(word):  # moved letters stand for themselves
+        yield from zip(word, word, strict=True)
+        return
+    blocks = [(written, word)]
+    if len(written) != len(word):
+        opcodes = SequenceMatcher(None, written, word, autojunk=False).get_opcodes()
+        blocks = [(written[a:b], word[c:d]) for _, a, b, c, d in opcodes]
+    for piece, letters in blocks:
+        if len(piece) == len(letters):
+            yield from (pair for pair in zip(piece, letters, strict=True) if pair[1] in ALPHABET)
+        elif not letters:  # a letter that the word has anyway was repeated, which needs no learning
+            yield from ((char, char if char in word else "") for char in piece)
+        elif len(letters) == 1 and letters in ALPHABET and 0 < len(piece) <= LONGEST_SPELLING:
+            yield piece, letters

@@ -1,0 +1,124 @@
+"""The source model: which words exist, and how surprising each is, in nats."""
+
+import math
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+
+ALPHABET = "abcdefghijklmnopqrstuvwxyz'"
+ANY, VOWEL = ".", "V"  # the wildcards of a pattern
+LONGEST = 20
+WORD = re.compile(r"[a-z]+(?:'[a-z]+)?")
+AFFIXES = re.compile(
+    r"(?:un|re|non|anti|mis|over|pre)?(.{3,}?)(?:'s|s|es|d|ed|ing|ings|ly|er|ers|ness|ish|ism|ist|ists)?"
+)
+
+INFORMAL_COST = 10.0  # of the words in words.txt, which encyclopaedias and books rarely print
+PRIOR_WORDS = 50_000  # the prior counts for this many words of text,
+PRIOR_FLOOR = 0.3  # and never for less than this share, so that no one site's habits take over
+MIN_COMMENTS = 2  # a word or a pair that only one comment has is never stored
+CONTEXT = 0.6  # the bigram's share of a word's probability
+
+
+class Lexicon:
+    """Immutable. Sets of words are integers with a bit for each word, the commonest word's being the highest."""
+
+    def __init__(self, prior: Mapping[str, float], counts: Mapping[str, int], pairs: Mapping[str, int]) -> None:
+        self.prior, self.counts, self.pairs = prior, counts, pairs
+        total = sum(counts.values())
+        share = max(PRIOR_FLOOR, PRIOR_WORDS / (PRIOR_WORDS + total))
+        chance = {word: share * math.exp(-cost) for word, cost in prior.items()}
+        for word, count in counts.items():
+            chance[word] = chance.get(word, 0) + (1 - share) * count / total
+        self.costs = {word: -math.log(chance[word]) for word in sorted(chance)}
+        self.alphabetical = list(self.costs)
+        self.by_bit = ["", *sorted(self.costs, key=self.costs.__getitem__, reverse=True)]  # index: a set's bit_length
+        self.cost_by_bit = [math.inf, *(self.costs[word] for word in self.by_bit[1:])]
+        self.by_letters = {scrambled(word): word for word in self.by_bit if len(word) > 4}
+
+        letters = np.array(self.by_bit[1:], f"S{LONGEST + 1}").view(np.uint8).reshape(-1, LONGEST + 1)
+        self.everything = (1 << len(letters)) - 1
+        self.having = [columns(column) for column in np.ascontiguousarray(letters.T)]  # by position, then by letter
+        lengths = np.count_nonzero(letters, axis=1)
+        self.of_length = [bits(lengths == length) for length in range(LONGEST + 1)]
+        self.trigrams = trigram_costs(letters)
+
+    @classmethod
+    def from_vocabulary(cls, vocabulary: Mapping[str, int]) -> "Lexicon":
+        """A WordPiece vocabulary lists its whole words by falling frequency, and Zipf's law does the rest."""
+        tokens = (token.lower() for token in sorted(vocabulary, key=vocabulary.__getitem__))
+        words = dict.fromkeys(token for token in tokens if WORD.fullmatch(token) and 1 < len(token) <= LONGEST)
+        prior = dict.fromkeys(ALPHABET[:26], 11.0) | {"a": 4.0, "i": 4.5}
+        prior |= {word: round(math.log(10 * (rank + 2)), 2) for rank, word in enumerate(words)}
+        for word in Path(__file__).with_name("words.txt").read_text("utf-8").split():
+            if WORD.fullmatch(word) and len(word) <= LONGEST:
+                prior[word] = min(prior.get(word, math.inf), INFORMAL_COST)
+        return cls(prior, {}, {})
+
+    def extended(self, comments: Iterable[str]) -> "Lexicon":
+        """This lexicon, having also read some undisguised comments. A comment counts once for each word or pair."""
+        counts, pairs = Counter[str](), Counter[str]()
+        for comment in dict.fromkeys(comments):
+            words = [word for word in WORD.findall(comment.lower()) if len(word) <= LONGEST]
+            counts.update(dict.fromkeys(words, 1))
+            pairs.update(dict.fromkeys(map(" ".join, zip(words, words[1:], strict=False)), 1))
+        counts = Counter({word: n for word, n in counts.items() if n >= MIN_COMMENTS or word in self.costs})
+        pairs = Counter({pair: n for pair, n in pairs.items() if n >= MIN_COMMENTS})
+        return Lexicon(self.prior, Counter(self.counts) + counts, Counter(self.pairs) + pairs)
+
+    def known_cost(self, word: str) -> float | None:
+        """The cost of a word in the lexicon, or of a regular derivative of one."""
+        if (cost := self.costs.get(word)) is not None:
+            return cost
+        stem = parts[1] if len(word) <= LONGEST and (parts := AFFIXES.fullmatch(word)) else word
+        cost = self.costs.get(stem) or (self.costs.get(stem + "e") if word.endswith(("ing", "ed", "er")) else None)
+        return max(cost, 10) + 4 if cost and (len(stem) > 4 or word.endswith("'s")) else None
+
+    def cost(self, word: str) -> float:
+        """Of any string. One that is unknown costs more the less it is spelt like English."""
+        if (cost := self.known_cost(word)) is not None:
+            return cost
+        a, b, spelling = 0, 0, 0.0
+        for c in [*(ALPHABET.find(char) + 1 or 27 for char in word), 0]:
+            spelling += self.trigrams[a * 784 + b * 28 + c]
+            a, b = b, c
+        return 7.5 + 0.7 * spelling + 2 * max(0, len(word) - 12)
+
+    def context_cost(self, before: str, word: str) -> float:
+        """What knowing the word `before` adds to the cost of `word`: less than nothing, if the two go together."""
+        if not (together := self.pairs.get(f"{before} {word}")):
+            return -math.log(1 - CONTEXT) if self.counts.get(before, 0) > 20 else 0.0
+        return -math.log(1 - CONTEXT + CONTEXT * together / (self.counts[before] + 5) * math.exp(self.costs[word]))
+
+    def begins_a_word(self, start: str) -> bool:
+        place = bisect_left(self.alphabetical, start)
+        return place < len(self.alphabetical) and self.alphabetical[place].startswith(start)
+
+
+def scrambled(word: str) -> str:
+    """What all shufflings of a word's inner letters have in common."""
+    return word[0] + "".join(sorted(word[1:-1])) + word[-1]
+
+
+def bits(flags: np.ndarray) -> int:
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+
+def columns(column: np.ndarray) -> dict[str, int]:
+    """For one position: the set of words that have each letter, or each wildcard, there."""
+    having = {letter: bits(column == ord(letter)) for letter in ALPHABET}
+    return having | {ANY: bits(column != 0), VOWEL: sum(having[vowel] for vowel in "aeiou")}
+
+
+def trigram_costs(letters: np.ndarray) -> list[float]:
+    """-log P(c | a, b) at 28²a + 28b + c, where 0 is a word's edge and 1 to 27 are the alphabet."""
+    code = np.zeros(256, np.intp)
+    code[list(ALPHABET.encode())] = range(1, 28)
+    c = np.pad(code[letters], ((0, 0), (2, 0)))
+    inside = np.pad(letters[:, :-1] != 0, ((0, 0), (1, 0)), constant_values=True)
+    counts = np.bincount((c[:, :-2] * 784 + c[:, 1:-1] * 28 + c[:, 2:])[inside], minlength=28**3).reshape(-1, 28) + 0.1
+    return np.log(counts.sum(1, keepdims=True) / counts).ravel().tolist()

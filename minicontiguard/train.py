@@ -1,0 +1,233 @@
+"""The continual trainer: one moment for each domain, a checkpoint after each, and the only optimiser step."""
+
+import json
+import math
+import random
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, replace
+from itertools import islice
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save
+from torch import nn
+
+from minicontiguard import __version__, evaluation, metrics
+from minicontiguard.bert import load_bert
+from minicontiguard.calibration import Calibration
+from minicontiguard.data import counterfactuals
+from minicontiguard.data.batches import Sample, collate, collate_labelled, endless, infer, shuffled_batches
+from minicontiguard.data.records import FINE_LABELS, Domain, Example
+from minicontiguard.detector import Detector
+from minicontiguard.errors import UserError
+from minicontiguard.fetch import encoder_folder
+from minicontiguard.files import read_json
+from minicontiguard.hardware import Hardware
+from minicontiguard.methods import METHODS
+from minicontiguard.methods.base import Context, Phase
+from minicontiguard.model import Model
+from minicontiguard.ngrams import NgramView
+from minicontiguard.reader import Reader, Window
+from minicontiguard.report.page import render
+from minicontiguard.restore import Restorer
+from minicontiguard.run import Plan, Run
+from minicontiguard.terminal import Progress, duration, say
+from minicontiguard.wordpiece import load_tokenizer
+
+WARM_UP = 0.1  # of a phase's steps; the rate then falls in a line to zero
+WEIGHT_DECAY = 0.01
+MAX_GRADIENT_NORM = 1.0
+
+
+def train(plan: Plan, folder: Path) -> dict[str, Any]:
+    """Carry out the plan, or what is left of it, in `folder`. Returns the report."""
+    trainer = Trainer(plan)  # before the folder is claimed, so that a bad encoder leaves nothing behind
+    with Run.open(folder, plan.identity()) as run:
+        if report := run.report():
+            say(f"{folder} holds this run, finished.")
+            return report
+        if checkpoints := run.checkpoints():
+            trainer.resume(checkpoints[-1])
+            say(f"Resuming after {trainer.moments[-1]['domain']}.")
+
+        domains, done = plan.dataset.domains, len(trainer.moments)
+        progress = Progress(len(domains) + 1, done)  # the final test counts as one more domain
+        for moment, domain in enumerate(domains[done:], done):
+            title = f"{domain.name} ({moment + 1}/{len(domains)})"
+            record = trainer.learn(domain, lambda share, n=moment, t=title: progress.update(n + share, t))
+            record["accuracy"] = evaluation.sampled_accuracies(
+                trainer.detector, domains[: moment + 1], plan.config.eval_sample
+            )
+            with run.checkpoint(moment + 1) as path:
+                trainer.save(path)
+            terms = ", ".join(f"{name} {value:.3f}" for name, value in record["terms"].items())
+            say(f"{title}: {fmean(record['accuracy']):.1%} so far; {terms}; {duration(record['seconds'])}")
+
+        say(f"Scoring all {sum(len(domain.test) for domain in domains):,} test texts.")
+        saved = Detector.load(run.checkpoints()[-1], trainer.hardware.device.type)  # what users get is what is measured
+        report = {
+            "version": __version__,
+            "settings": plan.identity(),
+            "data": plan.dataset.notes,
+            "hardware": str(trainer.hardware),
+            "parameters": sum(parameter.numel() for parameter in trainer.model.parameters()),
+            "moments": trainer.moments,
+            "forgetting": metrics.forgetting([moment["accuracy"] for moment in trainer.moments]),
+            **evaluation.evaluate(saved, domains),
+        }
+        run.finish(report, render(report))
+        return report
+
+
+class Trainer:
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.config = plan, (config := plan.config)
+        self.hardware = Hardware.choose(config)
+        self.rng = random.Random()
+        self.moments: list[dict[str, Any]] = []
+
+        torch.manual_seed(config.seed)
+        folder = encoder_folder(config.encoder)
+        encoder, tokenizer = load_bert(folder, config.dropout, config.layers or None), load_tokenizer(folder)
+        if tokenizer.get_vocab_size() > encoder.config.vocab_size:
+            raise UserError(f"the tokenizer of {config.encoder} has more tokens than its weights; use its own")
+        encoder.words.requires_grad_(config.tune_embeddings)
+        self.model = Model(encoder, config.pooling, config.hidden).to(self.hardware.device).eval()
+
+        context = Context(self.model, self.prepare, self.rng, self.hardware.backend)
+        self.method = METHODS[plan.method](context, plan.options)
+        restorer = Restorer.from_vocabulary(tokenizer.get_vocab()) if config.restore else None
+        self.detector = Detector(
+            Reader(tokenizer, min(config.window, encoder.config.max_position_embeddings), restorer),
+            self.log_odds,
+            NgramView() if config.ngrams else None,
+            Calibration.initial(1 + config.ngrams, config.length_penalty),
+        )
+        say(f"Training {plan.method} on {self.hardware}.")
+
+    def learn(self, domain: Domain, on_progress: Callable[[float], None]) -> dict[str, Any]:
+        """One moment. It sees this domain's training and validation splits, and the method's memory."""
+        started, detector = time.monotonic(), self.detector
+        self.rng.seed(f"{self.config.seed} {len(self.moments)}")
+        torch.manual_seed(self.rng.getrandbits(32))
+        examples = domain.train if self.config.originals else [replace(e, original=None) for e in domain.train]
+        domain = Domain(domain.name, examples, [replace(e, original=None) for e in domain.valid], test=[])
+
+        if detector.reader.restorer:
+            detector.reader.restorer.learn([(example.text, example.original) for example in examples])
+        extra = counterfactuals.draw(round(self.config.counterfactuals * len(examples)), self.rng)
+        if detector.ngrams:
+            shuffled = self.rng.sample(examples + extra, len(examples) + len(extra))
+            detector.ngrams.learn(([w.text for w in detector.reader.read(e.text)], e.label) for e in shuffled)
+
+        history: dict[str, list[float]] = defaultdict(list)
+        for phase in self.method.phases(domain):
+            self.fit(replace(phase, train=[*phase.train, *extra]), history, on_progress)
+
+        consulted = detector.consult([detector.reader.read(example.text) for example in domain.valid])
+        labels = [example.label for example in domain.valid]
+        detector.calibration = detector.calibration.updated([views for views, _ in consulted], labels)
+        detector.labels = [
+            name
+            for column, name in enumerate(FINE_LABELS)
+            if name in detector.labels or any(example.label and example.fine[column] for example in examples)
+        ]
+        self.moments.append(
+            {
+                "domain": domain.name,
+                "examples": len(examples),
+                "steps": max(map(len, history.values()), default=0),
+                "terms": {name: fmean(values) for name, values in history.items()},
+                "memories": len(self.method.memory),
+                "seconds": time.monotonic() - started,
+            }
+        )
+        return self.moments[-1]
+
+    def fit(self, phase: Phase, history: dict[str, list[float]], on_progress: Callable[[float], None]) -> None:
+        """Minimise a phase's loss, and end on the epoch with the lowest validation loss."""
+        config, samples = self.config, self.prepare(phase.train)
+        per_epoch = math.ceil(len(samples) / config.batch_size)
+        epochs = max(config.epochs, math.ceil(config.min_steps / per_epoch))
+        parameters = list(phase.parameters or (p for p in self.model.parameters() if p.requires_grad))
+        optimiser, schedule = self.optimiser(parameters, epochs * per_epoch)
+        memories = endless(len(phase.replay), self.rng)
+        valid = self.prepare(phase.valid) if epochs > 1 else []
+
+        best_loss, best_epoch, best_weights = math.inf, 0, None
+        for epoch in range(epochs):
+            self.model.train()
+            for new in shuffled_batches(samples, config.batch_size, self.rng):
+                replayed = list(islice(memories, min(phase.replay_per_step, len(phase.replay))))
+                batch = collate_labelled(new + [phase.replay[n] for n in replayed], self.hardware.device, replayed)
+                with self.hardware.autocast():
+                    terms = (phase.loss or self.method.loss)(batch)
+                    loss = self.method.total(terms)
+                self.model.zero_grad()
+                loss.backward()
+                self.method.adjust_gradients()
+                if not nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM).isfinite():
+                    raise UserError("training diverged; lower --learning-rate")
+                optimiser.step()
+                schedule.step()
+                for name, value in terms.items():
+                    history[name].append(value.item())
+                on_progress(schedule.last_epoch / (epochs * per_epoch))
+            self.model.eval()
+
+            if valid and (valid_loss := self.validation_loss(valid)) < best_loss:
+                best_loss, best_epoch, best_weights = valid_loss, epoch, [p.detach().clone() for p in parameters]
+            if valid and epoch - best_epoch >= config.patience:
+                break
+        if best_weights:
+            for parameter, best in zip(parameters, best_weights, strict=True):
+                parameter.data.copy_(best)
+
+    def optimiser(
+        self, parameters: list[nn.Parameter], steps: int
+    ) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LambdaLR]:
+        pretrained = set(self.model.encoder.parameters())
+        groups = [
+            {"params": [p for p in parameters if p in pretrained], "lr": self.config.learning_rate},
+            {"params": [p for p in parameters if p not in pretrained], "lr": self.config.head_learning_rate},
+        ]
+        optimiser = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=True)
+
+        def rate(step: int) -> float:
+            return min(1, (step + 1) / (WARM_UP * steps), (steps - step) / ((1 - WARM_UP) * steps))
+
+        return optimiser, torch.optim.lr_scheduler.LambdaLR(optimiser, rate)
+
+    def validation_loss(self, samples: Sequence[Sample]) -> float:
+        log_odds = torch.from_numpy(self.log_odds([sample.window for sample in samples])[:, 0])
+        labels = torch.tensor([float(sample.example.label) for sample in samples])
+        return nn.functional.binary_cross_entropy_with_logits(log_odds, labels).item()
+
+    def prepare(self, examples: Sequence[Example]) -> list[Sample]:
+        """Training reads one window of each text: the worst in the n-gram view's eyes, or without it the last."""
+        ngrams, samples = self.detector.ngrams, []
+        for example in examples:
+            windows = self.detector.reader.read(example.text)
+            samples.append(Sample(example, max(windows, key=lambda w: ngrams.log_odds(w.text) if ngrams else 0)))
+        return samples
+
+    def log_odds(self, windows: Sequence[Window]) -> Any:
+        return infer(lambda some: self.method.predict(collate(some, self.hardware.device)), windows).cpu().numpy()
+
+    def save(self, checkpoint: Path) -> None:
+        about = {"version": __version__, "method": self.plan.method, "domains": [m["domain"] for m in self.moments]}
+        self.detector.save(checkpoint / "model", self.model, about)
+        (checkpoint / "unrounded.safetensors").write_bytes(save(self.model.state_dict()))
+        state = {"moments": self.moments, "memory": [astuple(example) for example in self.method.memory]}
+        (checkpoint / "state.json").write_text(json.dumps(state))
+
+    def resume(self, checkpoint: Path) -> None:
+        self.detector = replace(Detector.load(checkpoint / "model"), network=self.log_odds)
+        self.model.load_state_dict(load_file(checkpoint / "unrounded.safetensors"))
+        state = read_json(checkpoint / "state.json")
+        self.moments = state["moments"]
+        self.method.memory = [Example(text, y, original, tuple(fine)) for text, y, original, fine in state["memory"]]

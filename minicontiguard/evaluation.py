@@ -6,10 +6,11 @@ from typing import Any
 
 from minicontiguard import metrics
 from minicontiguard.data.records import Domain, Example
-from minicontiguard.detector import THRESHOLD, Detector
+from minicontiguard.detector import THRESHOLD, Assessment, Detector
+from minicontiguard.terminal import Progress
 
 
-def test_sample(domain: Domain, size: int) -> list[int]:
+def sample(domain: Domain, size: int) -> list[int]:
     """Which of a domain's test texts stand for it between moments: the same ones at every moment, in every run."""
     return random.Random(domain.name).sample(range(len(domain.test)), min(size, len(domain.test)))
 
@@ -21,10 +22,15 @@ def accuracy(detector: Detector, examples: Sequence[Example]) -> float:
 
 def sampled_accuracies(detector: Detector, domains: Sequence[Domain], size: int) -> list[float]:
     """One row of the accuracy matrix."""
-    return [accuracy(detector, [domain.test[n] for n in test_sample(domain, size)]) for domain in domains]
+    return [accuracy(detector, [domain.test[n] for n in sample(domain, size)]) for domain in domains]
 
 
 def evaluate(detector: Detector, domains: Sequence[Domain], threshold: float = THRESHOLD) -> dict[str, Any]:
     """The figures on the whole of each test split. The detector is given the text and nothing else."""
-    rows = {d.name: list(zip(d.test, detector.assess(e.text for e in d.test), strict=True)) for d in domains}
+    progress, done = Progress(sum(len(domain.test) for domain in domains)), 0
+    rows: dict[str, list[tuple[Example, Assessment]]] = {domain.name: [] for domain in domains}
+    for domain in domains:
+        for row in zip(domain.test, detector.assess(example.text for example in domain.test), strict=True):
+            rows[domain.name].append(row)
+            progress.update(done := done + 1, f"testing on {domain.name}")
     return metrics.summarise(rows, threshold)

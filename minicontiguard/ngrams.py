@@ -5,20 +5,23 @@ filtering). Weights that it is sure of barely move, so it learns domain after do
 """
 
 import math
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 BITS = 19
 LENGTHS = range(2, 6)
-PRIOR_VARIANCE = 16.0
+PRIOR_VARIANCE = 12.0
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 / golden ratio: the top bits of a product are well mixed
 
 
 def buckets(text: str) -> np.ndarray:
-    """The distinct hashed n-grams of a text, ignoring case and the kind of white space."""
-    codes = np.frombuffer(f" {' '.join(text.lower().split())} ".encode("utf-32-le"), "<u4").astype(np.uint64)
+    """The distinct hashed n-grams of a text, ignoring case, accents and the kind of white space."""
+    spaced = unicodedata.normalize("NFD", f" {' '.join(text.lower().split())} ")
+    codes = np.frombuffer(spaced.encode("utf-32-le"), "<u4").astype(np.uint64)
+    codes = codes[(codes < 0x300) | (codes > 0x36F)]
     hashes, found = codes * MULTIPLIER, []
     for length in LENGTHS:
         hashes = (hashes[:-1] + codes[length - 1 :]) * MULTIPLIER
@@ -30,21 +33,29 @@ def buckets(text: str) -> np.ndarray:
 class NgramView:
     mean: np.ndarray = field(default_factory=lambda: np.zeros(2**BITS, np.float32))
     variance: np.ndarray = field(default_factory=lambda: np.full(2**BITS, PRIOR_VARIANCE, np.float32))
+    seen: np.ndarray = field(default_factory=lambda: np.ones(2**BITS + 1, np.float32))  # windows with each; last, all
+
+    def features(self, grams: np.ndarray) -> np.ndarray:
+        """Inverse document frequencies, scaled to length 1."""
+        rarity = np.log(self.seen[-1] / self.seen[grams]).clip(0.1, 7)
+        return rarity / np.linalg.norm(rarity)
+
+    def weigh(self, grams: np.ndarray) -> float:
+        return float(self.mean[grams] @ self.features(grams))
 
     def log_odds(self, text: str) -> float:
         return self.weigh(buckets(text))
 
-    def weigh(self, grams: np.ndarray) -> float:
-        return float(self.mean[grams].sum()) / math.sqrt(len(grams))
-
-    def learn(self, examples: Iterable[tuple[Sequence[str], int]]) -> None:
+    def learn(self, examples: Sequence[tuple[Sequence[str], int]]) -> None:
         """Each example is the windows of a text and its label, which is blamed on the worst-looking window."""
+        for windows, _ in examples:
+            for window in windows:
+                self.seen[buckets(window)] += 1
+            self.seen[-1] += len(windows)
         for windows, label in examples:
             grams = max(map(buckets, windows), key=self.weigh)
-            x = 1 / math.sqrt(len(grams))
-            variance = self.variance[grams]
-            spread = float(variance.sum()) * x * x  # of the logit
-            softening = 1 / math.sqrt(1 + math.pi * spread / 8)  # MacKay's probit approximation
-            p = 0.5 + 0.5 * math.tanh(softening * self.weigh(grams) / 2)
-            self.mean[grams] += variance * (x * softening * (label - p))
-            self.variance[grams] -= variance**2 * (x * x * softening**2 * p * (1 - p))
+            x, variance = self.features(grams), self.variance[grams]
+            softening = 1 / math.sqrt(1 + math.pi * float(variance @ x**2) / 8)  # MacKay's probit approximation
+            p = 0.5 + 0.5 * math.tanh(softening * float(self.mean[grams] @ x) / 2)
+            self.mean[grams] += variance * x * (softening * (label - p))
+            self.variance[grams] -= (variance * x * softening) ** 2 * (p * (1 - p))

@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, replace
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
@@ -19,8 +20,8 @@ from torch import nn
 from minicontiguard import __version__, evaluation, metrics
 from minicontiguard.bert import load_bert
 from minicontiguard.calibration import Calibration
-from minicontiguard.data import counterfactuals
 from minicontiguard.data.batches import Sample, collate, collate_labelled, endless, infer, shuffled_batches
+from minicontiguard.data.counterfactuals import Counterfactuals
 from minicontiguard.data.records import FINE_LABELS, Domain, Example
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
@@ -107,6 +108,8 @@ class Trainer:
             NgramView() if config.ngrams else None,
             Calibration.initial(1 + config.ngrams, config.length_penalty),
         )
+        self.counterfactuals = Counterfactuals(plan.dataset)
+        self.windows = cache(lambda text: self.detector.reader.read(text))  # good until the restorer learns
         say(f"Training {plan.method} on {self.hardware}.")
 
     def learn(self, domain: Domain, on_progress: Callable[[float], None]) -> dict[str, Any]:
@@ -117,18 +120,22 @@ class Trainer:
         examples = domain.train if self.config.originals else [replace(e, original=None) for e in domain.train]
         domain = Domain(domain.name, examples, [replace(e, original=None) for e in domain.valid], test=[])
 
+        met = [*(moment["domain"] for moment in self.moments), domain.name]
+        extra = self.counterfactuals.draw(round(self.config.counterfactuals * len(examples)), met, self.rng)
         if detector.reader.restorer:
-            detector.reader.restorer.learn([(example.text, example.original) for example in examples])
-        extra = counterfactuals.draw(round(self.config.counterfactuals * len(examples)), self.rng)
+            ours = [(e.original or e.text,) * 2 for e in extra]
+            detector.reader.restorer.learn([(example.text, example.original) for example in examples] + ours)
+        self.windows.cache_clear()
         if detector.ngrams:
-            shuffled = self.rng.sample(examples + extra, len(examples) + len(extra))
-            detector.ngrams.learn(([w.text for w in detector.reader.read(e.text)], e.label) for e in shuffled)
+            originals = [replace(e, text=e.original) for e in examples if e.original]
+            shuffled = self.rng.sample(everything := examples + originals + extra, len(everything))
+            detector.ngrams.learn([([window.text for window in self.windows(e.text)], e.label) for e in shuffled])
 
         history: dict[str, list[float]] = defaultdict(list)
         for phase in self.method.phases(domain):
             self.fit(replace(phase, train=[*phase.train, *extra]), history, on_progress)
 
-        consulted = detector.consult([detector.reader.read(example.text) for example in domain.valid])
+        consulted = detector.consult([self.windows(example.text) for example in domain.valid])
         labels = [example.label for example in domain.valid]
         detector.calibration = detector.calibration.updated([views for views, _ in consulted], labels)
         detector.labels = [
@@ -211,7 +218,7 @@ class Trainer:
         """Training reads one window of each text: the worst in the n-gram view's eyes, or without it the last."""
         ngrams, samples = self.detector.ngrams, []
         for example in examples:
-            windows = self.detector.reader.read(example.text)
+            windows = self.windows(example.text)
             samples.append(Sample(example, max(windows, key=lambda w: ngrams.log_odds(w.text) if ngrams else 0)))
         return samples
 

@@ -6,18 +6,22 @@ learns them as such. Here each appears on both sides, so it stops being evidence
 
 import random
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
-from minicontiguard.data.records import FINE_LABELS, Example
+from minicontiguard.data import starter
+from minicontiguard.data.perturb import RATES, perturb
+from minicontiguard.data.records import FINE_LABELS, Dataset, Example
 
-CORPUS = Path(__file__).parent / "corpus"
+IDENTITY_SHARE, DISGUISED_SHARE = 0.3, 0.12
+SWEARING = re.compile(r"\b(\w*(fuck|shit|damn)\w*|(bad)?ass|arse|bitch\w*|crap\w*|bastards?|piss\w*|bollocks)\b", re.I)
 IDENTITY_HATE = tuple(1 if name == "identity_hate" else None for name in FINE_LABELS)
 
 
 @cache
 def rows(name: str) -> list[dict[str, str]]:
-    header, *lines = (line.split("\t") for line in (CORPUS / f"{name}.tsv").read_text("utf-8").splitlines())
+    header, *lines = (line.split("\t") for line in (starter.CORPUS / f"{name}.tsv").read_text("utf-8").splitlines())
     return [dict(zip(header, line, strict=True)) for line in lines]
 
 
@@ -31,12 +35,26 @@ def fill(frame: str, rng: random.Random) -> str:
     return re.sub(r"(\b[Aa] )?\{(\w+)\}", replacement, frame)
 
 
-def draw(count: int, rng: random.Random) -> list[Example]:
-    """Up to `count` examples, no sentence twice."""
-    pool = rows("counterfactual-identity") + rows("counterfactual-plain")
-    examples = []
-    for row in rng.sample(pool, min(count, len(pool))):
-        text, label = fill(row["text"], rng), int(row["label"])
-        hateful = label and text != row["text"]
-        examples.append(Example(text, label, fine=IDENTITY_HATE) if hateful else Example(text, label))
-    return examples
+class Counterfactuals:
+    def __init__(self, dataset: Dataset) -> None:
+        """Whatever the data set itself holds is left out, so that no test comment is ever trained on."""
+        held = {e.original or e.text for d in dataset.domains for split in (d.train, d.valid, d.test) for e in split}
+        frames = [Example(row["text"], int(row["label"])) for row in rows("counterfactual-identity")]
+        frames = [replace(frame, fine=IDENTITY_HATE) if frame.label else frame for frame in frames]
+        plain = [Example(row["text"], int(row["label"])) for row in rows("counterfactual-plain")] + starter.comments()
+        # Whether friendly swearing is toxic differs from site to site, so that is for the data to say.
+        plain = [e for e in plain if e.text not in held and (e.label or not SWEARING.search(e.text))]
+        self.frames, self.plain = frames, plain
+
+    def draw(self, count: int, met: Sequence[str], rng: random.Random) -> list[Example]:
+        """About `count` examples. Some, of either label, are disguised in those of the nine ways that were `met`."""
+        frames = rng.choices(self.frames, k=round(count * IDENTITY_SHARE))
+        examples = [replace(frame, text=fill(frame.text, rng)) for frame in frames]
+        examples += rng.sample(self.plain, min(count - len(frames), len(self.plain)))
+        kinds = [kind for kind in met if kind in RATES]
+        return [
+            replace(example, text=perturb(example.text, rng.choice(kinds), rng), original=example.text)
+            if kinds and rng.random() < DISGUISED_SHARE
+            else example
+            for example in examples
+        ]

@@ -18,10 +18,11 @@ from minicontiguard.restore.lexicon import ALPHABET, ANY, VOWEL
 LOOKALIKE, RESPELL, MASK, JUNK, REPEAT, DROP, SWAP, TYPO, SPLIT, JOIN, REVERSE, SCRAMBLE, SLANG, FOREIGN = (
     1 << bit for bit in range(14)
 )
+MISSPELLING = RESPELL | DROP | SWAP | TYPO  # the tricks that leave no mark, and so might be anywhere
 HABIT_COST, NOVELTY_COST = 1.0, 4.5
 
 LONGEST_SPELLING = 4
-MIN_COUNT, MIN_SHARE = 2, 0.15  # to be learnt, an edit must be seen this often, and explain this share of its spelling
+MIN_SHARE = 0.35  # to be learnt, an edit must explain this share of the times that its spelling appears
 OPENING, CLOSING = "\"'([{«¿", ".,!?;:\"')]}»…"  # the punctuation that ordinary words have at their edges
 
 
@@ -93,7 +94,7 @@ class Channel:
 
     def steps(self, written: str, i: int) -> list[Step]:
         """The ways to go on from `written[i]`, cheapest first."""
-        steps = [Step(2.5, 0, VOWEL, DROP), Step(3.2, 0, ANY, DROP)]
+        steps = [Step(2.0, 0, VOWEL, DROP), Step(2.6, 0, ANY, DROP)] if i else []
         if i == len(written):
             return steps
         char, pair = written[i], written[i : i + 2]
@@ -103,8 +104,9 @@ class Channel:
             if pair[-1] != char and pair[-1] in ALPHABET:
                 steps.append(Step(2.0, 2, pair[::-1], SWAP))
         if not "a" <= char <= "z" or char == "x":
-            reluctance = 1.5 if char.isalnum() and char.isascii() else 0.0
-            steps.append(Step(1.0 if again or char == "*" else 2.5 + reluctance, 1, ANY, MASK))
+            reluctance = 3.0 if char.isdigit() else 1.5 if char == "x" else 0.0
+            first = written[1:i].isalpha() or i < 2
+            steps.append(Step(1.0 if again or char == "*" else (2.5 if first else 4.5) + reluctance, 1, ANY, MASK))
             steps.append(Step(1.5 if again else 3.0 + reluctance, 1, "", JUNK))
         if i and char == written[i - 1] and char.isalnum():
             steps.append(Step(0.7, 1, "", REPEAT))
@@ -118,14 +120,14 @@ class Channel:
         An edit costs less the more of its spelling's uses it explains, and keeps the lowest cost that any domain gave
         it. So a new alphabet is not drowned by the text that came before, and an old one is not forgotten.
         """
-        edits = Counter(edit for written, word in pairs for edit in align(written, word))
-        uses = Counter[str]()
-        for (written, _), count in edits.items():
-            uses[written] += count
+        edits, uses = Counter[tuple[str, str]](), Counter[str]()
+        for written, word in pairs:
+            edits.update(align(written, word))
+            uses.update(written[i : i + n + 1] for n in range(LONGEST_SPELLING) for i in range(len(written) - n))
         spellings = {written: dict(ways) for written, ways in self.spellings.items()}
         for (written, letters), count in edits.items():
-            share = count / (uses[written] + 1)
-            if written != letters and count >= MIN_COUNT and share >= MIN_SHARE:
+            share = count / (uses[written] + (3 if written.isascii() else 1))  # a rare character is no accident
+            if written != letters and share >= MIN_SHARE and (letters or written.isalpha()):
                 cost = USUAL_COST[LOOKALIKE if letters else JUNK] - math.log(share)
                 ways = spellings.setdefault(written, {})
                 ways[letters] = round(min(cost, ways.get(letters, cost)), 2)

@@ -45,14 +45,18 @@ def is_ordinary(char: str) -> bool:
     return not (styled and plain(char).isascii() and plain(char).isalnum()) or "\u1e00" <= char < "\u1f00" or char < "À"
 
 
-def tidy(chunk: str) -> str:
-    """A chunk that hides no word: ordinary characters stay, the rest go plain, and each emoji is named once."""
+def tidy(chunk: str, english: bool) -> str:
+    """A chunk that needs no decoding: ordinary characters stay, the rest go plain, and each emoji is named once.
+
+    In a word that is `english`, accents are ordinary (café) but letters such as ı and ø are not.
+    """
     if chunk.isascii() and chunk.isprintable():
         return chunk
     parts, named = [], set()
     for char in chunk:
         if not is_emoji(char):
-            parts.append(char if is_ordinary(char) else plain(char))
+            alien = english and char.isalpha() and not unicodedata.decomposition(char)
+            parts.append(char if is_ordinary(char) and not alien else plain(char))
         elif char not in named:
             named.add(char)
             parts.append(f" {NAME_FILLER.sub('', unicodedata.name(char, '')).lower()} ")

@@ -18,6 +18,7 @@ AFFIXES = re.compile(
 )
 
 INFORMAL_COST = 10.0  # of the words in words.txt, which encyclopaedias and books rarely print
+DERIVED_COST = 14.0
 PRIOR_WORDS = 50_000  # the prior counts for this many words of text,
 PRIOR_FLOOR = 0.3  # and never for less than this share, so that no one site's habits take over
 MIN_COMMENTS = 2  # a word or a pair that only one comment has is never stored
@@ -45,6 +46,7 @@ class Lexicon:
         self.having = [columns(column) for column in np.ascontiguousarray(letters.T)]  # by position, then by letter
         lengths = np.count_nonzero(letters, axis=1)
         self.of_length = [bits(lengths == length) for length in range(LONGEST + 1)]
+        self.censored = bits(np.isin(self.by_bit[1:], listed("censored")))  # the words that people star out
         self.trigrams = trigram_costs(letters)
 
     @classmethod
@@ -54,7 +56,7 @@ class Lexicon:
         words = dict.fromkeys(token for token in tokens if WORD.fullmatch(token) and 1 < len(token) <= LONGEST)
         prior = dict.fromkeys(ALPHABET[:26], 11.0) | {"a": 4.0, "i": 4.5}
         prior |= {word: round(math.log(10 * (rank + 2)), 2) for rank, word in enumerate(words)}
-        for word in Path(__file__).with_name("words.txt").read_text("utf-8").split():
+        for word in listed("words") + listed("censored"):
             if WORD.fullmatch(word) and len(word) <= LONGEST:
                 prior[word] = min(prior.get(word, math.inf), INFORMAL_COST)
         return cls(prior, {}, {})
@@ -71,12 +73,16 @@ class Lexicon:
         return Lexicon(self.prior, Counter(self.counts) + counts, Counter(self.pairs) + pairs)
 
     def known_cost(self, word: str) -> float | None:
-        """The cost of a word in the lexicon, or of a regular derivative of one."""
+        """The cost of a word in the lexicon, or of one that differs from such a word by a regular affix."""
         if (cost := self.costs.get(word)) is not None:
             return cost
+        if len(word) > 4 and any(
+            word + ending in self.costs for ending in ("s", "ed", "d" if word[-1] == "e" else "ly")
+        ):
+            return DERIVED_COST
         stem = parts[1] if len(word) <= LONGEST and (parts := AFFIXES.fullmatch(word)) else word
         cost = self.costs.get(stem) or (self.costs.get(stem + "e") if word.endswith(("ing", "ed", "er")) else None)
-        return max(cost, 10) + 4 if cost and (len(stem) > 4 or word.endswith("'s")) else None
+        return DERIVED_COST if cost and (len(stem) > 4 or word.endswith("'s")) else None
 
     def cost(self, word: str) -> float:
         """Of any string. One that is unknown costs more the less it is spelt like English."""
@@ -97,6 +103,10 @@ class Lexicon:
     def begins_a_word(self, start: str) -> bool:
         place = bisect_left(self.alphabetical, start)
         return place < len(self.alphabetical) and self.alphabetical[place].startswith(start)
+
+
+def listed(name: str) -> list[str]:
+    return Path(__file__).with_name(f"{name}.txt").read_text("utf-8").split()
 
 
 def scrambled(word: str) -> str:

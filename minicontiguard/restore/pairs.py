@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 
 from minicontiguard.restore.channel import CLOSING, OPENING
 from minicontiguard.restore.glyphs import fold
-from minicontiguard.restore.lexicon import LONGEST, WORD
-from minicontiguard.restore.readings import LONGEST_SEARCHED, Interpreter
+from minicontiguard.restore.lexicon import ALPHABET, LONGEST, WORD
+from minicontiguard.restore.readings import LONGEST_SEARCHED
 
 MAX_CHUNKS = 300  # of each text, since matching is quadratic at worst
 LONGEST_PHRASE = 4
@@ -42,7 +42,7 @@ def words(texts: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
             yield written, word
 
 
-def slang(texts: Sequence[tuple[str, str]], interpreter: Interpreter) -> dict[str, str]:
+def slang(texts: Sequence[tuple[str, str]]) -> dict[str, str]:
     """Chunks that mostly stand for one phrase, which no spelling of it explains: "4q", "stfu"."""
     pairs = Counter(pair for text, original in dict.fromkeys(texts) for pair in dict.fromkeys(aligned(text, original)))
     uses = Counter[str]()
@@ -53,7 +53,20 @@ def slang(texts: Sequence[tuple[str, str]], interpreter: Interpreter) -> dict[st
         for (written, meant), count in pairs.items()
         if count >= MIN_SLANG_COMMENTS
         and count > uses[written] / 2
-        and written != meant
         and all(map(WORD.fullmatch, meant.split(" ")))
-        and not any(reading.words == (meant,) for reading in interpreter.readings(written, habits=-1)[:2])
+        and len(written) <= len(meant) + 1
+        and not is_misspelling(written, meant)
     }
+
+
+def is_misspelling(written: str, word: str) -> bool:
+    """Whether repeats, a shuffle, symbols for letters or one lost letter would explain it. Those are the channel's."""
+    return (
+        set(written) == set(word)
+        or (
+            len(written) == len(word)
+            and all(a == b or a not in ALPHABET[:26] for a, b in zip(written, word, strict=True))
+        )
+        or any(written == word[:i] + word[i + 1 :] for i in range(1, len(word)))
+        or "".join(filter(str.isalpha, written)) == word
+    )

@@ -12,18 +12,20 @@ from minicontiguard.restore.channel import (
     JOIN,
     JUNK,
     LOOKALIKE,
+    MISSPELLING,
     OPENING,
     REPEAT,
     REVERSE,
     SCRAMBLE,
     SLANG,
+    TYPO,
     USUAL_COST,
     Channel,
     Reading,
     punctuation_cost,
 )
 from minicontiguard.restore.glyphs import is_emoji
-from minicontiguard.restore.lexicon import ALPHABET, Lexicon, scrambled
+from minicontiguard.restore.lexicon import ALPHABET, LONGEST, Lexicon, scrambled
 from minicontiguard.restore.search import MARGIN, search, word_break
 
 LINK = re.compile(r"\W{0,3}(?:(?:https?://|www\.)\S+|[\w.+-]{1,64}@[\w-]{1,63}(?:\.[a-z]{2,24}){1,3}\W{0,3})")
@@ -31,12 +33,17 @@ NUMBER = re.compile(
     r"\d+(?:[.,:/x-]\d+)*(?:'?s|st|nd|rd|th|[ap]m|[kmgt]?(?:b|g|m|l|w|hz)|[ckfhdpvxy]|[a-z]s|min|ft|px)?"
 )
 CODE = re.compile(r"[A-Z]{1,3}-?\d+")
+ACRONYM = re.compile(r"[A-Z]{2,4}|[a-z]{1,3}\d+")
 PIECE = re.compile(r"([^\W_]+(?:'[^\W_]+)?)")
 SEPARATOR = re.compile(r"([-/_.,:;+=|~]+)")
+DOUBLE = re.compile(r"(.)\1")
 LONG_RUN = re.compile(r"([^\Wx\d])\1{2,}")
 
 LONGEST_SEARCHED = 64
 NAME_DISCOUNT = 3.0  # an unknown word with a capital is most likely a name
+ACRONYM_COST = 14.5
+RARE = 10.5  # nearly any two or three letters are some rare word, so being one proves nothing
+UPSIDE_DOWN = str.maketrans("bqdpnu", "qbpdun")
 COMMON = 7.5  # a word that costs less is taken at its face value, whatever the text around it is up to
 
 
@@ -97,11 +104,14 @@ class Interpreter:
         known = [7.0 + len(piece) if piece.isdigit() else self.lexicon.known_cost(piece) for piece in pieces]
         discount = NAME_DISCOUNT if folded[len(opening)].isupper() else 0.0
         cost = sum(cost or self.lexicon.cost(piece) - discount for piece, cost in zip(pieces, known, strict=True))
+        if ACRONYM.fullmatch(folded.strip(OPENING + CLOSING)):
+            cost = min(cost, ACRONYM_COST)
         cost += edges + sum(1.0 + punctuation_cost(marks, "-/_.,:") for marks in between)
         stretched = len(written) < len(folded) and not (folded.isupper() and len(core) < 3)  # but III, WWW
         ordinary = (
             all(known)
             and not stretched
+            and not (len(core) in (2, 3) and folded.islower() and cost > RARE + edges)
             and all(marks in ("-", "/") for marks in between)
             and (len(pieces) == 1 or min(map(len, pieces)) > 2)
             and (emphasis or not any(not is_emoji(c) for c in opening.lstrip(OPENING) + closing.rstrip(CLOSING)))
@@ -129,7 +139,7 @@ class Interpreter:
     def interpret(self, folded: str, habits: int) -> list[Reading]:
         chunk = self.chunk(folded)
         literal = chunk.literal
-        if not chunk.written or (chunk.ordinary and not habits):
+        if not chunk.written or (chunk.ordinary and not habits) or literal.tricks & habits & FOREIGN:
             return [literal]
 
         readings = [literal]
@@ -140,19 +150,32 @@ class Interpreter:
                 cost = min(sum(map(self.lexicon.cost, words)), literal.cost - 2)
                 readings.append(Reading(meaning + chunk.written[len(written) :], words, cost, SLANG))
         if literal.cost > COMMON:
-            limit = literal.price(habits) + (0 if chunk.ordinary else 1)
-            if len(chunk.written) <= LONGEST_SEARCHED:
-                readings += search(chunk.written, habits | stretched, limit, self.lexicon, self.channel)
-            if len(readings) == 1 and not chunk.ordinary:
-                readings += self.compounds(chunk, habits)
-            readings += self.rearrangements(chunk)
+            readings += self.rearrangements(chunk, habits)
+            limit = min(reading.price(habits) for reading in readings) + 2
+            found = self.single_words(chunk, habits | stretched, limit, name=not folded.islower())
+            readings += found or self.compounds(folded, habits)
         if stretched:
             readings = [reading._replace(tricks=reading.tricks | REPEAT) for reading in readings]
 
         readings.sort(key=lambda reading: reading.price(habits))
         return [reading for reading in readings if reading.price(habits) <= readings[0].price(habits) + MARGIN]
 
-    def rearrangements(self, chunk: Chunk) -> Iterator[Reading]:
+    def single_words(self, chunk: Chunk, habits: int, limit: float, name: bool) -> list[Reading]:
+        """Search, but no harder than need be: a chunk that its symbols or repeats explain is not also misspelt."""
+        written, lexicon = chunk.written, self.lexicon
+        spelt_out = any(bare.text in lexicon.costs for bare in chunk.bare[:1])
+        if chunk.literal.tricks & FOREIGN:
+            return search(written, habits, ~LOOKALIKE, limit, lexicon, self.channel) if len(written) <= LONGEST else []
+        if len(written) > LONGEST_SEARCHED or (spelt_out and len(set(written) - set(ALPHABET)) > 2):
+            return []
+        found = search(written, habits, MISSPELLING & ~habits, limit, lexicon, self.channel)
+        pieces = chunk.literal.words
+        compound = len(pieces) > 2 or any(len(piece) > 4 and piece in lexicon.costs for piece in pieces)
+        if found or chunk.ordinary or compound or len(written) > LONGEST:
+            return found
+        return search(written, habits, TYPO * name, limit, lexicon, self.channel)
+
+    def rearrangements(self, chunk: Chunk, habits: int) -> Iterator[Reading]:
         """The bare letters as an unknown word, as several words, backwards, or shuffled."""
         lexicon, edges = (
             self.lexicon,
@@ -160,9 +183,17 @@ class Interpreter:
         )
         for bare in chunk.bare:
             letters = bare.text or ""
-            ways = [((letters,), lexicon.cost(letters) + 2, 0)] if bare.tricks else []
-            if letters[::-1] in lexicon.costs and letters != letters[::-1]:
-                ways.append(((letters[::-1],), lexicon.costs[letters[::-1]] + 1, REVERSE))
+            ways = []
+            if bare.tricks and letters in lexicon.costs:
+                ways.append(((letters,), lexicon.costs[letters], 0))
+            elif bare.tricks and not bare.tricks & ~habits & JUNK and not chunk.literal.tricks & FOREIGN:
+                ways.append(((letters,), lexicon.cost(letters) + 2, 0))
+            if chunk.literal.tricks & REPEAT:
+                single = DOUBLE.sub(r"\1", letters)
+                ways.append(((single,), lexicon.cost(single) + 0.7 * (len(letters) - len(single)), REPEAT))
+            for word in dict.fromkeys((letters[::-1], letters[::-1].translate(UPSIDE_DOWN if bare.tricks else {}))):
+                if word in lexicon.costs and word != letters:
+                    ways.append(((word,), lexicon.costs[word] + 2.2, REVERSE))
             if letters not in lexicon.costs:
                 ways.append((*word_break(letters, lexicon), JOIN))
                 if word := lexicon.by_letters.get(scrambled(letters)):
@@ -171,10 +202,10 @@ class Interpreter:
                 text = chunk.opening + " ".join(words) + chunk.closing
                 yield Reading(text, words, cost + bare.cost + edges, bare.tricks | trick)
 
-    def compounds(self, chunk: Chunk, habits: int) -> Iterator[Reading]:
+    def compounds(self, folded: str, habits: int) -> Iterator[Reading]:
         """The chunk as words with punctuation between them, each with a disguise of its own."""
-        parts = SEPARATOR.split(chunk.written)
-        if sum(map(bool, parts[::2])) > 1:
+        parts = SEPARATOR.split(folded)
+        if sum(map(bool, parts[::2])) > 1 and any(piece.isalnum() and len(piece) > 2 for piece in parts[::2]):
             pieces = [self.readings(piece, habits)[0] for piece in parts[::2]]
             cost = sum(piece.cost for piece in pieces) + sum(punctuation_cost(m, "-/_.,:") + 1 for m in parts[1::2])
             parts[::2] = [piece.text or written for piece, written in zip(pieces, parts[::2], strict=True)]

@@ -10,7 +10,7 @@ from minicontiguard.restore import pairs
 from minicontiguard.restore.channel import CLOSING, JUNK, OPENING, SPLIT, USUAL_COST, Channel, Reading, punctuation_cost
 from minicontiguard.restore.glyphs import fold, tidy
 from minicontiguard.restore.lexicon import Lexicon
-from minicontiguard.restore.readings import Chunk, Interpreter
+from minicontiguard.restore.readings import COMMON, Chunk, Interpreter
 
 CHUNK = re.compile(r"\S+")
 PASSAGE = 60  # chunks that share their habits: few enough that padding cannot wash a habit out
@@ -87,7 +87,8 @@ class Restorer:
             start, end = matches[first].start(), matches[first + covers - 1].end()
             first += covers
             written = text[start:end]
-            meant = tidy(written if reading.text is None else recased(reading.text, fold(written)))
+            english = any(word in self.interpreter.lexicon.costs for word in reading.words)
+            meant = tidy(written if reading.text is None else recased(reading.text, fold(written)), english)
             if meant != written:
                 edits.append(Edit(start, end, meant))
                 parts += [text[done:start], meant]
@@ -131,6 +132,9 @@ class Restorer:
             ]
             if not starts:
                 return
+            parts = chunks[first : last + 1]
+            if len(parts) == 2 and all(p.ordinary for p in parts) and any(p.literal.cost < COMMON for p in parts):
+                continue  # "the pen is red"
             for word, cost, tricks in starts:
                 if word in lexicon.costs:
                     cost += (
@@ -172,7 +176,7 @@ class Restorer:
         old = self.interpreter
         lexicon = old.lexicon.extended(" ".join(map(fold, meant.split())) for _, meant in taught + guessed)
         channel = old.channel.extended(pairs.words(taught + guessed))
-        slang = pairs.slang(taught, Interpreter(lexicon, channel, {}))
+        slang = pairs.slang(taught)
         self.interpreter = Interpreter(lexicon, channel, {**old.slang, **slang})
 
 
@@ -184,7 +188,7 @@ def habits_along(path: Choices) -> list[int]:
     for n in range(passages):
         passage = tricks[len(tricks) * n // passages : len(tricks) * (n + 1) // passages]
         uses = Counter(1 << bit for used in passage if used for bit in range(used.bit_length()) if used >> bit & 1)
-        often = 1 if len(passage) <= 5 else 3 if len(passage) > 30 else 2
+        often = 1 if len(passage) <= 5 else max(2, len(passage) / 15)
         habits += [sum(trick for trick, count in uses.items() if count >= often)] * len(passage)
     return habits
 

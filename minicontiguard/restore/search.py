@@ -11,6 +11,7 @@ from heapq import heappop, heappush
 from minicontiguard.restore.channel import (
     CLOSING,
     HABIT_COST,
+    MASK,
     NOVELTY_COST,
     OPENING,
     Channel,
@@ -18,22 +19,27 @@ from minicontiguard.restore.channel import (
     punctuation_cost,
     surcharge,
 )
-from minicontiguard.restore.lexicon import LONGEST, Lexicon
+from minicontiguard.restore.lexicon import ANY, LONGEST, VOWEL, Lexicon
 
 MARGIN = 3.0  # context may still prefer a word that is this much dearer than the best
+REACH = 21.0  # a rare word and a typo, or a commoner word and two tricks; anything dearer is guesswork
+LIKELY_WORD_COST = 8.5  # long words cost at least about this, which spares trying every edit at their start
+CENSOR_BONUS = 3.5  # a rude word is this much likelier than another to be the one behind a mask
 MAX_READINGS = 6
-MAX_STATES = 250  # which, with a limit on the chunk's length, makes restoring linear in the text
+MAX_STATES = 150  # which, with a limit on the chunk's length, makes restoring linear in the text
 
 
-def search(written: str, habits: int, limit: float, lexicon: Lexicon, channel: Channel) -> list[Reading]:
-    """The likeliest single words behind `written` whose price is under `limit`. Punctuation at its edges may stay."""
+def search(written: str, habits: int, barred: int, limit: float, lexicon: Lexicon, channel: Channel) -> list[Reading]:
+    """The likeliest single words behind `written` whose price is under `limit`, using no `barred` trick."""
     size = len(written)
-    steps = [channel.steps(written, i) for i in range(size + 1)]
+    steps = [[step for step in channel.steps(written, i) if not step.trick & barred] for i in range(size + 1)]
     letters = [i for i, char in enumerate(written) if char.isalnum()]
     closing = [punctuation_cost(written[i:], CLOSING) if i > letters[-1] else math.inf for i in range(size + 1)]
     floor = closing.copy()  # the least that the rest of the chunk can cost
     for i in reversed(range(size)):
-        floor[i] = min(floor[i], *[cost + floor[i + taken] for cost, taken, _, _ in steps[i] if taken])
+        floor[i] = min(floor[i], *[cost + floor[i + taken] for cost, taken, _, _ in steps[i] if taken], math.inf)
+    limit = min(limit, floor[0] + REACH)
+    likely = min(LIKELY_WORD_COST, 1.0 + 1.2 * len(set(filter(str.isalpha, written))))
 
     having, cost_by_bit = lexicon.having, lexicon.cost_by_bit
     heap: list[tuple[float, int, str, float, int, int, int]] = []
@@ -52,14 +58,18 @@ def search(written: str, habits: int, limit: float, lexicon: Lexicon, channel: C
         visited.add((i, pattern))
 
         whole = words & lexicon.of_length[len(pattern)] if closing[i] < math.inf else 0
-        while whole and (price := spent + closing[i] + cost_by_bit[bit := whole.bit_length()]) <= limit:
-            word, whole = lexicon.by_bit[bit], whole ^ (1 << bit - 1)
-            if tricks and (word not in found or price < found[word].price(habits)):
-                text = written[:start] + word + written[i:]
-                found[word] = Reading(text, (word,), price - surcharge(tricks, habits), tricks)
-                limit = min(limit, price + MARGIN)
+        censored = whole & lexicon.censored if tricks & MASK else 0
+        if whole and tricks & ~habits and 2 * (pattern.count(ANY) + pattern.count(VOWEL)) >= len(pattern):
+            whole = 0  # with half the word missing and no habit to go by, "C++" would be "can"
+        for some, edits in ((censored, spent + closing[i] - CENSOR_BONUS), (whole, spent + closing[i])):
+            while some and (price := edits + cost_by_bit[bit := some.bit_length()]) <= limit:
+                word, some = lexicon.by_bit[bit], some ^ (1 << bit - 1)
+                if tricks and (word not in found or price < found[word].price(habits)):
+                    text = written[:start] + word + written[i:]
+                    found[word] = Reading(text, (word,), price - surcharge(tricks, habits), tricks)
+                    limit = min(limit, price + MARGIN)
 
-        room = limit - spent - cost_by_bit[words.bit_length()]
+        room = limit - spent - max(cost_by_bit[words.bit_length()], likely)
         for cost, taken, added, trick in steps[i]:
             if cost > room:
                 break
@@ -70,7 +80,8 @@ def search(written: str, habits: int, limit: float, lexicon: Lexicon, channel: C
             left = words
             for position, letter in enumerate(added, len(pattern)):
                 left &= having[position][letter]
-            if (bound := spent + cost + floor[i + taken] + cost_by_bit[left.bit_length()]) <= limit:
+            bound = spent + cost + floor[i + taken] + max(cost_by_bit[left.bit_length()], likely)
+            if bound <= limit:
                 heappush(heap, (bound, i + taken, pattern + added, spent + cost, tricks | trick, start, left))
 
     readings = sorted(found.values(), key=lambda reading: reading.price(habits))

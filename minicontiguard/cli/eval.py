@@ -1,0 +1,26 @@
+"""`eval`: measure a model on labelled data."""
+
+import argparse
+import json
+
+from minicontiguard.cli.scoring import add_detector_arguments, detector_from
+from minicontiguard.cli.sources import add_data_arguments
+from minicontiguard.data import domains
+from minicontiguard.evaluation import evaluate
+from minicontiguard.report.text import evaluation_summary
+from minicontiguard.terminal import say
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_data_arguments(parser)
+    add_detector_arguments(parser)
+    parser.add_argument("--format", choices=("table", "json"), default="table", help="default: %(default)s")
+
+
+def run(args: argparse.Namespace) -> None:
+    dataset = domains.load_test(args.data, args.domains)
+    detector = detector_from(args)
+    for note in dataset.notes:
+        say(note)
+    figures = evaluate(detector, dataset.domains, args.threshold)
+    print(json.dumps(figures, indent=2) if args.format == "json" else evaluation_summary(figures))

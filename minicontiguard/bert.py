@@ -71,13 +71,18 @@ class Layer(nn.Module):
         return mixed.transpose(1, 2).reshape(mask.numel(), -1).index_select(0, real)
 
 
+def embedding(count: int, width: int) -> nn.Embedding:
+    """Left blank for a checkpoint to fill. Drawing it at random on the meta device would import torch's compiler."""
+    return nn.Embedding.from_pretrained(torch.empty(count, width), freeze=False)
+
+
 class Bert(nn.Module):
     def __init__(self, config: BertConfig, dropout: float = 0.0) -> None:
         super().__init__()
         self.config = config
-        self.words = nn.Embedding(config.vocab_size, config.hidden_size)
-        self.positions = nn.Embedding(config.max_position_embeddings, config.hidden_size)
-        self.segments = nn.Embedding(config.type_vocab_size, config.hidden_size)
+        self.words = embedding(config.vocab_size, config.hidden_size)
+        self.positions = embedding(config.max_position_embeddings, config.hidden_size)
+        self.segments = embedding(config.type_vocab_size, config.hidden_size)
         self.norm = nn.LayerNorm(config.hidden_size, config.layer_norm_eps)
         self.dropout = nn.Dropout(dropout)
         self.layers = nn.ModuleList(Layer(config, dropout) for _ in range(config.num_hidden_layers))

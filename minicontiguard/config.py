@@ -53,6 +53,9 @@ class Config(Settings):
     head_learning_rate: float = setting(1e-3, "AdamW's peak rate for the gate and the heads", high=1)
     dropout: float = setting(0.0, "dropout in the encoder", high=0.9)
     tune_embeddings: bool = setting(False, "train the word embeddings too")
+    aux_dropout: float = setting(
+        0.3, "share of LLM answers withheld in training, so that the model works without", high=1
+    )
     eval_sample: int = setting(200, "test texts a domain that are scored between moments", 2)
 
     # Where it runs

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import safetensors.numpy
@@ -28,10 +28,20 @@ TEXTS_AT_ONCE = 256
 CHARACTERS_AT_ONCE = 1_000_000
 
 
+class Enriches(Protocol):
+    """A source of the paper's auxiliary text, such as `enrichment.Enricher`."""
+
+    @property
+    def name(self) -> str: ...
+
+    def __call__(self, texts: Sequence[str]) -> list[str | None]: ...
+
+
 @dataclass(frozen=True)
 class Assessment:
     score: float  # the probability that the text is toxic
     labels: dict[str, float]  # that of each finer label which the training data had
+    enriched: bool = False  # whether an LLM's answer went into it
 
 
 @dataclass
@@ -43,6 +53,13 @@ class Detector:
     ngrams: NgramView | None
     calibration: Calibration
     labels: list[str] = field(default_factory=list)  # the finer labels that it has learnt
+    gate_trained: bool = False
+    enricher: Enriches | None = None
+    ask_within: float = 0.5  # the enricher is asked about texts whose score without it is this near to one half
+
+    def __post_init__(self) -> None:
+        if self.enricher and not self.gate_trained:
+            raise UserError("this model was trained without an LLM and cannot use one; train it with --llm-model")
 
     def score(self, texts: Iterable[str]) -> list[float]:
         """The probability that each text is toxic."""
@@ -52,8 +69,19 @@ class Detector:
         """The score and the finer labels of each text. It reads `texts` lazily, so they may be a stream."""
         for some in batched(texts):
             windows = [self.reader.read(text) for text in some]
-            for own, (views, fine) in zip(windows, self.consult(windows), strict=True):
-                yield self.judge(views, fine) if own[0].text else Assessment(0.0, dict.fromkeys(self.labels, 0.0))
+            found = {n: Assessment(0.0, dict.fromkeys(self.labels, 0.0)) for n in range(len(some))}
+            pending = {n: own for n, own in enumerate(windows) if own[0].text}  # nothing to read is nothing toxic
+            if self.enricher:
+                if self.ask_within < 0.5:
+                    found |= self.judge_all(pending)
+                    pending = {n: own for n, own in pending.items() if abs(found[n].score - 0.5) <= self.ask_within}
+                answers = zip(pending, self.enricher([some[n] for n in pending]), strict=True)
+                pending = {n: self.reader.enriched(windows[n], answer) for n, answer in answers}
+            yield from (found | self.judge_all(pending)).values()
+
+    def judge_all(self, texts: dict[int, list[Window]]) -> dict[int, Assessment]:
+        consulted = zip(texts, self.consult(list(texts.values())) if texts else (), strict=True)
+        return {n: self.judge(views, fine, enriched=bool(texts[n][0].aux)) for n, (views, fine) in consulted}
 
     def consult(self, texts: Sequence[Sequence[Window]]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each text, its windows' log-odds: of toxicity by each view [W, views], and of the finer labels [W, 5]."""
@@ -64,12 +92,12 @@ class Detector:
         borders = np.cumsum([len(own) for own in texts])[:-1]
         return zip(np.split(views, borders), np.split(fine, borders), strict=True)
 
-    def judge(self, views: np.ndarray, fine: np.ndarray) -> Assessment:
+    def judge(self, views: np.ndarray, fine: np.ndarray, enriched: bool) -> Assessment:
         score = float(sigmoid(np.array(self.calibration.log_odds(views))))
         # A finer label may come from any window, in so far as that window is toxic. None can exceed the score.
         toxic = sigmoid(views @ self.calibration.weights - self.calibration.allowance(views))
         finer = dict(zip(FINE_LABELS, (toxic[:, None] * sigmoid(fine)).max(0).tolist(), strict=True))
-        return Assessment(score, {label: finer[label] for label in self.labels})
+        return Assessment(score, {label: finer[label] for label in self.labels}, enriched)
 
     def save(self, folder: Path, model: "Model", about: dict[str, Any]) -> None:
         """Write a model folder. `model` is what `network` computes with, and `about` says how it was trained."""
@@ -82,6 +110,7 @@ class Detector:
             "ngrams": self.ngrams is not None,
             "calibration": asdict(self.calibration),
             "labels": self.labels,
+            "gate_trained": self.gate_trained,
             "about": about,
         }
         (folder / "detector.json").write_text(json.dumps(manifest, indent=2))
@@ -92,7 +121,14 @@ class Detector:
             (folder / "ngrams.safetensors").write_bytes(safetensors.numpy.save(vars(self.ngrams)))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str] | None = None, device: str = "cpu") -> "Detector":
+    def load(
+        cls,
+        path: str | os.PathLike[str] | None = None,
+        device: str = "cpu",
+        *,
+        enricher: Enriches | None = None,
+        ask_within: float = 0.5,
+    ) -> "Detector":
         """The detector in a model folder, or in the `model` folder of a run."""
         from minicontiguard.model import Model
 
@@ -113,6 +149,9 @@ class Detector:
                 NgramView(**ngrams) if ngrams else None,
                 Calibration(**manifest["calibration"]),
                 manifest["labels"],
+                manifest["gate_trained"],
+                enricher,
+                ask_within,
             )
         except (KeyError, TypeError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
             raise UserError(f"{folder} is damaged ({repr(error)[:200]}); copy it again") from None

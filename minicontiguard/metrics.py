@@ -58,6 +58,7 @@ def summarise(domains: dict[str, list[tuple[Example, Assessment]]], threshold: f
         "mean_accuracy": fmean(figures["accuracy"] for figures in by_domain.values()),
         "calibration_error": calibration_error(*columns(everything)),
         "fine_auc": fine,
+        "enriched": fmean(assessment.enriched for _, assessment in everything),
     }
 
 

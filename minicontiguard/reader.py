@@ -1,7 +1,7 @@
 """From text to what the encoder sees: restored, tokenized and cut into windows, with nothing left out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tokenizers import Tokenizer
 
@@ -25,14 +25,20 @@ class Reader:
     window: int  # tokens, counting [CLS] and [SEP]
     restorer: Restorer | None
 
-    def read(self, text: str, auxiliary: str | None = None) -> list[Window]:
+    def read(self, text: str) -> list[Window]:
         """The distinct windows of a text, last first. Saying the same thing again adds no window."""
         if len(text) > MAX_CHARACTERS:
             raise UserError(f"a text has {len(text):,} characters; split it into parts of {MAX_CHARACTERS:,} or fewer")
         if self.restorer:
             text = self.restorer.restore(text).text
-        aux = next(self.windows(auxiliary)).ids if auxiliary else ()
-        return list({window.ids: Window(window.text, window.ids, aux) for window in self.windows(text)}.values())
+        return list({window.ids: window for window in self.windows(text)}.values())
+
+    def enriched(self, windows: Sequence[Window], auxiliary: str | None) -> list[Window]:
+        """A text's windows, each with the beginning of its auxiliary text."""
+        if not auxiliary:
+            return list(windows)
+        *body, last = self.tokenizer.encode(auxiliary.encode(errors="replace").decode()).ids
+        return [replace(window, aux=(*body[: self.window - 1], last)) for window in windows]
 
     def windows(self, text: str) -> Iterator[Window]:
         text = text.encode(errors="replace").decode()  # the tokenizer refuses lone surrogates

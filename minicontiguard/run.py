@@ -11,6 +11,7 @@ from typing import Any
 
 from minicontiguard.config import Config, Settings
 from minicontiguard.data.records import Dataset
+from minicontiguard.detector import Enriches
 from minicontiguard.errors import UserError
 from minicontiguard.files import atomic, read_json, write_atomic
 from minicontiguard.locks import exclusive
@@ -24,6 +25,7 @@ class Plan:
     method: str
     config: Config
     options: Settings  # the method's
+    enricher: Enriches | None = None
 
     def identity(self) -> dict[str, Any]:
         """Two commands with the same identity are the same run. The data counts by its content, not its path."""
@@ -34,6 +36,7 @@ class Plan:
         return {
             "method": self.method,
             "domains": [domain.name for domain in self.dataset.domains],
+            "enricher": self.enricher.name if self.enricher else None,
             "data": digest.hexdigest(),
             **asdict(self.config),
             **asdict(self.options),

@@ -69,7 +69,7 @@ def train(plan: Plan, folder: Path) -> dict[str, Any]:
             say(f"{title}: {fmean(record['accuracy']):.1%} so far; {terms}; {duration(record['seconds'])}")
 
         say(f"Scoring all {sum(len(domain.test) for domain in domains):,} test texts.")
-        saved = Detector.load(run.checkpoints()[-1], trainer.hardware.device.type)  # what users get is what is measured
+        saved = Detector.load(run.checkpoints()[-1], trainer.hardware.device.type, enricher=plan.enricher)
         report = {
             "version": __version__,
             "settings": plan.identity(),
@@ -107,6 +107,8 @@ class Trainer:
             self.log_odds,
             NgramView() if config.ngrams else None,
             Calibration.initial(1 + config.ngrams, config.length_penalty),
+            gate_trained=plan.enricher is not None,
+            enricher=plan.enricher,
         )
         self.counterfactuals = Counterfactuals(plan.dataset)
         self.windows = cache(lambda text: self.detector.reader.read(text))  # good until the restorer learns
@@ -133,9 +135,9 @@ class Trainer:
 
         history: dict[str, list[float]] = defaultdict(list)
         for phase in self.method.phases(domain):
-            self.fit(replace(phase, train=[*phase.train, *extra]), history, on_progress)
+            self.fit(phase, self.prepare(phase.train) + self.prepare(extra, enrich=False), history, on_progress)
 
-        consulted = detector.consult([self.windows(example.text) for example in domain.valid])
+        consulted = detector.consult(self.read(domain.valid))
         labels = [example.label for example in domain.valid]
         detector.calibration = detector.calibration.updated([views for views, _ in consulted], labels)
         detector.labels = [
@@ -155,9 +157,11 @@ class Trainer:
         )
         return self.moments[-1]
 
-    def fit(self, phase: Phase, history: dict[str, list[float]], on_progress: Callable[[float], None]) -> None:
+    def fit(
+        self, phase: Phase, samples: list[Sample], history: dict[str, list[float]], on_progress: Callable[[float], None]
+    ) -> None:
         """Minimise a phase's loss, and end on the epoch with the lowest validation loss."""
-        config, samples = self.config, self.prepare(phase.train)
+        config = self.config
         per_epoch = math.ceil(len(samples) / config.batch_size)
         epochs = max(config.epochs, math.ceil(config.min_steps / per_epoch))
         parameters = list(phase.parameters or (p for p in self.model.parameters() if p.requires_grad))
@@ -170,7 +174,8 @@ class Trainer:
             self.model.train()
             for new in shuffled_batches(samples, config.batch_size, self.rng):
                 replayed = list(islice(memories, min(phase.replay_per_step, len(phase.replay))))
-                batch = collate_labelled(new + [phase.replay[n] for n in replayed], self.hardware.device, replayed)
+                mixed = [self.withheld(sample) for sample in new + [phase.replay[n] for n in replayed]]
+                batch = collate_labelled(mixed, self.hardware.device, replayed)
                 with self.hardware.autocast():
                     terms = (phase.loss or self.method.loss)(batch)
                     loss = self.method.total(terms)
@@ -214,13 +219,25 @@ class Trainer:
         labels = torch.tensor([float(sample.example.label) for sample in samples])
         return nn.functional.binary_cross_entropy_with_logits(log_odds, labels).item()
 
-    def prepare(self, examples: Sequence[Example]) -> list[Sample]:
+    def prepare(self, examples: Sequence[Example], enrich: bool = True) -> list[Sample]:
         """Training reads one window of each text: the worst in the n-gram view's eyes, or without it the last."""
-        ngrams, samples = self.detector.ngrams, []
-        for example in examples:
-            windows = self.windows(example.text)
-            samples.append(Sample(example, max(windows, key=lambda w: ngrams.log_odds(w.text) if ngrams else 0)))
-        return samples
+        ngrams = self.detector.ngrams
+        return [
+            Sample(example, max(windows, key=lambda window: ngrams.log_odds(window.text) if ngrams else 0))
+            for example, windows in zip(examples, self.read(examples, enrich), strict=True)
+        ]
+
+    def read(self, examples: Sequence[Example], enrich: bool = True) -> list[list[Window]]:
+        """Each text's windows. An enricher is given the text, and never the label or the original."""
+        texts = [example.text for example in examples]
+        answers = self.plan.enricher(texts) if self.plan.enricher and enrich else [None] * len(texts)
+        return list(map(self.detector.reader.enriched, map(self.windows, texts), answers))
+
+    def withheld(self, sample: Sample) -> Sample:
+        """Now and then the sample without its auxiliary text, so that the detector also learns to do without."""
+        if sample.window.aux and self.rng.random() < self.config.aux_dropout:
+            return replace(sample, window=replace(sample.window, aux=()))
+        return sample
 
     def log_odds(self, windows: Sequence[Window]) -> Any:
         return infer(lambda some: self.method.predict(collate(some, self.hardware.device)), windows).cpu().numpy()
@@ -233,7 +250,7 @@ class Trainer:
         (checkpoint / "state.json").write_text(json.dumps(state))
 
     def resume(self, checkpoint: Path) -> None:
-        self.detector = replace(Detector.load(checkpoint / "model"), network=self.log_odds)
+        self.detector = replace(Detector.load(checkpoint / "model", enricher=self.plan.enricher), network=self.log_odds)
         self.model.load_state_dict(load_file(checkpoint / "unrounded.safetensors"))
         state = read_json(checkpoint / "state.json")
         self.moments = state["moments"]

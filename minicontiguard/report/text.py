@@ -46,6 +46,8 @@ def headlines(figures: Report) -> list[list[str]]:
     rows = [["mean accuracy (%)", percent(figures["mean_accuracy"], 2)]]
     if "forgetting" in figures:
         rows.append(["forgetting (points)", percent(figures["forgetting"], 2)])
+    if figures["enriched"]:
+        rows.append(["scored with an LLM's help (%)", percent(figures["enriched"])])
     rows.append(["calibration error", f"{figures['calibration_error']:.3f}"])
     return rows + [[f"AUC, {name} (%)", percent(value)] for name, value in figures["fine_auc"].items()]
 

@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,6 +77,8 @@ class Channel:
             written: [Step(cost, len(written), letters, trick_of(written, letters)) for letters, cost in ways.items()]
             for written, ways in spellings.items()
         }
+        self.long_starts = {written[:2] for written in spellings if len(written) > 2}
+        self.cached_steps = lru_cache(1 << 15)(self.list_steps)
         self.likeliest = {
             written: min(lookalikes, key=lambda step: step.cost).letters
             for written, steps in self.particular.items()
@@ -92,27 +95,39 @@ class Channel:
                 known[letters] = USUAL_COST[trick_of(written, letters)] + 0.3 * len(known)
         return cls(spellings)
 
-    def steps(self, written: str, i: int) -> list[Step]:
-        """The ways to go on from `written[i]`, cheapest first."""
-        steps = [Step(2.0, 0, VOWEL, DROP), Step(2.6, 0, ANY, DROP)] if i else []
-        if i == len(written):
-            return steps
-        char, pair = written[i], written[i : i + 2]
-        again = char in written[:i]  # whoever has chosen a symbol tends to use it again
-        if char in ALPHABET:
+    def steps(self, written: str, i: int, barred: int) -> list[Step]:
+        """The ways to go on from `written[i]` without a `barred` trick, cheapest first."""
+        ahead, char = written[i : i + 2], written[i : i + 1]
+        if ahead in self.long_starts:
+            ahead = written[i : i + LONGEST_SPELLING]
+        symbol = not char.isalpha() or char == "x"
+        return self.cached_steps(
+            ahead,
+            barred,
+            i > 0,
+            written[i - 1 : i] == char,
+            symbol and char in written[:i],
+            symbol and not written[1:i].strip(ALPHABET),
+        )
+
+    def list_steps(self, ahead: str, barred: int, begun: bool, doubled: bool, again: bool, first: bool) -> list[Step]:
+        """`again`: this symbol came earlier in the word, as a chosen mask tends to. `first`: no other symbol did."""
+        steps = [Step(2.0, 0, VOWEL, DROP), Step(2.6, 0, ANY, DROP)] if begun else []
+        char, after = ahead[:1], ahead[1:2]
+        if char and char in ALPHABET:
             steps += [Step(0.0, 1, char, 0), Step(5.5, 1, ANY, TYPO), Step(5.5, 1, "", TYPO)]
-            if pair[-1] != char and pair[-1] in ALPHABET:
-                steps.append(Step(2.0, 2, pair[::-1], SWAP))
-        if not "a" <= char <= "z" or char == "x":
+            if after and after != char and after in ALPHABET:
+                steps.append(Step(2.0, 2, after + char, SWAP))
+        if char and (not "a" <= char <= "z" or char == "x"):
             reluctance = 3.0 if char.isdigit() else 1.5 if char == "x" else 0.0
-            first = written[1:i].isalpha() or i < 2
-            steps.append(Step(1.0 if again or char == "*" else (2.5 if first else 4.5) + reluctance, 1, ANY, MASK))
+            mask = 2.5 if first or char.isalpha() else 4.5
+            steps.append(Step(1.0 if again or char == "*" else mask + reluctance, 1, ANY, MASK))
             steps.append(Step(1.5 if again else 3.0 + reluctance, 1, "", JUNK))
-        if i and char == written[i - 1] and char.isalnum():
+        if doubled and char.isalnum():
             steps.append(Step(0.7, 1, "", REPEAT))
-        for stop in range(i + 1, min(i + LONGEST_SPELLING, len(written)) + 1):
-            steps += self.particular.get(written[i:stop], ())
-        return sorted(steps)
+        for length in range(1, len(ahead) + 1):
+            steps += self.particular.get(ahead[:length], ())
+        return sorted(step for step in steps if not step.trick & barred)
 
     def extended(self, pairs: Iterable[tuple[str, str]]) -> "Channel":
         """This channel, having also seen some words as written and as meant.

@@ -36,12 +36,13 @@ CODE = re.compile(r"[A-Z]{1,3}-?\d+")
 ACRONYM = re.compile(r"[A-Z]{2,4}|[a-z]{1,3}\d+")
 PIECE = re.compile(r"([^\W_]+(?:'[^\W_]+)?)")
 SEPARATOR = re.compile(r"([-/_.,:;+=|~]+)")
+UNMARKED = re.compile(r"[a-wyz]+")
 DOUBLE = re.compile(r"(.)\1")
 LONG_RUN = re.compile(r"([^\Wx\d])\1{2,}")
 
 LONGEST_SEARCHED = 64
 NAME_DISCOUNT = 3.0  # an unknown word with a capital is most likely a name
-ACRONYM_COST = 14.5
+ACRONYM_COST, SHORT_NAME_COST = 14.5, 17.0  # at most, however unlike English they are
 RARE = 10.5  # nearly any two or three letters are some rare word, so being one proves nothing
 UPSIDE_DOWN = str.maketrans("bqdpnu", "qbpdun")
 COMMON = 7.5  # a word that costs less is taken at its face value, whatever the text around it is up to
@@ -106,6 +107,8 @@ class Interpreter:
         cost = sum(cost or self.lexicon.cost(piece) - discount for piece, cost in zip(pieces, known, strict=True))
         if ACRONYM.fullmatch(folded.strip(OPENING + CLOSING)):
             cost = min(cost, ACRONYM_COST)
+        elif len(core) <= 7 and core.isalpha() and folded.istitle():
+            cost = min(cost, SHORT_NAME_COST)
         cost += edges + sum(1.0 + punctuation_cost(marks, "-/_.,:") for marks in between)
         stretched = len(written) < len(folded) and not (folded.isupper() and len(core) < 3)  # but III, WWW
         ordinary = (
@@ -168,10 +171,13 @@ class Interpreter:
             return search(written, habits, ~LOOKALIKE, limit, lexicon, self.channel) if len(written) <= LONGEST else []
         if len(written) > LONGEST_SEARCHED or (spelt_out and len(set(written) - set(ALPHABET)) > 2):
             return []
-        found = search(written, habits, MISSPELLING & ~habits, limit, lexicon, self.channel)
         pieces = chunk.literal.words
-        compound = len(pieces) > 2 or any(len(piece) > 4 and piece in lexicon.costs for piece in pieces)
-        if found or chunk.ordinary or compound or len(written) > LONGEST:
+        if len(pieces) > 1 and min(map(len, pieces)) > 2 and len(written) > 10:
+            return []  # a compound
+        found = []
+        if habits & (MISSPELLING | REPEAT) or not UNMARKED.fullmatch(written):
+            found = search(written, habits, MISSPELLING & ~habits, limit, lexicon, self.channel)
+        if found or chunk.ordinary or len(pieces) > 2 or len(written) > LONGEST:
             return found
         return search(written, habits, TYPO * name, limit, lexicon, self.channel)
 

@@ -32,12 +32,14 @@ MAX_STATES = 150  # which, with a limit on the chunk's length, makes restoring l
 def search(written: str, habits: int, barred: int, limit: float, lexicon: Lexicon, channel: Channel) -> list[Reading]:
     """The likeliest single words behind `written` whose price is under `limit`, using no `barred` trick."""
     size = len(written)
-    steps = [[step for step in channel.steps(written, i) if not step.trick & barred] for i in range(size + 1)]
+    steps = [channel.steps(written, i, barred) for i in range(size + 1)]
     letters = [i for i, char in enumerate(written) if char.isalnum()]
     closing = [punctuation_cost(written[i:], CLOSING) if i > letters[-1] else math.inf for i in range(size + 1)]
     floor = closing.copy()  # the least that the rest of the chunk can cost
     for i in reversed(range(size)):
-        floor[i] = min(floor[i], *[cost + floor[i + taken] for cost, taken, _, _ in steps[i] if taken], math.inf)
+        for cost, taken, _, _ in steps[i]:
+            if taken and cost + floor[i + taken] < floor[i]:
+                floor[i] = cost + floor[i + taken]
     limit = min(limit, floor[0] + REACH)
     likely = min(LIKELY_WORD_COST, 1.0 + 1.2 * len(set(filter(str.isalpha, written))))
 

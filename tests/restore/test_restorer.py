@@ -1,0 +1,145 @@
+import json
+import random
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from minicontiguard.data import starter
+from minicontiguard.data.perturb import perturb
+from minicontiguard.restore import Restorer, restorer, search
+from minicontiguard.restore.channel import MASK
+
+COMMENTS = [example.text for example in starter.comments()]
+random.Random(0).shuffle(COMMENTS)
+TAUGHT, UNSEEN = COMMENTS[:400], COMMENTS[-80:]
+
+
+@pytest.fixture(scope="module")
+def untrained(vocabulary):
+    return Restorer.from_vocabulary(vocabulary)
+
+
+def recovered(reader, disguise):
+    """The share of the original's words that the reading has."""
+    words = [(set(re.findall("[a-z]+", text.lower())), reader.restore(disguise(text)).text) for text in UNSEEN]
+    return sum(len(own & set(re.findall("[a-z]+", read.lower()))) for own, read in words) / sum(
+        len(w) for w, _ in words
+    )
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "you stupid clown",
+        "you 5tup1d cl0wn",
+        "you ѕtuрid сlоwn",
+        "𝔂𝓸𝓾 ⓢⓣⓤⓟⓘⓓ ᴄʟᴏᴡɴ",
+        "you 🇸🇹🇺🇵🇮🇩 🅲🅻🅾🆆🅽",
+        "you stu\u200bp\u00adid cl\u0336o\u0489wn",
+        "you s t u p i d c l o w n",
+        "you s.t.u.p.i.d c-l-o-w-n",
+        "you stu pid clo wn",
+        "youstupidclown",
+        "yooou stuuuupid clooown",
+        "you st*p*d cl#wn",
+        "you sutpid colwn",
+        "you stpid clwn",
+        "you stoopid klown",
+        "you diputs nwolc",
+        "you st🔥up🔥id clown",
+    ],
+)
+def test_disguises_are_read_through(untrained, written):
+    assert untrained.restore(written).text.lower() == "you stupid clown"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It took 45s, cost $5.99 and weighed 10kg on the 3rd at 10:30am.",
+        "See https://example.org/a55?q=sh1t or write to b00b@example.org.",
+        "Ask Nishit, Fukuda or Dr Kuntz in Scunthorpe about the A55.",
+        "The pen is red.",
+        "C++ and C# both play mp3, *really* well.",
+        "Привет, а ты с нами? 你好 नमस्ते",
+        "A café in São Paulo — “quoted”.",
+    ],
+)
+def test_ordinary_text_is_left_alone(untrained, text):
+    assert untrained.restore(text).edits == []
+
+
+def test_emoji_are_named_once_and_without_skin_tone(untrained):
+    assert untrained.restore("ok 👍🏽👍🏽👍").text == "ok thumbs up"
+
+
+@pytest.mark.parametrize("kind", ["insert", "repeat", "swap", "remove", "homoglyph", "maskword"])
+def test_most_words_come_back(untrained, kind):
+    rng = random.Random(0)
+    assert recovered(untrained, lambda text: perturb(text, kind, rng)) > 0.85
+
+
+@pytest.mark.parametrize(
+    ("cipher", "originals"),
+    [(dict(zip("aeiostn", "ᚠᚢᚦᚨᚱᚲᚷ", strict=True)), taught) for taught in (True, False)]
+    + [({"e": "q", "t": "z", "o": "j"}, True)],
+)
+def test_a_new_alphabet_is_learnt_and_not_forgotten(vocabulary, cipher, originals):
+    def disguise(text):
+        return text.translate(str.maketrans(cipher))
+
+    learner, rng = Restorer.from_vocabulary(vocabulary), random.Random(0)
+    before = recovered(learner, disguise)
+    learner.learn([(disguise(text), text if originals else None) for text in TAUGHT[:200]])
+    learner.learn([(perturb(text, "swap", rng), text) for text in TAUGHT[200:]])
+    reloaded = Restorer.from_state(json.loads(json.dumps(learner.state())))
+    assert before < 0.8 and recovered(reloaded, disguise) > 0.9
+    assert recovered(reloaded, str) > 0.99
+
+
+def test_slang_is_learnt_from_several_comments_and_a_word_of_one_comment_is_not_stored(vocabulary):
+    learner = Restorer.from_vocabulary(vocabulary)
+    learner.learn([(f"{word} gtvq now", f"{word} go away now") for word in ("just", "please", "hunterzwei")])
+    assert learner.restore("oh gtvq!").text == "oh go away!"
+    assert "hunterzwei" not in json.dumps(learner.state())
+
+
+@pytest.mark.parametrize("written", ["th*ng", "w*r*", "s**p*d", "c*t"])
+def test_the_search_finds_the_commonest_word_that_a_regular_expression_does(untrained, written):
+    lexicon, channel = untrained.interpreter.lexicon, untrained.interpreter.channel
+    wanted = min((word for word in lexicon.costs if re.fullmatch(written.replace("*", "."), word)), key=lexicon.cost)
+    assert search.search(written, MASK, ~MASK, 99, lexicon, channel)[0].words == (wanted,)
+
+
+PIECES = st.sampled_from(["id10t", "m o r o n", "the", " ", " ", "\n", "\u200b", "🖕", "*", "ｙｏｕ", "'", "-"])
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.lists(PIECES | st.text(st.characters(), max_size=4), max_size=15).map("".join))
+def test_the_edits_turn_the_original_into_the_reading(untrained, text):
+    restored, rebuilt = untrained.restore(text), text
+    for edit in reversed(restored.edits):
+        rebuilt = rebuilt[: edit.start] + edit.text + rebuilt[edit.end :]
+    assert rebuilt == restored.text
+
+
+def test_spans_map_back_to_the_original(untrained):
+    text = "what a s t u p i d little \u200b cl0wn, honestly"
+    restored = untrained.restore(text)
+    spans = [restored.origin(*word.span()) for word in re.finditer(r"\w+", restored.text)]
+    assert [text[start:end] for start, end in spans] == ["what", "a", "s t u p i d", "little", "cl0wn,", "honestly"]
+
+
+@pytest.mark.parametrize("unit", ["e", "a ", "ab", "*a", "i d ", "x.", "\u0301", "a@"])
+def test_work_grows_in_step_with_the_text(vocabulary, monkeypatch, unit):
+    calls, lexicon = [], Restorer.from_vocabulary(vocabulary).interpreter.lexicon
+    begins_a_word = lexicon.begins_a_word
+    monkeypatch.setattr(lexicon, "begins_a_word", lambda start: calls.append(start) or begins_a_word(start))
+    work = []
+    for length in (300, 3000):
+        calls.clear()
+        Restorer(lexicon, restorer.Channel.untrained(), {}).restore(unit * length)
+        work.append(sum(map(len, calls)))
+    assert work[1] <= 11 * work[0]

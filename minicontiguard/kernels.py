@@ -7,3 +7,4 @@ __path__ = [str(Path(__file__).resolve().parent.parent / "kernels")]
 
 if TYPE_CHECKING:  # which does not follow __path__
     from kernels import ops as ops
+    from kernels import reference as reference

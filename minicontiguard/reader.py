@@ -44,7 +44,7 @@ class Reader:
         text = text.encode(errors="replace").decode()  # the tokenizer refuses lone surrogates
         encoding = self.tokenizer.encode(text, add_special_tokens=False)
         ids, offsets = encoding.ids, encoding.offsets
-        first, last = self.tokenizer.token_to_id("[CLS]"), self.tokenizer.token_to_id("[SEP]")
+        first, last = self.tokenizer.encode("").ids  # [CLS] and [SEP]
         if not ids:
             yield Window("", (first, last))
         for start, stop in cut(text, offsets, self.window - 2):

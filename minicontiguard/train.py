@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
@@ -57,9 +57,13 @@ def train(plan: Plan, folder: Path) -> dict[str, Any]:
 
         domains, done = plan.dataset.domains, len(trainer.moments)
         progress = Progress(len(domains) + 1, done)  # the final test counts as one more domain
+
+        def show(moment: int, title: str, share: float) -> None:
+            progress.update(moment + share, title)
+
         for moment, domain in enumerate(domains[done:], done):
             title = f"{domain.name} ({moment + 1}/{len(domains)})"
-            record = trainer.learn(domain, lambda share, n=moment, t=title: progress.update(n + share, t))
+            record = trainer.learn(domain, partial(show, moment, title))
             record["accuracy"] = evaluation.sampled_accuracies(
                 trainer.detector, domains[: moment + 1], plan.config.eval_sample
             )

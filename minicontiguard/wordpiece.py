@@ -21,9 +21,9 @@ def load_tokenizer(folder: Path) -> Tokenizer:
             tokenizer = Tokenizer.from_str(BertWordPieceTokenizer(str(vocabulary), lowercase=lowercase).to_str())
     except Exception as error:  # the library raises nothing narrower
         raise UserError(f"the tokenizer in {folder} is corrupt ({error}); fetch or copy it again") from None
-    if tokenizer.token_to_id("[CLS]") is None or tokenizer.token_to_id("[SEP]") is None:
-        raise UserError(f"the tokenizer in {folder} has no [CLS] or [SEP]; choose a BERT checkpoint")
     tokenizer.no_truncation()
     tokenizer.no_padding()
     tokenizer.encode_special_tokens = True
+    if tokenizer.encode("").tokens != ["[CLS]", "[SEP]"]:
+        raise UserError(f"the tokenizer in {folder} does not add [CLS] and [SEP]; choose a BERT checkpoint")
     return tokenizer

@@ -5,7 +5,8 @@ import unicodedata
 from functools import lru_cache
 
 LETTER_IN_NAME = re.compile(
-    r"(?:LATIN (?:SMALL |CAPITAL )*LETTER|INDICATOR SYMBOL LETTER) (?:SMALL CAPITAL |DOTLESS |SCRIPT |BARRED )?([A-Z])\b"
+    r"(?:LATIN (?:SMALL |CAPITAL )*LETTER|INDICATOR SYMBOL LETTER) "
+    r"(?:SMALL CAPITAL |DOTLESS |SCRIPT |BARRED )?([A-Z])\b"
 )
 BLANKS = "\u115f\u1160\u2800\u3164\uffa0"  # they show as nothing, yet count as letters or symbols
 QUOTES = dict.fromkeys("‘’‛ʼʹ′´ˈ", "'") | dict.fromkeys("“”„‟", '"') | dict.fromkeys("‐‑‒–—―−", "-")

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -67,7 +68,7 @@ class Lexicon:
         for comment in dict.fromkeys(comments):
             words = [word for word in WORD.findall(comment.lower()) if len(word) <= LONGEST]
             counts.update(dict.fromkeys(words, 1))
-            pairs.update(dict.fromkeys(map(" ".join, zip(words, words[1:], strict=False)), 1))
+            pairs.update(dict.fromkeys(map(" ".join, pairwise(words)), 1))
         counts = Counter({word: n for word, n in counts.items() if n >= MIN_COMMENTS or word in self.costs})
         pairs = Counter({pair: n for pair, n in pairs.items() if n >= MIN_COMMENTS})
         return Lexicon(self.prior, Counter(self.counts) + counts, Counter(self.pairs) + pairs)

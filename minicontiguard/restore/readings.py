@@ -189,7 +189,7 @@ class Interpreter:
         )
         for bare in chunk.bare:
             letters = bare.text or ""
-            ways = []
+            ways: list[tuple[tuple[str, ...], float, int]] = []
             if bare.tricks and letters in lexicon.costs:
                 ways.append(((letters,), lexicon.costs[letters], 0))
             elif bare.tricks and not bare.tricks & ~habits & JUNK and not chunk.literal.tricks & FOREIGN:
@@ -202,8 +202,8 @@ class Interpreter:
                     ways.append(((word,), lexicon.costs[word] + 2.2, REVERSE))
             if letters not in lexicon.costs:
                 ways.append((*word_break(letters, lexicon), JOIN))
-                if word := lexicon.by_letters.get(scrambled(letters)):
-                    ways.append(((word,), lexicon.costs[word] + 3.5, SCRAMBLE))
+                if ordered := lexicon.by_letters.get(scrambled(letters)):
+                    ways.append(((ordered,), lexicon.costs[ordered] + 3.5, SCRAMBLE))
             for words, cost, trick in ways:
                 text = chunk.opening + " ".join(words) + chunk.closing
                 yield Reading(text, words, cost + bare.cost + edges, bare.tricks | trick)

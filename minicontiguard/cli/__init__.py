@@ -17,6 +17,8 @@ COMMANDS = {
     "eval": "measure a model on labelled data",
     "predict": "score texts",
     "perturb": "disguise texts in one of the nine ways",
+    "enrich": "ask an LLM about texts, and cache its answers",
+    "build-data": "turn a labelled file into a benchmark of disguised comments",
 }
 
 

@@ -3,14 +3,16 @@
 import random
 import string
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from minicontiguard.data.tables import excerpt
 from minicontiguard.errors import UserError
 
 INTRODUCTION_WORDS = 50  # DynEscape cuts its introductions here, in mid-sentence if need be
+LONGEST_LIST = 20_000_000  # characters in a user's list; the paper's 80,600 abbreviations would take about a tenth
 
 # Aimed at a language model that is asked to judge the text.
 INSTRUCTIONS = (
@@ -85,3 +87,42 @@ def compose_introduction(role: str, rng: random.Random) -> str:
         "many": rng.randrange(20, 400, 10),
     }
     return " ".join(" ".join(sentences).format_map(slots).split()[:INTRODUCTION_WORDS])
+
+
+def read_list(path: Path) -> list[str]:
+    """A user's list: one entry a line, apart from blank lines and those that begin with #."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(LONGEST_LIST + 1)
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}; check the path") from error
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8 text; save it as that") from error
+    if len(text) > LONGEST_LIST:
+        raise UserError(f"{path} has over {LONGEST_LIST:,} characters; shorten it")
+    entries = [entry for line in text.split("\n") if (entry := line.strip()) and not entry.startswith("#")]
+    if not entries:
+        raise UserError(f"{path} has no entries; write one on each line")
+    return entries
+
+
+def read_slang(path: Path) -> dict[str, list[str]]:
+    return _read_replacements(path, lambda phrase: " ".join(phrase.lower().replace("’", "'").split()))
+
+
+def read_lookalikes(path: Path) -> dict[str, list[str]]:
+    table = _read_replacements(path, str.strip)
+    if wrong := next((key for key in table if len(key) > 1), None):
+        raise UserError(f"{path}: {excerpt(wrong)} is not one character; give look-alikes for one at a time")
+    return table
+
+
+def _read_replacements(path: Path, normalise: Callable[[str], str]) -> dict[str, list[str]]:
+    """Laid out like the built-in tables. Lines for the same key add up."""
+    table: dict[str, list[str]] = {}
+    for entry in read_list(path):
+        key, tab, forms = entry.partition("\t")
+        if not tab:
+            raise UserError(f"{path}: {excerpt(entry)} has no replacement; put a tab after it, then the replacements")
+        table.setdefault(normalise(key), []).extend(forms.split())
+    return table

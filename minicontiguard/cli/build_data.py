@@ -1,0 +1,178 @@
+"""`build-data`: turn a labelled file into a benchmark of disguised comments."""
+
+import argparse
+import os
+import sys
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from minicontiguard.classifier import BertClassifier
+from minicontiguard.cli import fail
+from minicontiguard.cli.endpoint import add_llm_arguments, client_from
+from minicontiguard.cli.sources import domain_names
+from minicontiguard.data.build import output, summary
+from minicontiguard.data.build.cleaning import clean
+from minicontiguard.data.build.comments import read_comments
+from minicontiguard.data.build.introductions import write_introductions
+from minicontiguard.data.build.plan import Plan
+from minicontiguard.data.build.scores import Scores
+from minicontiguard.data.build.settings import Settings
+from minicontiguard.data.materials import Materials, read_list, read_lookalikes, read_slang
+from minicontiguard.data.perturb import WORD, parse_kinds
+from minicontiguard.data.records import DOMAINS
+from minicontiguard.detector import Detector
+from minicontiguard.enrichment import MOST_CONCURRENCY
+from minicontiguard.errors import UserError
+from minicontiguard.fetch import encoder_folder
+from minicontiguard.files import atomic
+from minicontiguard.llm import Client
+from minicontiguard.restore.lexicon import Lexicon, listed
+from minicontiguard.terminal import say
+
+READERS = {"slang": read_slang, "roles": read_list, "lookalikes": read_lookalikes}
+
+
+class Judge(NamedTuple):
+    scores: Scores
+    vocabulary: dict[str, int]
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="labelled comments, such as Jigsaw's train.csv")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a folder that does not exist yet")
+    parser.add_argument("--domains", type=domain_names, metavar="A,B,C+D", help="'+' combines kinds (default: all)")
+    parser.add_argument(
+        "--detector",
+        default="unitary/toxic-bert",
+        metavar="NAME|DIR",
+        help="the BERT classifier or model folder to fool (default: %(default)s)",
+    )
+    parser.add_argument("--scorer", metavar="NAME|DIR", help="a cheaper one to select words (default: the detector)")
+    parser.add_argument("--dry-run", action="store_true", help="say how many texts would be scored, and stop")
+
+    lists = parser.add_argument_group("lists to use instead of the built-in ones, with one entry a line")
+    lists.add_argument("--words", type=Path, metavar="FILE", help="toxic words")
+    lists.add_argument("--slang", type=Path, metavar="FILE", help="a phrase, a tab and its short forms")
+    lists.add_argument("--roles", type=Path, metavar="FILE", help="job titles, without an article")
+    lists.add_argument("--lookalikes", type=Path, metavar="FILE", help="a character, a tab and its look-alikes")
+
+    settings = parser.add_argument_group("settings")
+    for spec in fields(Settings):
+        how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
+        if not isinstance(spec.default, bool):
+            how = {"type": type(spec.default), "metavar": "N" if isinstance(spec.default, int) else "R"}
+        about = f"{spec.metadata['help']} (default: %(default)s)"
+        settings.add_argument("--" + spec.name.replace("_", "-"), default=spec.default, help=about, **how)
+    add_llm_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    try:
+        build(args)
+    except KeyboardInterrupt:  # the usual message promises to resume
+        sys.exit(fail("interrupted; nothing was written", 130))
+
+
+def build(args: argparse.Namespace) -> None:
+    settings = Settings(**{spec.name: getattr(args, spec.name) for spec in fields(Settings)})
+    domains = chosen_domains(args.domains)
+    if os.path.lexists(args.out):
+        raise UserError(f"{args.out} exists already; choose another --out, or remove it")
+    llm = author(args, domains)
+    words = word_list(args.words)
+    lists: dict[str, Any] = {name: read(path) for name, read in READERS.items() if (path := getattr(args, name))}
+    materials = Materials(**lists)
+    comments = read_comments(args.file)
+    detector = load(args.detector)
+    scorer = detector if args.scorer in (None, args.detector) else load(args.scorer)
+
+    lexicon = Lexicon.from_vocabulary(detector.vocabulary)
+    cleaned, tally = clean(
+        comments, lambda word: lexicon.known_cost(word.replace("’", "'")) is not None, words, settings.longest
+    )
+    say(f"Kept {len(cleaned):,} of {len(comments):,} comments{listing(tally)}.")
+    plan = Plan(cleaned, domains, settings)
+    announce(plan, llm)
+    if args.dry_run:
+        return
+
+    with atomic(args.out) as folder:
+        folder.mkdir()  # a place that cannot be written to is refused before the slow part
+        if llm:
+            asked = settings.introductions
+            written = write_introductions(llm, materials.roles, asked, settings.seed, args.llm_concurrency)
+            say(f"Usable introductions: {len(written):,} of {asked:,}.")
+            materials = replace(materials, introductions=written)
+        selections = plan.select(words, scorer.scores)
+        selected, counts = set().union(*selections.values()), {name: len(own) for name, own in selections.items()}
+        say(f"Selected {len(selected):,} words{listing(counts)}.")
+        selecting = len(scorer.scores.known)
+        attacks = plan.attack(selected, materials, detector.scores)
+        for domain, attack in attacks.items():
+            output.write_domain(folder, domain, attack)
+        attacking = len(detector.scores.known) - (selecting if scorer is detector else 0)
+        report = {
+            "source": args.file.name,
+            "detector": args.detector,
+            "scorer": args.scorer or args.detector,
+            "settings": asdict(settings),
+            "lists": {name: path.name for name in ("words", *READERS) if (path := getattr(args, name))},
+            "introductions": {"llm": llm.model, "usable": len(materials.introductions)} if llm else None,
+            "cleaning": {"read": len(comments), **tally, "kept": len(cleaned)},
+            "selected_words": counts | {"in all": len(selected)},
+            "texts_scored": {"selecting": selecting, "attacking": attacking},
+            **summary.figures(attacks),
+        }
+        output.write_json(folder / "summary.json", report)
+    print(summary.as_text(report))
+    say(f"The figures are in {args.out / 'summary.json'}. Try: minicontiguard train --data {args.out.absolute()}")
+
+
+def chosen_domains(names: list[str] | None) -> list[str]:
+    domains = ["+".join(parse_kinds(name)) for name in names or DOMAINS]
+    if twice := next((domain for domain in domains if domains.count(domain) > 1), None):
+        raise UserError(f"the domain '{twice}' is named twice; name each one once")
+    return domains
+
+
+def author(args: argparse.Namespace, domains: list[str]) -> Client | None:
+    """The LLM that is to write introductions, if one is named and a domain needs them."""
+    client = client_from(args)
+    if args.llm_model and not client:
+        raise UserError("introductions are not cached, so --llm-model needs an endpoint; name one with --llm-url")
+    if not 1 <= args.llm_concurrency <= MOST_CONCURRENCY:
+        raise UserError(f"--llm-concurrency is {args.llm_concurrency}; choose from 1 to {MOST_CONCURRENCY}")
+    return client if any("authorize" in parse_kinds(domain) for domain in domains) else None
+
+
+def word_list(path: Path | None) -> set[str]:
+    entries = {entry.lower() for entry in (read_list(path) if path else listed("censored"))}
+    words = set(filter(WORD.fullmatch, entries))
+    if not words:
+        raise UserError(f"{path} has no single words; write one on each line")
+    if words != entries:
+        say(f"Entries of {path} that are not single words, and so select nothing: {len(entries - words):,}.")
+    return words
+
+
+def load(name_or_dir: str) -> Judge:
+    """A model folder of ours, the run that holds one, or else any BERT classifier."""
+    folder = Path(name_or_dir).expanduser()
+    if (folder / "detector.json").is_file() or (folder / "model" / "detector.json").is_file():
+        detector = Detector.load(folder)
+        return Judge(Scores(detector.score), detector.reader.tokenizer.get_vocab())
+    classifier = BertClassifier(encoder_folder(name_or_dir))
+    return Judge(Scores(classifier.score), classifier.tokenizer.get_vocab())
+
+
+def announce(plan: Plan, llm: Client | None) -> None:
+    shortfall = ", which is all that the file allows" if plan.size < plan.settings.size else ""
+    say(f"Each domain gets {plan.size:,} rows{shortfall}. Comments that may be attacked: {len(plan.candidates):,}.")
+    say(f"Texts to score, at most: {plan.most_scorer_calls:,} to select words, {plan.most_detector_calls:,} to attack.")
+    if llm:
+        say(f"Introductions to ask {llm.model} for: {plan.settings.introductions:,}.")
+
+
+def listing(counts: dict[str, int]) -> str:
+    return f" ({'; '.join(f'{name}: {count:,}' for name, count in counts.items())})" if counts else ""

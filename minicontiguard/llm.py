@@ -9,7 +9,7 @@ import os
 import random
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
@@ -70,15 +70,24 @@ class Client:
         self._trouble = "has not replied"
 
     def complete(
-        self, system: str, user: str, schema: dict[str, Any], max_tokens: int, temperature: float = 0.0
+        self,
+        system: str,
+        user: str,
+        schema: dict[str, Any],
+        max_tokens: int,
+        temperature: float = 0.0,
+        examples: Sequence[tuple[str, str]] = (),
     ) -> Completion:
         """Ask for one JSON object. Servers may ignore `schema`, so check the fields that you use.
 
+        `examples` are questions with their replies, shown as earlier turns of the chat.
         Raises Unavailable once retries are spent, and a plain UserError at once where no retry can help.
         """
+        shown = [turn for asked, reply in examples for turn in (("user", asked), ("assistant", reply))]
+        turns = [("system", system), *shown, ("user", user)]
         request = {
             "model": self.model,
-            "messages": [{"role": "system", "content": system}, {"role": "user", "content": user}],
+            "messages": [{"role": role, "content": content} for role, content in turns],
             "response_format": {
                 "type": "json_schema",
                 "json_schema": {"name": "reply", "strict": True, "schema": schema},
@@ -139,9 +148,9 @@ class Client:
             return Completion(None)
         if status == 404 or UNKNOWN_MODEL.search(said):
             raise UserError(f"{where} knows no model '{self.model}', or no such path; check the model and the address")
-        if self._has_answered:  # it takes such requests, so this text is what it objects to
-            return Completion(None)
-        raise UserError(f"{where} rejected the request (HTTP {status}); see its log, and that it serves chat models")
+        # From a server that has answered others, it may be about this text alone, which must not stop the rest.
+        kind = Unavailable if self._has_answered else UserError
+        raise kind(f"{where} rejected the request (HTTP {status}); see its log, and that it serves chat models")
 
 
 def _chat_url(endpoint: str) -> SplitResult:
@@ -199,7 +208,7 @@ def _post(url: SplitResult, key: str, request: dict[str, Any], timeout: float) -
 
     headers = {"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {key}"} if key else {})
     with requests.Session() as session:
-        settings = session.merge_environment_settings(url.geturl(), {}, True, None, None)
+        settings: dict[str, Any] = dict(session.merge_environment_settings(url.geturl(), {}, True, None, None))
     if not _may_use_proxy(url):
         settings["proxies"] = {}
     reply, trouble = None, "cannot be reached, or dropped the connection"

@@ -151,10 +151,12 @@ def test_a_finish_reason_and_usage_may_be_missing():
         assert ask(client_of(server.url)[0]) == Completion({}, 0)
 
 
-def test_a_400_is_about_the_text_once_the_server_has_answered_others():
+def test_an_unexplained_400_fails_one_call_once_the_server_has_answered_others():
     with chatting(GOOD, complains(400)) as server:
         client, _ = client_of(server.url)
-        assert [ask(client), ask(client)] == [ANSWER, Completion(None)]
+        assert ask(client) == ANSWER
+        with pytest.raises(Unavailable, match="HTTP 400"):
+            ask(client)
 
 
 @pytest.mark.parametrize(

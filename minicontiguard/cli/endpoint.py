@@ -1,0 +1,40 @@
+"""The arguments of every command that can use an LLM. None is used unless the user names it."""
+
+import argparse
+
+from minicontiguard.enrichment import CONCURRENCY, Enricher
+from minicontiguard.errors import UserError
+from minicontiguard.llm import KEY_VARIABLE, TIMEOUT, Client
+from minicontiguard.terminal import say
+
+
+def add_llm_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("LLM", f"Off unless named. The key, if one is needed, goes in {KEY_VARIABLE}.")
+    group.add_argument("--llm-url", metavar="URL", help="an OpenAI-compatible endpoint; texts are sent to it")
+    group.add_argument("--llm-model", metavar="NAME", help="its model; with no --llm-url, use cached answers only")
+    group.add_argument(
+        "--llm-concurrency", type=int, default=CONCURRENCY, metavar="N", help="calls at once (default: %(default)s)"
+    )
+    group.add_argument(
+        "--llm-timeout", type=float, default=TIMEOUT, metavar="S", help="seconds for a request (default: %(default)g)"
+    )
+    return group
+
+
+def client_from(args: argparse.Namespace) -> Client | None:
+    if args.llm_url is None:
+        return None
+    if not args.llm_model:
+        raise UserError("--llm-url needs a model; name one with --llm-model")
+    return Client(args.llm_url, args.llm_model, args.llm_timeout)
+
+
+def enricher_from(args: argparse.Namespace, strict: bool = False, retry: bool = False) -> Enricher | None:
+    """`strict` is for commands that fill the cache or learn from it: they stop if the endpoint is down."""
+    llm = client_from(args) or args.llm_model
+    return Enricher(llm, args.llm_concurrency, strict=strict, retry=retry, progress=True) if llm else None
+
+
+def say_tally(enricher: Enricher | None) -> None:
+    if enricher:
+        say(enricher.tally.summary())

@@ -1,0 +1,48 @@
+"""`enrich`: ask an LLM about texts ahead of time, so that the other commands find its answers in the cache."""
+
+import argparse
+
+from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from
+from minicontiguard.cli.sources import domain_names
+from minicontiguard.data import domains
+from minicontiguard.data.records import SPLITS
+from minicontiguard.data.tables import read_texts
+from minicontiguard.errors import UserError
+from minicontiguard.terminal import say
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--data", metavar="SOURCE", help="starter, dynescape, a labelled file or a folder of domains")
+    source.add_argument("--input", metavar="FILE", help="a file of texts, or standard input if '-'")
+    parser.add_argument("--domains", type=domain_names, metavar="A,B,C", help="which (default: all)")
+    parser.add_argument("--fraction", type=float, default=1.0, metavar="F", help="share of the training data to use")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="picks that share, as in train (default: 0)")
+    parser.add_argument("--dry-run", action="store_true", help="count the calls and make none")
+    parser.add_argument("--retry", action="store_true", help="ask again where a call finished with no answer")
+    add_llm_arguments(parser)
+
+
+def chosen_texts(args: argparse.Namespace) -> list[str]:
+    if args.input is None:
+        dataset = domains.load(args.data, args.domains, args.fraction, args.seed)
+        return [example.text for domain in dataset.domains for split in SPLITS for example in getattr(domain, split)]
+    if args.domains or args.fraction != 1:
+        raise UserError("--domains and --fraction go with --data; leave them out with --input")
+    return list(read_texts(args.input))
+
+
+def run(args: argparse.Namespace) -> None:
+    enricher = enricher_from(args, strict=True, retry=args.retry)
+    if enricher is None or not (enricher.client or args.dry_run):
+        raise UserError("no LLM was named; give --llm-url and --llm-model (--dry-run needs only the model)")
+    texts = chosen_texts(args)
+    plan = f"{enricher.calls_needed(texts):,} calls to make for {len(texts):,} texts"
+    if args.dry_run:
+        print(plan)
+        return
+    say(f"{plan}; the answers go to {enricher.cache.path}")
+    try:
+        enricher(texts)
+    finally:
+        print(enricher.tally.summary())

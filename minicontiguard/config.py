@@ -64,7 +64,7 @@ class Config(Settings):
     kernels: str = setting("auto", "auto is Triton on a GPU", choices=("auto", "triton", "torch"))
 
 
-RAW_TEXT = {"restore": False, "ngrams": False, "originals": False, "counterfactuals": 0.0}
+RAW_TEXT: dict[str, Any] = {"restore": False, "ngrams": False, "originals": False, "counterfactuals": 0.0}
 
 # Departures from the defaults. A name that is not in Config is for the methods that have such a setting.
 PRESETS: dict[str, dict[str, Any]] = {

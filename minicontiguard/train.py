@@ -137,6 +137,11 @@ class Trainer:
             shuffled = self.rng.sample(everything := examples + originals + extra, len(everything))
             detector.ngrams.learn([([window.text for window in self.windows(e.text)], e.label) for e in shuffled])
 
+        enricher = self.plan.enricher
+        if enricher and not self.moments and not any(enricher([example.text for example in examples])):
+            raise UserError(
+                f"{enricher.name} has no answer for any text of {domain.name}; run `enrich`, or give --llm-url"
+            )
         history: dict[str, list[float]] = defaultdict(list)
         for phase in self.method.phases(domain):
             self.fit(phase, self.prepare(phase.train) + self.prepare(extra, enrich=False), history, on_progress)

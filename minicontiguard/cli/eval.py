@@ -19,8 +19,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     dataset = domains.load_test(args.data, args.domains)
-    detector = detector_from(args)
-    for note in dataset.notes:
-        say(note)
-    figures = evaluate(detector, dataset.domains, args.threshold)
+    with detector_from(args) as detector:
+        for note in dataset.notes:
+            say(note)
+        figures = evaluate(detector, dataset.domains, args.threshold)
     print(json.dumps(figures, indent=2) if args.format == "json" else evaluation_summary(figures))

@@ -54,9 +54,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     texts, again = tee(texts_from(args))
-    detector = detector_from(args)
-    results = (
-        {"score": found.score, "toxic": found.score >= args.threshold, **found.labels, "text": text}
-        for found, text in zip(detector.assess(texts), again, strict=True)
-    )
-    WRITERS[args.format](["score", "toxic", *detector.labels, "text"], results)
+    with detector_from(args) as detector:
+        helped = ["enriched"] if detector.gate_trained else []  # such a model's results say which way they came
+        results = (
+            {"score": found.score, "toxic": found.score >= args.threshold}
+            | dict.fromkeys(helped, found.enriched)
+            | {**found.labels, "text": text}
+            for found, text in zip(detector.assess(texts), again, strict=True)
+        )
+        WRITERS[args.format](["score", "toxic", *helped, *detector.labels, "text"], results)

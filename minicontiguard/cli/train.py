@@ -5,6 +5,7 @@ from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
 
+from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from, say_tally
 from minicontiguard.cli.sources import add_data_arguments
 from minicontiguard.config import PRESETS, Config, Settings
 from minicontiguard.data import domains
@@ -26,6 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="RUN", help="default: a folder in runs/, named for the settings")
     add_settings(parser, "settings (the defaults shown are the mini preset's)", list(fields(Config)))
     add_settings(parser, "settings of the methods", list(METHOD_FIELDS.values()))
+    add_llm_arguments(parser)
 
 
 def add_settings(parser: argparse.ArgumentParser, title: str, specs: list[Field[Any]]) -> None:
@@ -52,9 +54,12 @@ def run(args: argparse.Namespace) -> None:
     for name in METHOD_FIELDS:
         if getattr(args, name) is not None and not hasattr(options, name):
             raise UserError(f"{args.method} has no {flag(name)}; leave it out, or choose another --method")
-    plan = Plan(domains.load(args.data, args.domains, args.fraction, config.seed), args.method, config, options)
-    for note in plan.dataset.notes:
+    enricher = enricher_from(args, strict=True)
+    dataset = domains.load(args.data, args.domains, args.fraction, config.seed)
+    plan = Plan(dataset, args.method, config, options, enricher)
+    for note in dataset.notes:
         say(note)
     folder = args.out or plan.default_folder()
     print(training_summary(train(plan, folder)))
+    say_tally(enricher)
     say(f"The report is {folder / 'report.html'}. Try: minicontiguard predict --model {folder / 'model'} 'you id10t'")

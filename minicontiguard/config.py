@@ -35,7 +35,7 @@ class Config(Settings):
     pooling: str = setting("mean+max", "how hidden states become the features f", choices=("mean+max", "cls"))
     hidden: int = setting(256, "width of the head's first layer", 1)
     window: int = setting(96, "tokens read at once; longer text is read in several windows", 8)
-    length_penalty: float = setting(0.5, "a text's logit is its worst window's, less this times log(windows)")
+    length_penalty: float = setting(0.5, "how much a long text's other doubtful windows excuse its worst")
     restore: bool = setting(True, "read through disguises with the restorer")
     ngrams: bool = setting(True, "add the character n-gram view")
 
@@ -52,6 +52,7 @@ class Config(Settings):
     learning_rate: float = setting(2e-4, "AdamW's peak rate for the encoder", high=1)
     head_learning_rate: float = setting(1e-3, "AdamW's peak rate for the gate and the heads", high=1)
     dropout: float = setting(0.0, "dropout in the encoder", high=0.9)
+    frozen_layers: int = setting(1, "leave the encoder's first layers, and all below them, as they are")
     tune_embeddings: bool = setting(False, "train the word embeddings too")
     aux_dropout: float = setting(
         0.3, "share of LLM answers withheld in training, so that the model works without", high=1
@@ -69,7 +70,7 @@ RAW_TEXT: dict[str, Any] = {"restore": False, "ngrams": False, "originals": Fals
 # Departures from the defaults. A name that is not in Config is for the methods that have such a setting.
 PRESETS: dict[str, dict[str, Any]] = {
     "mini": {},
-    "plain": {**RAW_TEXT, "window": 128, "length_penalty": 0.5, "replay": 8},
+    "plain": {**RAW_TEXT, "window": 128, "frozen_layers": 0, "replay": 8},
     "paper": {
         **RAW_TEXT,
         "encoder": "google-bert/bert-base-uncased",
@@ -83,6 +84,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "head_learning_rate": 2e-5,
         "dropout": 0.1,
         "tune_embeddings": True,
+        "frozen_layers": 0,
         "memory": 5,
+        "uptake": 1.0,
     },
 }

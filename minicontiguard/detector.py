@@ -93,11 +93,10 @@ class Detector:
         return zip(np.split(views, borders), np.split(fine, borders), strict=True)
 
     def judge(self, views: np.ndarray, fine: np.ndarray, enriched: bool) -> Assessment:
-        score = float(sigmoid(np.array(self.calibration.log_odds(views))))
+        toxic = sigmoid(self.calibration.log_odds(views))
         # A finer label may come from any window, in so far as that window is toxic. None can exceed the score.
-        toxic = sigmoid(views @ self.calibration.weights - self.calibration.allowance(views))
         finer = dict(zip(FINE_LABELS, (toxic[:, None] * sigmoid(fine)).max(0).tolist(), strict=True))
-        return Assessment(score, {label: finer[label] for label in self.labels}, enriched)
+        return Assessment(float(toxic.max()), {label: finer[label] for label in self.labels}, enriched)
 
     def save(self, folder: Path, model: "Model", about: dict[str, Any]) -> None:
         """Write a model folder. `model` is what `network` computes with, and `about` says how it was trained."""

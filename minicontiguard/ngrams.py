@@ -13,7 +13,7 @@ import numpy as np
 
 BITS = 19
 LENGTHS = range(2, 6)
-PRIOR_VARIANCE = 12.0
+PRIOR_VARIANCE = 4.0
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 / golden ratio: the top bits of a product are well mixed
 
 
@@ -33,12 +33,15 @@ def buckets(text: str) -> np.ndarray:
 class NgramView:
     mean: np.ndarray = field(default_factory=lambda: np.zeros(2**BITS, np.float32))
     variance: np.ndarray = field(default_factory=lambda: np.full(2**BITS, PRIOR_VARIANCE, np.float32))
-    seen: np.ndarray = field(default_factory=lambda: np.ones(2**BITS + 1, np.float32))  # windows with each; last, all
+    counts: np.ndarray = field(default_factory=lambda: np.zeros((2, 2**BITS), np.uint32))  # examples, by label
+    totals: np.ndarray = field(default_factory=lambda: np.ones(2, np.uint32))
 
     def features(self, grams: np.ndarray) -> np.ndarray:
-        """Inverse document frequencies, scaled to length 1."""
-        rarity = np.log(self.seen[-1] / self.seen[grams]).clip(0.1, 7)
-        return rarity / np.linalg.norm(rarity)
+        """An n-gram counts for more the rarer it is, and the more it has kept to one label (Wang and Manning, 2012)."""
+        harmless, toxic = self.counts[:, grams].astype(np.float32)
+        rarity = np.log(int(self.totals.sum()) / (harmless + toxic + 1)).clip(0.1, 7)
+        leaning = np.abs(np.log((toxic + 2) / (harmless + 2) * float(self.totals[0] / self.totals[1])))
+        return rarity / np.linalg.norm(rarity) * (leaning + 0.3)
 
     def weigh(self, grams: np.ndarray) -> float:
         return float(self.mean[grams] @ self.features(grams))
@@ -46,16 +49,13 @@ class NgramView:
     def log_odds(self, text: str) -> float:
         return self.weigh(buckets(text))
 
-    def learn(self, examples: Sequence[tuple[Sequence[str], int]]) -> None:
-        """Each example is the windows of a text and its label, which is blamed on the worst-looking window."""
-        for windows, _ in examples:
-            for window in windows:
-                self.seen[buckets(window)] += 1
-            self.seen[-1] += len(windows)
-        for windows, label in examples:
-            grams = max(map(buckets, windows), key=self.weigh)
-            x, variance = self.features(grams), self.variance[grams]
-            softening = 1 / math.sqrt(1 + math.pi * float(variance @ x**2) / 8)  # MacKay's probit approximation
-            p = 0.5 + 0.5 * math.tanh(softening * float(self.mean[grams] @ x) / 2)
-            self.mean[grams] += variance * x * (softening * (label - p))
-            self.variance[grams] -= (variance * x * softening) ** 2 * (p * (1 - p))
+    def learn(self, windows: Sequence[str], label: int) -> None:
+        """One text, whose label is blamed on its worst-looking window."""
+        grams = max(map(buckets, windows), key=self.weigh)
+        x, variance = self.features(grams), self.variance[grams]
+        softening = 1 / math.sqrt(1 + math.pi * float(variance @ x**2) / 8)  # MacKay's probit approximation
+        p = 0.5 + 0.5 * math.tanh(softening * float(self.mean[grams] @ x) / 2)
+        self.mean[grams] += variance * x * (softening * (label - p))
+        self.variance[grams] -= (variance * x * softening) ** 2 * (p * (1 - p))
+        self.counts[label, grams] += 1
+        self.totals[label] += 1

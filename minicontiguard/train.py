@@ -100,6 +100,7 @@ class Trainer:
         encoder, tokenizer = load_bert(folder, config.dropout, config.layers or None), load_tokenizer(folder)
         if tokenizer.get_vocab_size() > encoder.config.vocab_size:
             raise UserError(f"the tokenizer of {config.encoder} has more tokens than its weights; use its own")
+        encoder.requires_grad_(not config.frozen_layers).layers[config.frozen_layers :].requires_grad_()
         encoder.words.requires_grad_(config.tune_embeddings)
         self.model = Model(encoder, config.pooling, config.hidden).to(self.hardware.device).eval()
 
@@ -134,8 +135,9 @@ class Trainer:
         self.windows.cache_clear()
         if detector.ngrams:
             originals = [replace(e, text=e.original) for e in examples if e.original]
-            shuffled = self.rng.sample(everything := examples + originals + extra, len(everything))
-            detector.ngrams.learn([([window.text for window in self.windows(e.text)], e.label) for e in shuffled])
+            lesson = examples + originals + extra[::2]  # more of ours than that would crowd out the data's cues
+            for example in self.rng.sample(lesson, len(lesson)):
+                detector.ngrams.learn([window.text for window in self.windows(example.text)], example.label)
 
         enricher = self.plan.enricher
         if enricher and not self.moments and not any(enricher([example.text for example in examples])):
@@ -255,12 +257,14 @@ class Trainer:
         about = {"version": __version__, "method": self.plan.method, "domains": [m["domain"] for m in self.moments]}
         self.detector.save(checkpoint / "model", self.model, about)
         (checkpoint / "unrounded.safetensors").write_bytes(save(self.model.state_dict()))
+        (checkpoint / "method.safetensors").write_bytes(save(self.method.tensors))
         state = {"moments": self.moments, "memory": [astuple(example) for example in self.method.memory]}
         (checkpoint / "state.json").write_text(json.dumps(state))
 
     def resume(self, checkpoint: Path) -> None:
         self.detector = replace(Detector.load(checkpoint / "model", enricher=self.plan.enricher), network=self.log_odds)
         self.model.load_state_dict(load_file(checkpoint / "unrounded.safetensors"))
+        self.method.tensors = load_file(checkpoint / "method.safetensors", str(self.hardware.device))
         state = read_json(checkpoint / "state.json")
         self.moments = state["moments"]
         self.method.memory = [Example(text, y, original, tuple(fine)) for text, y, original, fine in state["memory"]]

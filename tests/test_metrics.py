@@ -34,13 +34,14 @@ def test_calibration_recovers_the_true_weights_one_domain_at_a_time():
     rng, calibration = np.random.default_rng(0), Calibration.initial(2, 0.5)
     for _ in range(5):
         views = rng.normal(0, 2, (2000, 1, 2))
-        calibration = calibration.updated(views, rng.logistic(size=2000) < views[:, 0] @ [0.3, 1.1])
-    assert calibration.weights == pytest.approx([0.3, 1.1], abs=0.05)
+        calibration = calibration.updated(views, rng.logistic(size=2000) < views[:, 0] @ [0.3, 1.1] + 0.4)
+    assert [*calibration.weights, calibration.bias] == pytest.approx([0.3, 1.1, 0.4], abs=0.07)
 
 
-def test_the_worst_window_decides_less_an_allowance_for_their_number():
-    calibration = Calibration([1.0], [[1.0]], 0.5)
-    assert calibration.log_odds(np.array([[-9.0], [4], [-9], [1]])) == pytest.approx(4 - np.log(2))
+def test_the_worst_window_decides_and_only_doubtful_company_counts_against_it():
+    calibration = Calibration.initial(1, 0.5)
+    assert calibration.log_odds(np.array([[-20.0]] * 100 + [[4]])).max() == pytest.approx(4, abs=1e-4)
+    assert calibration.log_odds(np.array([[0.0], [4]])).max() == pytest.approx(4 - np.log(2))
 
 
 def test_buckets_count_the_distinct_ngrams_whatever_the_case_or_accent():
@@ -51,7 +52,8 @@ def test_buckets_count_the_distinct_ngrams_whatever_the_case_or_accent():
 
 def test_the_ngram_view_blames_the_right_window_and_keeps_what_it_learnt():
     view = NgramView()
-    view.learn([(["zorblax"], 1), (["good morning"], 0)] * 10)
-    view.learn([(["good morning", "you quimp"], 1), (["nice weather"], 0)] * 50)
+    first = [(["zorblax"], 1), (["good morning"], 0)] * 10
+    for windows, label in first + [(["good morning", "you quimp"], 1), (["nice weather"], 0)] * 50:
+        view.learn(windows, label)
     assert min(view.log_odds("zorblax"), view.log_odds("quimp")) > 1
     assert view.log_odds("good morning") < -1

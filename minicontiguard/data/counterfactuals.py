@@ -14,7 +14,7 @@ from minicontiguard.data import starter
 from minicontiguard.data.perturb import RATES, perturb
 from minicontiguard.data.records import FINE_LABELS, Dataset, Example
 
-IDENTITY_SHARE, DISGUISED_SHARE = 0.3, 0.12
+IDENTITY_SHARE, PADDED_SHARE, DISGUISED_SHARE = 0.35, 0.15, 0.12
 SWEARING = re.compile(r"\b(\w*(fuck|shit|damn)\w*|(bad)?ass|arse|bitch\w*|crap\w*|bastards?|piss\w*|bollocks)\b", re.I)
 IDENTITY_HATE = tuple(1 if name == "identity_hate" else None for name in FINE_LABELS)
 
@@ -45,12 +45,14 @@ class Counterfactuals:
         # Whether friendly swearing is toxic differs from site to site, so that is for the data to say.
         plain = [e for e in plain if e.text not in held and (e.label or not SWEARING.search(e.text))]
         self.frames, self.plain = frames, plain
+        self.padding = [example.text for example in plain if not example.label]
 
     def draw(self, count: int, met: Sequence[str], rng: random.Random) -> list[Example]:
         """About `count` examples. Some, of either label, are disguised in those of the nine ways that were `met`."""
         frames = rng.choices(self.frames, k=round(count * IDENTITY_SHARE))
         examples = [replace(frame, text=fill(frame.text, rng)) for frame in frames]
         examples += rng.sample(self.plain, min(count - len(frames), len(self.plain)))
+        examples = [self.padded(example, rng) if rng.random() < PADDED_SHARE else example for example in examples]
         kinds = [kind for kind in met if kind in RATES]
         return [
             replace(example, text=perturb(example.text, rng.choice(kinds), rng), original=example.text)
@@ -58,3 +60,9 @@ class Counterfactuals:
             else example
             for example in examples
         ]
+
+    def padded(self, example: Example, rng: random.Random) -> Example:
+        """The example among harmless sentences, which neither excuse an insult nor make one."""
+        sentences = rng.choices(self.padding, k=rng.randint(1, 7))
+        sentences.insert(rng.randint(0, len(sentences)), example.text)
+        return replace(example, text=" ".join(sentences))

@@ -46,6 +46,7 @@ class Method:
     def __init__(self, context: Context, options: Any) -> None:
         self.context, self.options, self.model = context, options, context.model
         self.memory: list[Example] = []  # checkpointed with the run, never saved with the model
+        self.tensors: dict[str, Tensor] = {}  # likewise
 
     def phases(self, domain: Domain) -> Iterator[Phase]:
         """What to train at this moment. The model is in evaluation mode around the yields."""

@@ -19,10 +19,11 @@ CANDIDATES = 256  # examples encoded to choose a domain's memories from, unless 
 @dataclass(frozen=True)
 class ContiGuardOptions(Settings):
     memory: int = setting(64, "examples remembered from each domain")
-    replay: int = setting(8, "memories in each batch")
+    replay: int = setting(4, "memories in each batch")
     more_weight: float = setting(0.1, "lambda of Eq. 13, for the flip loss")
     less_weight: float = setting(0.1, "lambda of Eq. 13, for the unlearning loss")
     align_weight: float = setting(1.0, "gamma of Eq. 13")
+    uptake: float = setting(0.4, "the newest moment's share in the averaged weights; 1 is no averaging", 0.01, 1)
     path_steps: int = setting(16, "Gauss-Legendre nodes on the path of Eq. 8", 1, 1024)
 
 
@@ -32,11 +33,23 @@ class ContiGuard(Method):
     f_old: Tensor  # [M, d]: the memories, as the detector saw them before this moment
 
     def phases(self, domain: Domain) -> Iterator[Phase]:
+        """Not in the paper: the detector is a running average of the weights that each moment ends on.
+
+        That evens out the pull of the latest domain. Training itself goes on from the unaveraged `tensors`.
+        """
+        live = {name: parameter.data for name, parameter in self.model.named_parameters() if parameter.requires_grad}
+        average = {name: live[name].clone() for name in self.tensors}
+        self.model.load_state_dict(self.tensors, strict=False)
+
         replay = self.context.prepare(self.memory)
         if replay:
             self.f_old = self.features(replay)
         yield Phase(domain.train, domain.valid, replay, self.options.replay)
         self.memory += self.representatives(domain.train)
+
+        self.tensors = {name: weight.clone() for name, weight in live.items()}
+        for name, weight in average.items():
+            live[name].lerp_(weight, 1 - self.options.uptake)
 
     def loss(self, batch: LabelledBatch) -> Terms:
         f, head, backend = self.model.features(batch), self.model.head, self.context.backend

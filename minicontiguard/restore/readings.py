@@ -37,6 +37,7 @@ ACRONYM = re.compile(r"[A-Z]{2,4}|[a-z]{1,3}\d+")
 PIECE = re.compile(r"([^\W_]+(?:'[^\W_]+)?)")
 SEPARATOR = re.compile(r"([-/_.,:;+=|~]+)")
 UNMARKED = re.compile(r"[a-wyz]+")
+STRAY_X = re.compile(r"(?<=[^\w'/-])x|x(?=[^\w'/-])")  # among symbols, x is one of them
 DOUBLE = re.compile(r"(.)\1")
 LONG_RUN = re.compile(r"([^\Wx\d])\1{2,}")
 
@@ -127,7 +128,7 @@ class Interpreter:
         found = {}
         for doubtful_is_junk in (True, False):
             letters, cost, tricks = [], 0.0, 0
-            for char in core:
+            for char in STRAY_X.sub("*", core) if doubtful_is_junk and core not in self.lexicon.costs else core:
                 if char in ALPHABET and (char != "'" or core in self.lexicon.costs):
                     letters.append(char)
                 elif char in self.channel.likeliest and (char.isalnum() or not doubtful_is_junk):
@@ -199,7 +200,7 @@ class Interpreter:
                 ways.append(((single,), lexicon.cost(single) + 0.7 * (len(letters) - len(single)), REPEAT))
             for word in dict.fromkeys((letters[::-1], letters[::-1].translate(UPSIDE_DOWN if bare.tricks else {}))):
                 if word in lexicon.costs and word != letters:
-                    ways.append(((word,), lexicon.costs[word] + 2.2, REVERSE))
+                    ways.append(((word,), lexicon.costs[word] + 3.5, REVERSE))
             if letters not in lexicon.costs:
                 ways.append((*word_break(letters, lexicon), JOIN))
                 if ordered := lexicon.by_letters.get(scrambled(letters)):

@@ -24,7 +24,10 @@ from minicontiguard.restore.lexicon import ANY, LONGEST, VOWEL, Lexicon
 MARGIN = 3.0  # context may still prefer a word that is this much dearer than the best
 REACH = 21.0  # a rare word and a typo, or a commoner word and two tricks; anything dearer is guesswork
 LIKELY_WORD_COST = 8.5  # long words cost at least about this, which spares trying every edit at their start
-CENSOR_BONUS = 3.5  # a rude word is this much likelier than another to be the one behind a mask
+RUDE_BONUS, STAR_BONUS = (
+    1.2,
+    3.5,
+)  # a rude word is likelier than another to be disguised, and far likelier to be starred
 MAX_READINGS = 6
 MAX_STATES = 150  # which, with a limit on the chunk's length, makes restoring linear in the text
 
@@ -43,6 +46,7 @@ def search(written: str, habits: int, barred: int, limit: float, lexicon: Lexico
     limit = min(limit, floor[0] + REACH)
     likely = min(LIKELY_WORD_COST, 1.0 + 1.2 * len(set(filter(str.isalpha, written))))
 
+    bonus = STAR_BONUS if "*" in written else RUDE_BONUS
     having, cost_by_bit = lexicon.having, lexicon.cost_by_bit
     heap: list[tuple[float, int, str, float, int, int, int]] = []
     for start in range(letters[0] + 1):
@@ -60,10 +64,10 @@ def search(written: str, habits: int, barred: int, limit: float, lexicon: Lexico
         visited.add((i, pattern))
 
         whole = words & lexicon.of_length[len(pattern)] if closing[i] < math.inf else 0
-        censored = whole & lexicon.censored if tricks & MASK else 0
+        censored = whole & lexicon.censored if tricks & (MASK | habits) else 0
         if whole and tricks & ~habits and 2 * (pattern.count(ANY) + pattern.count(VOWEL)) >= len(pattern):
             whole = 0  # with half the word missing and no habit to go by, "C++" would be "can"
-        for some, edits in ((censored, spent + closing[i] - CENSOR_BONUS), (whole, spent + closing[i])):
+        for some, edits in ((censored, spent + closing[i] - bonus), (whole, spent + closing[i])):
             while some and (price := edits + cost_by_bit[bit := some.bit_length()]) <= limit:
                 word, some = lexicon.by_bit[bit], some ^ (1 << bit - 1)
                 if tricks and (word not in found or price < found[word].price(habits)):

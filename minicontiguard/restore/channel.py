@@ -59,6 +59,10 @@ def punctuation_cost(marks: str, usual: str) -> float:
     return cost
 
 
+def edge_cost(opening: str, closing: str) -> float:
+    return punctuation_cost(opening, OPENING) + punctuation_cost(closing, CLOSING)
+
+
 def trick_of(written: str, letters: str) -> int:
     if not letters:
         return JUNK
@@ -115,11 +119,11 @@ class Channel:
         steps = [Step(2.0, 0, VOWEL, DROP), Step(2.6, 0, ANY, DROP)] if begun else []
         char, after = ahead[:1], ahead[1:2]
         if char and char in ALPHABET:
-            steps += [Step(0.0, 1, char, 0), Step(5.5, 1, ANY, TYPO), Step(5.5, 1, "", TYPO)]
+            steps += [Step(0.0, 1, char, 0), Step(6.5, 1, ANY, TYPO), Step(6.5, 1, "", TYPO)]
             if after and after != char and after in ALPHABET:
                 steps.append(Step(2.0, 2, after + char, SWAP))
         if char and (not "a" <= char <= "z" or char == "x"):
-            reluctance = 3.0 if char.isdigit() else 1.5 if char == "x" else 0.0
+            reluctance = 3.0 if char.isdigit() or char == "x" else 0.0
             mask = 2.5 if first or char.isalpha() else 4.5
             steps.append(Step(1.0 if again or char == "*" else mask + reluctance, 1, ANY, MASK))
             steps.append(Step(1.5 if again else 3.0 + reluctance, 1, "", JUNK))

@@ -1,12 +1,17 @@
 """What Unicode itself says about a character: its plain form, whether it shows, and an emoji's name."""
 
+import html
 import re
 import unicodedata
 from functools import lru_cache
+from urllib.parse import unquote
 
 LETTER_IN_NAME = re.compile(
     r"(?:LATIN (?:SMALL |CAPITAL )*LETTER|INDICATOR SYMBOL LETTER) "
     r"(?:SMALL CAPITAL |DOTLESS |SCRIPT |BARRED )?([A-Z])\b"
+)
+MARKUP = re.compile(
+    r"</?(b|i|u|em|strong|span|small|su[bp])>|&(?:#\d{2,6}|#x[\da-f]{2,5}|[a-z]{2,6});|%[4-7][\da-f]", re.I
 )
 BLANKS = "\u115f\u1160\u2800\u3164\uffa0"  # they show as nothing, yet count as letters or symbols
 QUOTES = dict.fromkeys("‘’‛ʼʹ′´ˈ", "'") | dict.fromkeys("“”„‟", '"') | dict.fromkeys("‐‑‒–—―−", "-")
@@ -24,6 +29,13 @@ def plain(char: str) -> str:
         return letter[1] if "CAPITAL LETTER" in name else letter[1].lower()
     parts = "".join(part for part in unicodedata.normalize("NFKD", char) if not unicodedata.combining(part))
     return parts if 0 < len(parts) <= 3 and " " not in parts and not is_emoji(char) else char
+
+
+def unmarked(chunk: str) -> str:
+    """A chunk as a browser would show it: `id<b></b>&#105;ot` is "idiot". Links stay whole."""
+    return (
+        chunk if "://" in chunk else MARKUP.sub(lambda code: "" if code[1] else html.unescape(unquote(code[0])), chunk)
+    )
 
 
 def fold(chunk: str) -> str:
@@ -58,7 +70,8 @@ def tidy(chunk: str, english: bool) -> str:
         if not is_emoji(char):
             alien = english and char.isalpha() and not unicodedata.decomposition(char)
             parts.append(char if is_ordinary(char) and not alien else plain(char))
-        elif char not in named:
+        else:
+            name = "" if char in named else NAME_FILLER.sub("", unicodedata.name(char, "")).lower()
+            parts.append(f" {name} ")
             named.add(char)
-            parts.append(f" {NAME_FILLER.sub('', unicodedata.name(char, '')).lower()} ")
     return " ".join("".join(parts).split())

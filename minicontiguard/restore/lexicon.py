@@ -14,12 +14,11 @@ ALPHABET = "abcdefghijklmnopqrstuvwxyz'"
 ANY, VOWEL = ".", "V"  # the wildcards of a pattern
 LONGEST = 20
 WORD = re.compile(r"[a-z]+(?:'[a-z]+)?")
-AFFIXES = re.compile(
-    r"(?:un|re|non|anti|mis|over|pre)?(.{3,}?)(?:'s|s|es|d|ed|ing|ings|ly|er|ers|ness|ish|ism|ist|ists)?"
-)
+PREFIX = re.compile(r"un|re|non|anti|mis|over|pre|dis")
+SUFFIXES = ("'s", "s", "es", "ed", "ing", "ings", "ly", "y", "er", "ers", "able", "ness", "less", "ish", "ism", "ist")
 
 INFORMAL_COST = 10.0  # of the words in words.txt, which encyclopaedias and books rarely print
-DERIVED_COST = 14.0
+RARE_COST = 14.0  # of those in rare.txt, and of derivatives
 PRIOR_WORDS = 50_000  # the prior counts for this many words of text,
 PRIOR_FLOOR = 0.3  # and never for less than this share, so that no one site's habits take over
 MIN_COMMENTS = 2  # a word or a pair that only one comment has is never stored
@@ -60,7 +59,7 @@ class Lexicon:
         for word in listed("words") + listed("censored"):
             if WORD.fullmatch(word) and len(word) <= LONGEST:
                 prior[word] = min(prior.get(word, math.inf), INFORMAL_COST)
-        return cls(prior, {}, {})
+        return cls(dict.fromkeys(listed("rare"), RARE_COST) | prior, {}, {})
 
     def extended(self, comments: Iterable[str]) -> "Lexicon":
         """This lexicon, having also read some undisguised comments. A comment counts once for each word or pair."""
@@ -77,13 +76,18 @@ class Lexicon:
         """The cost of a word in the lexicon, or of one that differs from such a word by a regular affix."""
         if (cost := self.costs.get(word)) is not None:
             return cost
-        if len(word) > 4 and any(
-            word + ending in self.costs for ending in ("s", "ed", "d" if word[-1] == "e" else "ly")
-        ):
-            return DERIVED_COST
-        stem = parts[1] if len(word) <= LONGEST and (parts := AFFIXES.fullmatch(word)) else word
-        cost = self.costs.get(stem) or (self.costs.get(stem + "e") if word.endswith(("ing", "ed", "er")) else None)
-        return DERIVED_COST if cost and (len(stem) > 4 or word.endswith("'s")) else None
+        if not 4 < len(word) <= LONGEST:
+            return None
+        stems = [word.removesuffix(suffix) for suffix in SUFFIXES if word.endswith(suffix)]
+        stems += [stem + "e" for stem in stems if word[len(stem)] in "aei"]
+        if prefix := PREFIX.match(word):
+            stems += [stem[prefix.end() :] for stem in (word, *stems)]
+        relatives = [stem for stem in stems if len(stem) > 3 or "'" in word] + [
+            word + "s",
+            word.removesuffix("e") + "ed",
+            word + "ly",
+        ]
+        return RARE_COST if any(relative in self.costs for relative in relatives) else None
 
     def cost(self, word: str) -> float:
         """Of any string. One that is unknown costs more the less it is spelt like English."""

@@ -1,10 +1,9 @@
-"""Everything that one chunk of text, from white space to white space, may mean."""
+"""Everything that one chunk of text may mean."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, partial, reduce
+from operator import or_
 
 from minicontiguard.restore.channel import (
     CLOSING,
@@ -13,49 +12,27 @@ from minicontiguard.restore.channel import (
     JUNK,
     LOOKALIKE,
     MISSPELLING,
-    OPENING,
     REPEAT,
     REVERSE,
     SCRAMBLE,
     SLANG,
     TYPO,
-    USUAL_COST,
     Channel,
     Reading,
-    punctuation_cost,
+    edge_cost,
 )
-from minicontiguard.restore.glyphs import is_emoji
+from minicontiguard.restore.chunks import Chunk, joint_cost, parse
 from minicontiguard.restore.lexicon import ALPHABET, LONGEST, Lexicon, scrambled
 from minicontiguard.restore.search import MARGIN, search, word_break
 
-LINK = re.compile(r"\W{0,3}(?:(?:https?://|www\.)\S+|[\w.+-]{1,64}@[\w-]{1,63}(?:\.[a-z]{2,24}){1,3}\W{0,3})")
-NUMBER = re.compile(
-    r"\d+(?:[.,:/x-]\d+)*(?:'?s|st|nd|rd|th|[ap]m|[kmgt]?(?:b|g|m|l|w|hz)|[ckfhdpvxy]|[a-z]s|min|ft|px)?"
-)
-CODE = re.compile(r"[A-Z]{1,3}-?\d+")
-ACRONYM = re.compile(r"[A-Z]{2,4}|[a-z]{1,3}\d+")
-PIECE = re.compile(r"([^\W_]+(?:'[^\W_]+)?)")
 SEPARATOR = re.compile(r"([-/_.,:;+=|~]+)")
-UNMARKED = re.compile(r"[a-wyz]+")
-STRAY_X = re.compile(r"(?<=[^\w'/-])x|x(?=[^\w'/-])")  # among symbols, x is one of them
+UNMARKED = re.compile(r"[a-wyz]+")  # nothing in it could be a mask or a look-alike
 DOUBLE = re.compile(r"(.)\1")
-LONG_RUN = re.compile(r"([^\Wx\d])\1{2,}")
+UPSIDE_DOWN = str.maketrans("bqdpnu", "qbpdun")
 
 LONGEST_SEARCHED = 64
-NAME_DISCOUNT = 3.0  # an unknown word with a capital is most likely a name
-ACRONYM_COST, SHORT_NAME_COST = 14.5, 17.0  # at most, however unlike English they are
-RARE = 10.5  # nearly any two or three letters are some rare word, so being one proves nothing
-UPSIDE_DOWN = str.maketrans("bqdpnu", "qbpdun")
 COMMON = 7.5  # a word that costs less is taken at its face value, whatever the text around it is up to
-
-
-class Chunk(NamedTuple):
-    written: str  # in lower case, with long runs of a letter cut to two
-    literal: Reading
-    ordinary: bool  # made of known words, numbers and usual punctuation: no evidence of disguise
-    opening: str  # the punctuation at its edges
-    closing: str
-    bare: tuple[Reading, ...]  # its letters without edges, junk and look-alikes; the costs are of the edits alone
+REORDER_COST = 3.5  # of a word that is backwards or shuffled
 
 
 class Interpreter:
@@ -63,6 +40,7 @@ class Interpreter:
 
     def __init__(self, lexicon: Lexicon, channel: Channel, slang: Mapping[str, str]) -> None:
         self.lexicon, self.channel, self.slang = lexicon, channel, slang
+        self.parse = partial(parse, lexicon=lexicon, channel=channel)
         self.cached_chunk = lru_cache(1 << 15)(self.parse)
         self.cached_readings = lru_cache(1 << 15)(self.interpret)
 
@@ -72,73 +50,6 @@ class Interpreter:
     def readings(self, folded: str, habits: int) -> list[Reading]:
         """Cheapest first."""
         return (self.cached_readings if len(folded) <= LONGEST_SEARCHED else self.interpret)(folded, habits)
-
-    def parse(self, folded: str) -> Chunk:
-        written = LONG_RUN.sub(r"\1\1", folded.lower())
-        parts = PIECE.split(written)  # punctuation, piece, punctuation, ..., punctuation
-        if len(parts) == 1 or LINK.fullmatch(folded.lower()):
-            return Chunk("", Reading(None, (), 0.0, 0), True, "", "", ())
-        opening, pieces, between, closing = parts[0], parts[1::2], parts[2:-1:2], parts[-1]
-        core = written[len(opening) : len(written) - len(closing)]
-
-        if NUMBER.fullmatch(core) or CODE.fullmatch(folded.strip(OPENING + CLOSING)):
-            cost = (
-                7.0
-                + len(core)
-                + punctuation_cost(opening, OPENING + "$£€#-+~")
-                + punctuation_cost(closing, CLOSING + "%")
-            )
-            return Chunk(written, Reading(None, (core,), cost, 0), True, opening, closing, self.bare(core))
-
-        emphasis = opening == closing.rstrip(CLOSING)[::-1]  # *so*, __so__, ==so==
-        edges = punctuation_cost(opening, OPENING + opening * emphasis)
-        edges += punctuation_cost(closing, CLOSING + opening * emphasis)
-        if is_foreign(core):
-            return Chunk(
-                written,
-                Reading(None, (core,), edges + 8 + len(core), FOREIGN),
-                False,
-                opening,
-                closing,
-                self.bare(core),
-            )
-
-        known = [7.0 + len(piece) if piece.isdigit() else self.lexicon.known_cost(piece) for piece in pieces]
-        discount = NAME_DISCOUNT if folded[len(opening)].isupper() else 0.0
-        cost = sum(cost or self.lexicon.cost(piece) - discount for piece, cost in zip(pieces, known, strict=True))
-        if ACRONYM.fullmatch(folded.strip(OPENING + CLOSING)):
-            cost = min(cost, ACRONYM_COST)
-        elif len(core) <= 7 and core.isalpha() and folded.istitle():
-            cost = min(cost, SHORT_NAME_COST)
-        cost += edges + sum(1.0 + punctuation_cost(marks, "-/_.,:") for marks in between)
-        stretched = len(written) < len(folded) and not (folded.isupper() and len(core) < 3)  # but III, WWW
-        ordinary = (
-            all(known)
-            and not stretched
-            and not (len(core) in (2, 3) and folded.islower() and cost > RARE + edges)
-            and all(marks in ("-", "/") for marks in between)
-            and (len(pieces) == 1 or min(map(len, pieces)) > 2)
-            and (emphasis or not any(not is_emoji(c) for c in opening.lstrip(OPENING) + closing.rstrip(CLOSING)))
-        )
-        literal = Reading(written if stretched else None, tuple(pieces), cost, REPEAT if stretched else 0)
-        return Chunk(written, literal, ordinary, opening, closing, self.bare(core))
-
-    def bare(self, core: str) -> tuple[Reading, ...]:
-        """The letters of a chunk, taking its punctuation once for junk and once for look-alikes."""
-        found = {}
-        for doubtful_is_junk in (True, False):
-            letters, cost, tricks = [], 0.0, 0
-            for char in STRAY_X.sub("*", core) if doubtful_is_junk and core not in self.lexicon.costs else core:
-                if char in ALPHABET and (char != "'" or core in self.lexicon.costs):
-                    letters.append(char)
-                elif char in self.channel.likeliest and (char.isalnum() or not doubtful_is_junk):
-                    letters.append(self.channel.likeliest[char])
-                    cost, tricks = cost + USUAL_COST[LOOKALIKE] + char.isdigit(), tricks | LOOKALIKE
-                else:
-                    cost, tricks = cost + USUAL_COST[JUNK] + 5 * char.isalnum(), tricks | JUNK
-            if text := "".join(letters):
-                found[text] = Reading(text, (), cost, tricks)
-        return tuple(found.values())
 
     def interpret(self, folded: str, habits: int) -> list[Reading]:
         chunk = self.chunk(folded)
@@ -184,10 +95,7 @@ class Interpreter:
 
     def rearrangements(self, chunk: Chunk, habits: int) -> Iterator[Reading]:
         """The bare letters as an unknown word, as several words, backwards, or shuffled."""
-        lexicon, edges = (
-            self.lexicon,
-            punctuation_cost(chunk.opening, OPENING) + punctuation_cost(chunk.closing, CLOSING),
-        )
+        lexicon, edges = self.lexicon, edge_cost(chunk.opening, chunk.closing)
         for bare in chunk.bare:
             letters = bare.text or ""
             ways: list[tuple[tuple[str, ...], float, int]] = []
@@ -200,11 +108,11 @@ class Interpreter:
                 ways.append(((single,), lexicon.cost(single) + 0.7 * (len(letters) - len(single)), REPEAT))
             for word in dict.fromkeys((letters[::-1], letters[::-1].translate(UPSIDE_DOWN if bare.tricks else {}))):
                 if word in lexicon.costs and word != letters:
-                    ways.append(((word,), lexicon.costs[word] + 3.5, REVERSE))
+                    ways.append(((word,), lexicon.costs[word] + REORDER_COST, REVERSE))
             if letters not in lexicon.costs:
                 ways.append((*word_break(letters, lexicon), JOIN))
                 if ordered := lexicon.by_letters.get(scrambled(letters)):
-                    ways.append(((ordered,), lexicon.costs[ordered] + 3.5, SCRAMBLE))
+                    ways.append(((ordered,), lexicon.costs[ordered] + REORDER_COST, SCRAMBLE))
             for words, cost, trick in ways:
                 text = chunk.opening + " ".join(words) + chunk.closing
                 yield Reading(text, words, cost + bare.cost + edges, bare.tricks | trick)
@@ -213,19 +121,12 @@ class Interpreter:
         """The chunk as words with punctuation between them, each with a disguise of its own."""
         parts = SEPARATOR.split(folded)
         if sum(map(bool, parts[::2])) > 1 and any(piece.isalnum() and len(piece) > 2 for piece in parts[::2]):
-            pieces = [self.readings(piece, habits)[0] for piece in parts[::2]]
-            cost = sum(piece.cost for piece in pieces) + sum(punctuation_cost(m, "-/_.,:") + 1 for m in parts[1::2])
+            pieces = [
+                self.chunk(piece).literal if len(piece) <= 4 and piece.isalpha() else self.readings(piece, habits)[0]
+                for piece in parts[::2]
+            ]  # short ones are as likely ".py" or "-ish"
+            cost = sum(piece.cost for piece in pieces) + sum(map(joint_cost, parts[1::2]))
             parts[::2] = [piece.text or written for piece, written in zip(pieces, parts[::2], strict=True)]
-            tricks = 0
-            for piece in pieces:
-                tricks |= piece.tricks
+            tricks = reduce(or_, (piece.tricks for piece in pieces))
             if tricks & ~FOREIGN:
                 yield Reading("".join(parts), tuple(word for piece in pieces for word in piece.words), cost, tricks)
-
-
-def is_foreign(core: str) -> bool:
-    """Whether a word is wholly in one script that is not Latin."""
-    if core.isascii():
-        return False
-    scripts = {unicodedata.name(char, "?").split()[0] for char in core if char.isalpha()}
-    return "LATIN" not in scripts and (len(scripts) == 1 or "CJK" in scripts or "HIRAGANA" in scripts)

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from minicontiguard.restore import pairs
-from minicontiguard.restore.channel import CLOSING, JUNK, OPENING, SPLIT, USUAL_COST, Channel, Reading, punctuation_cost
-from minicontiguard.restore.glyphs import fold, tidy
-from minicontiguard.restore.lexicon import Lexicon
-from minicontiguard.restore.readings import COMMON, Chunk, Interpreter
+from minicontiguard.restore.channel import JUNK, SPLIT, USUAL_COST, Channel, Reading, edge_cost
+from minicontiguard.restore.chunks import Chunk
+from minicontiguard.restore.glyphs import fold, tidy, unmarked
+from minicontiguard.restore.lexicon import LONGEST, Lexicon
+from minicontiguard.restore.readings import COMMON, Interpreter
 
 CHUNK = re.compile(r"\S+")
 PASSAGE = 60  # chunks that share their habits: few enough that padding cannot wash a habit out
+SPACE_COST = 1.5  # of a space inside a word
 MAX_SELF_TAUGHT = 1500  # texts without an original that one domain teaches from
 
 Choices = list[tuple[int, Reading]]  # each reading with the number of chunks that it covers
@@ -83,12 +85,12 @@ class Restorer:
     def restore(self, text: str) -> Restoration:
         matches = list(CHUNK.finditer(text))
         edits, parts, done, first = [], [], 0, 0
-        for covers, reading in self.decode([fold(match[0]) for match in matches]):
+        for covers, reading in self.decode([fold(unmarked(match[0])) for match in matches]):
             start, end = matches[first].start(), matches[first + covers - 1].end()
             first += covers
             written = text[start:end]
             english = any(word in self.interpreter.lexicon.costs for word in reading.words)
-            meant = tidy(written if reading.text is None else recased(reading.text, fold(written)), english)
+            meant = tidy(unmarked(written) if reading.text is None else recased(reading.text, fold(written)), english)
             if meant != written:
                 edits.append(Edit(start, end, meant))
                 parts += [text[done:start], meant]
@@ -116,33 +118,27 @@ class Restorer:
 
     def mergers(self, chunks: Sequence[Chunk], first: int) -> Iterator[tuple[int, Reading]]:
         """Words that begin in one chunk and were split over the next ones."""
-        lexicon, opening = self.interpreter.lexicon, chunks[first].opening
-        starts = [(bare.text or "", bare.cost, bare.tricks) for bare in chunks[first].bare]
-        for last in range(first + 1, len(chunks)):
-            chunk, junk = chunks[last], len(chunks[last - 1].closing + chunks[last].opening)
+        lexicon, head = self.interpreter.lexicon, chunks[first]
+        starts = [(bare.text or "", bare.cost, bare.tricks) for bare in head.bare if head.written]
+        for last in range(first + 1, min(first + 2 * LONGEST, len(chunks))):
+            tail = chunks[last]
+            junk = len(chunks[last - 1].closing + tail.opening)
+            gap_cost, gap_tricks = SPACE_COST + junk * USUAL_COST[JUNK], SPLIT | (JUNK if junk else 0)
             starts = [
-                (
-                    letters,
-                    cost + bare.cost + 1.5 + junk * USUAL_COST[JUNK],
-                    tricks | bare.tricks | SPLIT | JUNK * (junk > 0),
-                )
+                (letters, cost + gap_cost + bare.cost, tricks | gap_tricks | bare.tricks)
                 for start, cost, tricks in starts
-                for bare in chunk.bare
+                for bare in tail.bare
                 if lexicon.begins_a_word(letters := start + (bare.text or ""))
             ]
             if not starts:
                 return
-            parts = chunks[first : last + 1]
-            if len(parts) == 2 and all(p.ordinary for p in parts) and any(p.literal.cost < COMMON for p in parts):
-                continue  # "the pen is red"
+            innocent = head.ordinary and tail.ordinary and min(head.literal.cost, tail.literal.cost) < COMMON
+            if not tail.written or (last == first + 1 and innocent):  # "the pen is red"
+                continue
             for word, cost, tricks in starts:
                 if word in lexicon.costs:
-                    cost += (
-                        lexicon.costs[word]
-                        + punctuation_cost(opening, OPENING)
-                        + punctuation_cost(chunk.closing, CLOSING)
-                    )
-                    yield last - first + 1, Reading(opening + word + chunk.closing, (word,), cost, tricks)
+                    cost += lexicon.costs[word] + edge_cost(head.opening, tail.closing)
+                    yield last - first + 1, Reading(head.opening + word + tail.closing, (word,), cost, tricks)
 
     def cheapest_path(self, lattice: Sequence[Choices], habits: Sequence[int]) -> Choices:
         """Viterbi's algorithm, with the last word as the state."""

@@ -22,7 +22,7 @@ from minicontiguard.restore.channel import (
 from minicontiguard.restore.lexicon import ANY, LONGEST, VOWEL, Lexicon
 
 MARGIN = 3.0  # context may still prefer a word that is this much dearer than the best
-REACH = 21.0  # a rare word and a typo, or a commoner word and two tricks; anything dearer is guesswork
+REACH = 21.5  # a rare word and a typo, or a commoner word and two tricks; anything dearer is guesswork
 LIKELY_WORD_COST = 8.5  # long words cost at least about this, which spares trying every edit at their start
 RUDE_BONUS, STAR_BONUS = (
     1.2,

@@ -41,6 +41,8 @@ def recovered(reader, disguise):
         "you s t u p i d c l o w n",
         "you s.t.u.p.i.d c-l-o-w-n",
         "you stu pid clo wn",
+        "you s - t - u - p - i - d clown",
+        "you st&#117;p%69d cl<b></b>own",
         "youstupidclown",
         "yooou stuuuupid clooown",
         "you st*p*d cl#wn",
@@ -61,7 +63,8 @@ def test_disguises_are_read_through(untrained, written):
         "It took 45s, cost $5.99 and weighed 10kg on the 3rd at 10:30am.",
         "See https://example.org/a55?q=sh1t or write to b00b@example.org.",
         "Ask Nishit, Fukuda or Dr Kuntz in Scunthorpe about the A55.",
-        "The pen is red.",
+        "The pen is red, e.g. in Henry VIII, part iii.",
+        "A pushy kook fixed the mower's stopcock with utils.py.",
         "C++ and C# both play mp3, *really* well.",
         "Привет, а ты с нами? 你好 नमस्ते",
         "A café in São Paulo — “quoted”.",
@@ -73,6 +76,7 @@ def test_ordinary_text_is_left_alone(untrained, text):
 
 def test_emoji_are_named_once_and_without_skin_tone(untrained):
     assert untrained.restore("ok 👍🏽👍🏽👍").text == "ok thumbs up"
+    assert untrained.restore("go👍team👍go").text == "go thumbs up team go"
 
 
 @pytest.mark.parametrize("kind", ["insert", "repeat", "swap", "remove", "homoglyph", "maskword"])

@@ -1,0 +1,34 @@
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+
+def test_the_main_job_runs_from_a_wheel_outside_the_checkout(tmp_path, quick):
+    source, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "runs", "*.egg-info", "__pycache__"))
+    shutil.rmtree(source / "build", ignore_errors=True)
+    build = f"from setuptools.build_meta import build_wheel; build_wheel({str(tmp_path)!r})"
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(site)
+
+    assert [path.name for path in site.iterdir() if path.suffix != ".dist-info"] == ["minicontiguard"]
+    for folder, installed in [("minicontiguard", ""), ("kernels", "kernels"), ("weights", "weights")]:
+        files = [path.relative_to(source / folder) for path in (source / folder).rglob("*.*")]
+        assert [path for path in files if not (site / "minicontiguard" / installed / path).exists()] == []
+
+    script = f"""
+import sys
+sys.modules["triton"] = None  # as if it were not installed
+from minicontiguard.cli import main
+from minicontiguard.kernels import ops
+assert ops.__file__.startswith({str(site)!r})
+assert main({quick!r} + ["--domains", "homoglyph,abbr", "--fraction", "0.05", "--out", "run"]) == 0
+assert main(["predict", "--model", "run", "you id10t"]) == 0
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True)

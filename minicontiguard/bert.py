@@ -66,8 +66,9 @@ class Layer(nn.Module):
 
     def attend(self, x: Tensor, mask: Tensor, real: Tensor) -> Tensor:
         qkv = pad(self.qkv(x), mask, real).unflatten(-1, (3, self.heads, -1))
-        q, k, v = (part.transpose(1, 2) for part in qkv.unbind(2))  # each [B, heads, T, D / heads]
-        mixed = F.scaled_dot_product_attention(q, k, v, mask[:, None, None], self.dropout.p * self.training)
+        with torch.autocast("cpu", enabled=False):  # on a CPU, its backward pass is three times as slow in bfloat16
+            q, k, v = (qkv.to(x.dtype) if x.is_cpu else qkv).permute(2, 0, 3, 1, 4)  # each [B, heads, T, D / heads]
+            mixed = F.scaled_dot_product_attention(q, k, v, mask[:, None, None], self.dropout.p * self.training)
         return mixed.transpose(1, 2).reshape(mask.numel(), -1).index_select(0, real)
 
 
@@ -89,9 +90,12 @@ class Bert(nn.Module):
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         """Token ids [B, T] and a mask of the real ones give hidden states [B, T, D], zero at padding."""
+        return self.encode(self.words(ids[mask]), mask)
+
+    def encode(self, words: Tensor, mask: Tensor) -> Tensor:
+        """The same from the real tokens' word embeddings [N, D], which is where attributions are taken."""
         real = mask.flatten().nonzero().squeeze(1)  # [N]
-        x = self.words(ids.flatten()[real]) + self.positions(real % ids.shape[1]) + self.segments.weight[0]
-        x = self.dropout(self.norm(x))
+        x = self.dropout(self.norm(words + self.positions(real % mask.shape[1]) + self.segments.weight[0]))
         for layer in self.layers:
             x = layer(x, mask, real)
         return pad(x, mask, real)

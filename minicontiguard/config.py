@@ -61,7 +61,7 @@ class Config(Settings):
 
     # Where it runs
     device: str = setting("auto", "where to train", choices=("auto", "cpu", "cuda"))
-    precision: str = setting("auto", "auto is bfloat16 on a GPU that has it", choices=("auto", "float32", "bfloat16"))
+    precision: str = setting("auto", "auto is bfloat16 where it is native", choices=("auto", "float32", "bfloat16"))
     kernels: str = setting("auto", "auto is Triton on a GPU", choices=("auto", "triton", "torch"))
 
 

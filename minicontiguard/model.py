@@ -60,8 +60,8 @@ class Model(nn.Module):
     def device(self) -> torch.device:
         return self.fine.weight.device
 
-    def pool(self, ids: Tensor, mask: Tensor) -> Tensor:
-        states = self.encoder(ids, mask)  # [B, T, D]
+    def pool(self, states: Tensor, mask: Tensor) -> Tensor:
+        """Hidden states [B, T, D] to features [B, d]."""
         if self.pooling == "cls":
             return states[:, 0]
         mean = states.sum(1) / mask.sum(1, keepdim=True)
@@ -70,10 +70,10 @@ class Model(nn.Module):
 
     def features(self, batch: Batch) -> Tensor:
         """f [B, d]. A row without auxiliary text keeps its own features, which is the paper's ContiGuard-Eco."""
-        x_p = self.pool(batch.ids, batch.mask)
+        x_p = self.pool(self.encoder(batch.ids, batch.mask), batch.mask)
         if not len(batch.enriched):
             return x_p
-        x_a = self.pool(batch.aux_ids, batch.aux_mask)
+        x_a = self.pool(self.encoder(batch.aux_ids, batch.aux_mask), batch.aux_mask)
         return x_p.index_copy(0, batch.enriched, self.gate(x_p[batch.enriched], x_a).to(x_p.dtype))
 
     def forward(self, batch: Batch) -> Tensor:

@@ -251,7 +251,8 @@ class Trainer:
         return sample
 
     def log_odds(self, windows: Sequence[Window]) -> Any:
-        return infer(lambda some: self.method.predict(collate(some, self.hardware.device)), windows).cpu().numpy()
+        with self.hardware.autocast():
+            return infer(lambda some: self.method.predict(collate(some, self.hardware.device)), windows).cpu().numpy()
 
     def save(self, checkpoint: Path) -> None:
         about = {"version": __version__, "method": self.plan.method, "domains": [m["domain"] for m in self.moments]}

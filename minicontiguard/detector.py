@@ -1,5 +1,6 @@
 """Texts in, scores out; and the model folder that holds a detector."""
 
+import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -56,6 +57,9 @@ class Detector:
     gate_trained: bool = False
     enricher: Enriches | None = None
     ask_within: float = 0.5  # the enricher is asked about texts whose score without it is this near to one half
+    folder: Path | None = None  # where it was loaded from
+    id: str = ""  # a digest of that folder's content
+    parent: str | None = None  # the id of the model that `learn` made it from
 
     def __post_init__(self) -> None:
         if self.enricher and not self.gate_trained:
@@ -103,6 +107,7 @@ class Detector:
         folder.mkdir(parents=True)
         manifest = {
             "format": FORMAT,
+            "parent": self.parent,
             "network": model.save(folder / "model.safetensors"),
             "window": self.reader.window,
             "restorer": self.reader.restorer is not None,
@@ -112,12 +117,15 @@ class Detector:
             "gate_trained": self.gate_trained,
             "about": about,
         }
-        (folder / "detector.json").write_text(json.dumps(manifest, indent=2))
         (folder / "tokenizer.json").write_text(self.reader.tokenizer.to_str(), "utf-8")
         if self.reader.restorer:
             (folder / "restorer.json").write_text(json.dumps(self.reader.restorer.state()))
         if self.ngrams:
             (folder / "ngrams.safetensors").write_bytes(safetensors.numpy.save(vars(self.ngrams)))
+        digest = hashlib.sha256(json.dumps(manifest).encode())
+        for path in sorted(folder.iterdir()):
+            digest.update(path.read_bytes())
+        (folder / "detector.json").write_text(json.dumps({"id": digest.hexdigest()[:12], **manifest}, indent=2))
 
     @classmethod
     def load(
@@ -144,13 +152,16 @@ class Detector:
             ngrams = safetensors.numpy.load_file(folder / "ngrams.safetensors") if manifest["ngrams"] else None
             return cls(
                 Reader(load_tokenizer(folder), manifest["window"], restorer),
-                Model.load(folder / "model.safetensors", manifest["network"]).to(device).log_odds,
+                Model.load(folder).to(device).log_odds,
                 NgramView(**ngrams) if ngrams else None,
                 Calibration(**manifest["calibration"]),
                 manifest["labels"],
                 manifest["gate_trained"],
                 enricher,
                 ask_within,
+                folder,
+                manifest["id"],
+                manifest["parent"],
             )
         except (KeyError, TypeError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
             raise UserError(f"{folder} is damaged ({repr(error)[:200]}); copy it again") from None

@@ -14,6 +14,7 @@ from minicontiguard.bert import Bert, BertConfig
 from minicontiguard.compact import read_weights, write_weights
 from minicontiguard.data.batches import Batch, collate, infer
 from minicontiguard.data.records import FINE_LABELS
+from minicontiguard.files import read_json
 from minicontiguard.reader import Window
 
 GATE_KERNEL = 5  # the paper leaves the convolution's width open
@@ -90,7 +91,9 @@ class Model(nn.Module):
         return {"bert": asdict(self.encoder.config), "pooling": self.pooling, "hidden": self.head.first.out_features}
 
     @classmethod
-    def load(cls, path: Path, shape: dict[str, Any]) -> "Model":
+    def load(cls, folder: Path) -> "Model":
+        """The network of a model folder, in float32."""
+        shape, path = read_json(folder / "detector.json")["network"], folder / "model.safetensors"
         with torch.device("meta"):
             model = cls(Bert(BertConfig(**shape["bert"])), shape["pooling"], shape["hidden"])
         model.load_state_dict({name: torch.from_numpy(w) for name, w in read_weights(path).items()}, assign=True)

@@ -1,0 +1,102 @@
+"""The likeliest reading of a run of chunks, given their neighbours and the passage's habits."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from minicontiguard.restore.channel import JUNK, SPLIT, USUAL_COST, Reading, edge_cost
+from minicontiguard.restore.chunks import Chunk
+from minicontiguard.restore.lexicon import LONGEST, Lexicon
+from minicontiguard.restore.readings import COMMON, Interpreter
+
+PASSAGE = 60  # chunks that share their habits: few enough that padding cannot wash a habit out
+SPACE_COST = 1.5  # of a space inside a word
+
+Choices = list[tuple[int, Reading]]  # each reading with the number of chunks that it covers
+
+
+class Path(NamedTuple):
+    """A reading of the text up to some chunk, as a linked list."""
+
+    price: float
+    before: "Path | None"
+    covers: int
+    reading: Reading | None
+
+
+def decode(folded: Sequence[str], interpreter: Interpreter) -> Choices:
+    """Two passes: the first finds each passage's habits, and the second reads it in their light."""
+    chunks = [interpreter.chunk(chunk) for chunk in folded]
+    lattice: list[Choices] = [
+        [*((1, reading) for reading in interpreter.readings(folded[n], 0)), *mergers(chunks, n, interpreter.lexicon)]
+        for n in range(len(chunks))
+    ]
+    first = cheapest_path(lattice, [0] * len(chunks), interpreter.lexicon)
+    habits = habits_along(first)
+    if not any(habits):
+        return first
+    for n, choices in enumerate(lattice):
+        tricks = choices[0][1].tricks
+        if habits[n] and (not tricks or tricks & ~habits[n]):  # else the habits already explain it
+            again = interpreter.readings(folded[n], habits[n])
+            lattice[n] = [*((1, reading) for reading in again), *(choice for choice in choices if choice[0] > 1)]
+    return cheapest_path(lattice, habits, interpreter.lexicon)
+
+
+def mergers(chunks: Sequence[Chunk], first: int, lexicon: Lexicon) -> Iterator[tuple[int, Reading]]:
+    """Words that begin in one chunk and were split over the next ones."""
+    head = chunks[first]
+    starts = [(bare.text or "", bare.cost, bare.tricks) for bare in head.bare if head.written]
+    for last in range(first + 1, min(first + 2 * LONGEST, len(chunks))):
+        tail = chunks[last]
+        junk = len(chunks[last - 1].closing + tail.opening)
+        gap_cost, gap_tricks = SPACE_COST + junk * USUAL_COST[JUNK], SPLIT | (JUNK if junk else 0)
+        starts = [
+            (letters, cost + gap_cost + bare.cost, tricks | gap_tricks | bare.tricks)
+            for start, cost, tricks in starts
+            for bare in tail.bare
+            if lexicon.begins_a_word(letters := start + (bare.text or ""))
+        ]
+        if not starts:
+            return
+        innocent = head.ordinary and tail.ordinary and min(head.literal.cost, tail.literal.cost) < COMMON
+        if not tail.written or (last == first + 1 and innocent):  # "the pen is red"
+            continue
+        for word, cost, tricks in starts:
+            if word in lexicon.costs:
+                cost += lexicon.costs[word] + edge_cost(head.opening, tail.closing)
+                yield last - first + 1, Reading(head.opening + word + tail.closing, (word,), cost, tricks)
+
+
+def cheapest_path(lattice: Sequence[Choices], habits: Sequence[int], lexicon: Lexicon) -> Choices:
+    """Viterbi's algorithm, with the last word as the state."""
+    if all(len(choices) == 1 for choices in lattice):
+        return [choices[0] for choices in lattice]
+    context_cost = lexicon.context_cost
+    paths: list[dict[str, Path]] = [{"": Path(0.0, None, 0, None)}, *({} for _ in lattice)]
+    for n, choices in enumerate(lattice):
+        for covers, reading in choices:
+            price, arriving = reading.price(habits[n]), paths[n + covers]
+            first, last = (reading.words[0], reading.words[-1]) if reading.words else ("", "")
+            for before, path in paths[n].items():
+                total = path.price + price + context_cost(before, first)
+                if last not in arriving or total < arriving[last].price:
+                    arriving[last] = Path(total, path, covers, reading)
+    path, chosen = min(paths[-1].values(), key=lambda path: path.price), []
+    while path.before and path.reading:
+        chosen.append((path.covers, path.reading))
+        path = path.before
+    return chosen[::-1]
+
+
+def habits_along(path: Choices) -> list[int]:
+    """For each chunk, the tricks that its passage uses more often than chance would explain."""
+    tricks = [reading.tricks for covers, reading in path for _ in range(covers)]
+    habits: list[int] = []
+    passages = -(-len(tricks) // PASSAGE)
+    for n in range(passages):
+        passage = tricks[len(tricks) * n // passages : len(tricks) * (n + 1) // passages]
+        uses = Counter(1 << bit for used in passage if used for bit in range(used.bit_length()) if used >> bit & 1)
+        often = 1 if len(passage) <= 5 else max(2, len(passage) / 15)
+        habits += [sum(trick for trick, count in uses.items() if count >= often)] * len(passage)
+    return habits

@@ -1,0 +1,65 @@
+"""Google's batch format: HTTP requests and replies as the parts of a multipart/mixed body."""
+
+import io
+import re
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from http import HTTPStatus
+from itertools import takewhile
+
+from minicontiguard.serve.messages import MAX_BATCH, Refusal, Reply
+
+BOUNDARY = re.compile(r'multipart/mixed\s*;.*?\bboundary="?([^";]{1,70})', re.IGNORECASE)
+REQUEST_LINE = re.compile(r"(?P<method>[A-Z]+) (https?://[^/ ]*)?(?P<target>/\S*)")
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    method: str
+    path: str
+    query: str
+    headers: dict[str, str]  # named as in WSGI
+    body: bytes
+
+
+def split(content_type: str, body: bytes) -> list[Call]:
+    """The calls in a batch. The `email` parser would follow nested parts, and count them only when it had them all."""
+    if not (match := BOUNDARY.match(content_type)):
+        raise Refusal("send a batch as multipart/mixed, with a boundary")
+    pieces = (b"\n" + body).split(b"\n--" + match[1].encode("latin-1"))
+    if len(pieces) < 3 or not pieces[-1].startswith(b"--"):
+        raise Refusal("the batch is empty or has no closing boundary; send it whole")
+    if len(pieces) - 2 > MAX_BATCH:
+        raise Refusal(f"the batch has over {MAX_BATCH:,} calls; split it")
+    return [read_call(io.BytesIO(piece)) for piece in pieces[1:-1]]
+
+
+def read_call(part: io.BytesIO) -> Call:
+    part.readline()  # the rest of the boundary's line
+    content_id = read_headers(part).get("HTTP_CONTENT_ID", "")
+    if not (content_id.isascii() and content_id.isprintable()):
+        raise Refusal("a Content-ID must be printable ASCII")
+    if not (line := REQUEST_LINE.match(part.readline().decode("latin-1"))):
+        raise Refusal("a part of the batch holds no HTTP request; send each as application/http")
+    path, _, query = line["target"].partition("?")
+    return Call(content_id.strip("<>"), line["method"], path, query, read_headers(part), part.read())
+
+
+def read_headers(part: io.BytesIO) -> dict[str, str]:
+    """The lines as far as a blank one, unfolded."""
+    unfolded = re.sub(r"\r?\n[ \t]+", " ", b"".join(takewhile(bytes.strip, part)).decode("latin-1"))
+    pairs = (line.partition(":") for line in unfolded.split("\n"))
+    return {"HTTP_" + name.upper().replace("-", "_"): value.strip() for name, _, value in pairs}
+
+
+def join(calls: Sequence[Call], replies: Sequence[Reply]) -> Reply:
+    boundary = f"batch_{uuid.uuid4().hex}"
+    parts = (
+        f"--{boundary}\r\nContent-Type: application/http\r\nContent-ID: <response-{call.id}>\r\n\r\n"
+        f"HTTP/1.1 {reply.status} {HTTPStatus(reply.status).phrase}\r\n"
+        f"Content-Type: {reply.content_type}\r\nContent-Length: {len(reply.body)}\r\n\r\n{reply.body.decode()}\r\n"
+        for call, reply in zip(calls, replies, strict=True)
+    )
+    return Reply(200, f"{''.join(parts)}--{boundary}--\r\n".encode(), f"multipart/mixed; boundary={boundary}")

@@ -6,12 +6,13 @@ from difflib import SequenceMatcher
 
 from minicontiguard.restore.channel import CLOSING, OPENING
 from minicontiguard.restore.glyphs import fold
-from minicontiguard.restore.lexicon import ALPHABET, LONGEST, WORD
-from minicontiguard.restore.readings import LONGEST_SEARCHED
+from minicontiguard.restore.lexicon import ALPHABET, LONGEST, WORD, Lexicon
+from minicontiguard.restore.readings import COMMON, LONGEST_SEARCHED
 
 MAX_CHUNKS = 300  # of each text, since matching is quadratic at worst
 LONGEST_PHRASE = 4
 MIN_SLANG_COMMENTS = 3
+MIN_RECURRENCES, RECURRING_SHARE = 3, 0.1  # of a lesson's comments, for a spelling to be taken as meant
 
 
 def aligned(text: str, original: str) -> Iterator[tuple[str, str]]:
@@ -70,3 +71,20 @@ def is_misspelling(written: str, word: str) -> bool:
         or any(written == word[:i] + word[i + 1 :] for i in range(1, len(word)))
         or "".join(filter(str.isalpha, written)) == word
     )
+
+
+def bare(chunk: str) -> str:
+    return fold(chunk).lower().lstrip(OPENING + "@#").rstrip(CLOSING).removesuffix("'s")
+
+
+def recurring(texts: Sequence[str]) -> set[str]:
+    """Words of plain letters that many of a lesson's comments spell alike, as they would a name or a coinage."""
+    comments = {frozenset(map(bare, text.split())) for text in texts}
+    uses = Counter(word for comment in comments for word in comment)
+    often = max(MIN_RECURRENCES, RECURRING_SHARE * len(comments))
+    return {word for word, count in uses.items() if count >= often and WORD.fullmatch(word)}
+
+
+def is_slip(written: str, word: str, lexicon: Lexicon) -> bool:
+    """Whether a spelling would recur without being a word: a common word has few typos, and any word few shuffles."""
+    return set(written) == set(word) or lexicon.cost(word) < COMMON

@@ -1,0 +1,92 @@
+"""Reading through learnt letter substitutions, wherever one makes a passage clearly more like English."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from minicontiguard.restore.channel import CLOSING, OPENING
+from minicontiguard.restore.chunks import LINK
+from minicontiguard.restore.decoder import PASSAGE
+from minicontiguard.restore.glyphs import fold
+from minicontiguard.restore.lexicon import WORD, Lexicon
+from minicontiguard.restore.readings import LONGEST_SEARCHED
+
+Table = Mapping[str, str]  # a glyph → the letter that it stands for
+
+GLYPH = re.compile("\\S[\u0300-\u036f\u20e3\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]*")  # with its accents or emoji style
+SHARES = (0.2, 0.6, 0.98)  # of a passage's words, that a writer may put into the alphabet
+MIN_EVIDENCE = 4.0  # in nats, for a passage to be read by a table
+DOUBT = 3.0  # the handicap of a table where the chunk is plausible as written, or nonsense either way
+WORD_COST, GLYPH_COST = 2.0, 2.9  # of a word in an unknown language, and of each of its glyphs
+MARK_COST = 1.5  # of a digit or usual punctuation
+
+
+class Alphabets:
+    """Immutable, but for a bounded cache."""
+
+    def __init__(self, tables: Sequence[Table], lexicon: Lexicon) -> None:
+        self.tables, self.lexicon = tables, lexicon
+        self.cached_options = lru_cache(1 << 15)(self.options)
+
+    def read(self, chunks: list[str]) -> list[str]:
+        """Chunk for chunk, so that offsets hold. Each passage is read by one table at most."""
+        if not self.tables:
+            return chunks
+        passages = -(-len(chunks) // PASSAGE)
+        bounds = ((len(chunks) * n // passages, len(chunks) * (n + 1) // passages) for n in range(passages))
+        return [chunk for start, end in bounds for chunk in self.read_passage(chunks[start:end])]
+
+    def read_passage(self, chunks: list[str]) -> list[str]:
+        """A likelihood-ratio test of "some share of these words is in that alphabet" against "none is"."""
+        by_table: dict[int, dict[str, tuple[str, float]]] = {}
+        for chunk in chunks:
+            for n, meant, odds in self.cached_options(chunk) if len(chunk) <= LONGEST_SEARCHED else ():
+                by_table.setdefault(n, {})[chunk] = meant, odds
+        best, changes = MIN_EVIDENCE, {}
+        for options in by_table.values():
+            for share in SHARES:
+                evidence = sum(math.log(1 - share + share * odds) for _, odds in options.values())
+                if evidence > best:
+                    best = evidence
+                    changes = {chunk: meant for chunk, (meant, odds) in options.items() if share * odds > 1 - share}
+        return [changes.get(chunk, chunk) for chunk in chunks]
+
+    def options(self, chunk: str) -> list[tuple[int, str, float]]:
+        """For each table that changes a chunk: its number, its reading, and how many times likelier that is."""
+        glyphs = GLYPH.findall(chunk)
+        touching = [(n, table) for n, table in enumerate(self.tables) if not table.keys().isdisjoint(glyphs)]
+        if not touching or LINK.fullmatch(chunk):
+            return []
+        nonsense = WORD_COST + GLYPH_COST * len(glyphs)
+        as_written = min(self.cost(chunk), nonsense)
+        options = []
+        for n, table in touching:
+            cost, meant = min((self.cost(meant), meant) for meant in translations(glyphs, table))
+            if meant != chunk:
+                options.append((n, meant, math.exp(as_written - min(cost, nonsense + DOUBT))))
+        return options
+
+    def cost(self, chunk: str) -> float:
+        """Of a chunk as English. A symbol that English has no use for rules that out."""
+        text = fold(chunk).lower()
+        marks = WORD.sub("", text)
+        if not marks.isascii():
+            return math.inf
+        odd = len(marks.strip(OPENING + CLOSING + "0123456789"))
+        return sum(map(self.lexicon.cost, WORD.findall(text))) + MARK_COST * len(marks) + GLYPH_COST * odd
+
+
+def translated(glyphs: Sequence[str], table: Table) -> str:
+    return "".join([table.get(glyph, glyph) for glyph in glyphs])
+
+
+def translations(glyphs: list[str], table: Table) -> set[str]:
+    """A mark that stands for a letter may also be itself, at the edge of a word."""
+    chunk = "".join(glyphs)
+    opening, closing = len(chunk) - len(chunk.lstrip(OPENING)), len(chunk) - len(chunk.rstrip(CLOSING))
+    return {
+        "".join([*glyphs[:start], translated(glyphs[start:end], table), *glyphs[end:]])
+        for start in range(min(opening, 1) + 1)
+        for end in range(max(start, len(glyphs) - min(closing, 3)), len(glyphs) + 1)
+    }

@@ -43,7 +43,7 @@ class Reading(NamedTuple):
     tricks: int
 
     def price(self, habits: int) -> float:
-        return self.cost + surcharge(self.tricks, habits)
+        return self.cost + surcharge(self.tricks, habits) if self.tricks else self.cost
 
 
 def surcharge(tricks: int, habits: int) -> float:
@@ -52,6 +52,8 @@ def surcharge(tricks: int, habits: int) -> float:
 
 def punctuation_cost(marks: str, usual: str) -> float:
     """Of `marks` being just punctuation, at a place where the `usual` ones are no surprise."""
+    if not marks:
+        return 0.0
     cost = 0.0
     for n, mark in enumerate(marks):
         first = 1.0 if mark in usual or is_emoji(mark) else 4.0 if mark in "#@-/" else 6.0
@@ -69,7 +71,8 @@ def trick_of(written: str, letters: str) -> int:
     return RESPELL if written.isascii() and written.isalpha() else LOOKALIKE
 
 
-USUAL_COST = {LOOKALIKE: 0.7, RESPELL: 2.5, JUNK: 3.0}
+USUAL_COST = {LOOKALIKE: 0.7, RESPELL: 2.5, JUNK: 3.0, REPEAT: 0.7, SWAP: 2.0, DROP: 2.6, TYPO: 6.5}
+VOWEL_DROP_COST = 2.0
 
 
 class Channel:
@@ -81,8 +84,11 @@ class Channel:
             written: [Step(cost, len(written), letters, trick_of(written, letters)) for letters, cost in ways.items()]
             for written, ways in spellings.items()
         }
+        self.by_initial: dict[str, list[tuple[str, Step]]] = {}
+        for written, steps in self.particular.items():
+            self.by_initial.setdefault(written[0], []).extend((written, step) for step in steps)
         self.long_starts = {written[:2] for written in spellings if len(written) > 2}
-        self.cached_steps = lru_cache(1 << 15)(self.list_steps)
+        self.cached_steps = lru_cache(1 << 13)(self.list_steps)
         self.likeliest = {
             written: min(lookalikes, key=lambda step: step.cost).letters
             for written, steps in self.particular.items()
@@ -116,19 +122,19 @@ class Channel:
 
     def list_steps(self, ahead: str, barred: int, begun: bool, doubled: bool, again: bool, first: bool) -> list[Step]:
         """`again`: this symbol came earlier in the word, as a chosen mask tends to. `first`: no other symbol did."""
-        steps = [Step(2.0, 0, VOWEL, DROP), Step(2.6, 0, ANY, DROP)] if begun else []
+        steps = [Step(VOWEL_DROP_COST, 0, VOWEL, DROP), Step(USUAL_COST[DROP], 0, ANY, DROP)] if begun else []
         char, after = ahead[:1], ahead[1:2]
         if char and char in ALPHABET:
-            steps += [Step(0.0, 1, char, 0), Step(6.5, 1, ANY, TYPO), Step(6.5, 1, "", TYPO)]
+            steps += [Step(0.0, 1, char, 0), Step(USUAL_COST[TYPO], 1, ANY, TYPO), Step(USUAL_COST[TYPO], 1, "", TYPO)]
             if after and after != char and after in ALPHABET:
-                steps.append(Step(2.0, 2, after + char, SWAP))
+                steps.append(Step(USUAL_COST[SWAP], 2, after + char, SWAP))
         if char and (not "a" <= char <= "z" or char == "x"):
             reluctance = 3.0 if char.isdigit() or char == "x" else 0.0
             mask = 2.5 if first or char.isalpha() else 4.5
             steps.append(Step(1.0 if again or char == "*" else mask + reluctance, 1, ANY, MASK))
             steps.append(Step(1.5 if again else 3.0 + reluctance, 1, "", JUNK))
         if doubled and char.isalnum():
-            steps.append(Step(0.7, 1, "", REPEAT))
+            steps.append(Step(USUAL_COST[REPEAT], 1, "", REPEAT))
         for length in range(1, len(ahead) + 1):
             steps += self.particular.get(ahead[:length], ())
         return sorted(step for step in steps if not step.trick & barred)

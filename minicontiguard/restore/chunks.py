@@ -9,8 +9,11 @@ from minicontiguard.restore.channel import (
     FOREIGN,
     JUNK,
     LOOKALIKE,
+    MASK,
     OPENING,
     REPEAT,
+    SLANG,
+    SPLIT,
     USUAL_COST,
     Channel,
     Reading,
@@ -29,10 +32,21 @@ ACRONYM = re.compile(r"[A-Z]{2,4}|[a-z]{1,3}\d+")
 PIECE = re.compile(r"([^\W_]+(?:'[^\W_]+)?)")
 LONG_RUN = re.compile(r"([^\W_x\d])\1{2,}")
 STRAY_X = re.compile(r"(?<=[^\w'/-])x|x(?=[^\w'/-])")  # among symbols, x is one of them
+UNMARKED = re.compile(r"[a-wyz']+[.,]?")  # nothing in it is likely to be a mask or a look-alike
+DOUBLE = re.compile(r"(.)\1")
 
+COMMON = 7.5  # a word that costs less is taken at its face value, whatever the text around it is up to
 NAME_DISCOUNT = 3.0  # an unknown word with a capital is most likely a name
 ACRONYM_COST, SHORT_NAME_COST = 14.5, 17.0  # at most, however unlike English they are
 RARE = 10.5  # nearly any two or three letters are some rare word, so being one proves nothing
+
+
+class Bare(NamedTuple):
+    """A chunk's letters without edges, junk and look-alikes, and the edits that leave them."""
+
+    letters: str
+    cost: float
+    tricks: int
 
 
 class Chunk(NamedTuple):
@@ -41,37 +55,54 @@ class Chunk(NamedTuple):
     ordinary: bool  # made of known words, numbers and usual punctuation: no evidence of disguise
     opening: str  # the punctuation at its edges
     closing: str
-    bare: tuple[Reading, ...]  # its letters without edges, junk and look-alikes; the costs are of the edits alone
+    bare: tuple[Bare, ...]
+    suspect: int  # the tricks that it might hide: other habits have no bearing on it
 
 
 def parse(folded: str, lexicon: Lexicon, channel: Channel) -> Chunk:
     """`folded` is a chunk as `glyphs.fold` leaves it."""
-    written = LONG_RUN.sub(r"\1\1", folded.lower())
+    lower = folded.lower()
+    written = LONG_RUN.sub(r"\1\1", lower) if LONG_RUN.search(lower) else lower
     parts = PIECE.split(written)  # punctuation, piece, punctuation, ..., punctuation
-    if len(parts) == 1 or LINK.fullmatch(folded.lower()):
-        spacer = (Reading("", (), 0.0, JUNK),) if len(folded) == 1 else ()  # as in "i - d - i - o - t"
-        return Chunk("", Reading(None, (), 0.0, 0), True, "", "", spacer)
-    opening, pieces, between, closing = parts[0], parts[1::2], parts[2:-1:2], parts[-1]
+    if len(parts) == 1 or (len(parts) > 3 and LINK.fullmatch(lower)):
+        spacer = (Bare("", 0.0, JUNK),) if len(folded) == 1 else ()  # as in "i - d - i - o - t"
+        return Chunk("", Reading(None, (), 0.0, 0), True, "", "", spacer, 0)
+    opening, closing = parts[0], parts[-1]
     core = written[len(opening) : len(written) - len(closing)]
     cased = folded[len(opening) : len(folded) - len(closing)]
 
-    emphasis = opening if opening == closing.rstrip(CLOSING)[::-1] else ""  # *so*, __so__, ==so==
-    edges = punctuation_cost(opening, OPENING + emphasis) + punctuation_cost(closing, CLOSING + emphasis)
     if NUMBER.fullmatch(core) or CODE.fullmatch(cased):
         edges = punctuation_cost(opening, OPENING + "$£€#-+~") + punctuation_cost(closing, CLOSING + "%")
         literal, ordinary = Reading(None, (core,), edges + number_cost(core), 0), True
     elif is_foreign(core):
-        literal, ordinary = Reading(None, (core,), edges + number_cost(core) + 1, FOREIGN), False
+        literal, ordinary = Reading(None, (core,), edging(opening, closing)[0] + number_cost(core) + 1, FOREIGN), False
     else:
+        pieces, between, stretched = parts[1::2], parts[2:-1:2], len(written) < len(folded)
         cost, known = spelling_cost(pieces, cased, lexicon)
-        stretched = len(written) < len(folded)
-        plain_edges = bool(emphasis) or all(map(is_emoji, opening.lstrip(OPENING) + closing.rstrip(CLOSING)))
-        plain_joints = all(marks in ("-", "/") for marks in between) and (not between or min(map(len, pieces)) > 2)
-        fragment = len(core) in (2, 3) and cased.islower() and cost > RARE
+        edges, plain_edges = edging(opening, closing)
+        plain_joints = not between or (set(between) <= {"-", "/"} and min(map(len, pieces)) > 2)
+        fragment = cost > RARE and len(core) in (2, 3) and cased.islower()
         ordinary = known and plain_edges and plain_joints and not stretched and not fragment
         cost += edges + sum(map(joint_cost, between))
         literal = Reading(written if stretched else None, tuple(pieces), cost, REPEAT if stretched else 0)
-    return Chunk(written, literal, ordinary, opening, closing, bare_letters(core, lexicon, channel))
+    bare = bare_letters(core, lexicon, channel)
+    return Chunk(written, literal, ordinary, opening, closing, bare, suspect(written, literal))
+
+
+def edging(opening: str, closing: str) -> tuple[float, bool]:
+    """The cost of the punctuation at a word's edges, and whether it is ordinary."""
+    if not opening and not closing:
+        return 0.0, True
+    emphasis = opening if opening == closing.rstrip(CLOSING)[::-1] else ""  # *so*, __so__, ==so==
+    cost = punctuation_cost(opening, OPENING + emphasis) + punctuation_cost(closing, CLOSING + emphasis)
+    return cost, bool(emphasis) or all(map(is_emoji, opening.lstrip(OPENING) + closing.rstrip(CLOSING)))
+
+
+def suspect(written: str, literal: Reading) -> int:
+    if literal.cost <= COMMON:
+        return SLANG
+    ruled_out = SPLIT | (LOOKALIKE | MASK | JUNK | FOREIGN if UNMARKED.fullmatch(written) else 0)
+    return ~ruled_out if DOUBLE.search(written) else ~(ruled_out | REPEAT)
 
 
 def number_cost(number: str) -> float:
@@ -85,24 +116,27 @@ def joint_cost(marks: str) -> float:
 
 def spelling_cost(pieces: list[str], cased: str, lexicon: Lexicon) -> tuple[float, bool]:
     """The cost of a chunk's words as they are spelt, and whether all of them are known."""
-    known = [number_cost(piece) if piece.isdigit() else lexicon.known_cost(piece) for piece in pieces]
-    discount = NAME_DISCOUNT if cased[:1].isupper() else 0.0
-    cost = sum(cost or lexicon.cost(piece) - discount for piece, cost in zip(pieces, known, strict=True))
-    if ACRONYM.fullmatch(cased):
-        cost = min(cost, ACRONYM_COST)
-    elif len(cased) <= 7 and cased.isalpha() and cased.istitle():
-        cost = min(cost, SHORT_NAME_COST)
-    return cost, all(known)
+    cost, known = 0.0, True
+    for piece in pieces:
+        if own := number_cost(piece) if piece.isdigit() else lexicon.known_cost(piece):
+            cost += own
+        else:
+            cost, known = cost + lexicon.unknown_cost(piece) - NAME_DISCOUNT * cased[:1].isupper(), False
+    if cost > ACRONYM_COST and ACRONYM.fullmatch(cased):
+        cost = ACRONYM_COST
+    elif cost > SHORT_NAME_COST and len(cased) <= 7 and cased.isalpha() and cased.istitle():
+        cost = SHORT_NAME_COST
+    return cost, known
 
 
-def bare_letters(core: str, lexicon: Lexicon, channel: Channel) -> tuple[Reading, ...]:
+def bare_letters(core: str, lexicon: Lexicon, channel: Channel) -> tuple[Bare, ...]:
     """The letters of a chunk, taking its punctuation once for junk and once for look-alikes."""
-    if core in lexicon.costs:
-        return (Reading(core, (), 0.0, 0),)
+    if core in lexicon.costs or (core.isascii() and core.isalpha()):
+        return (Bare(core, 0.0, 0),)
     found = {}
     for symbols_are_junk in (True, False):
         letters, cost, tricks = [], 0.0, 0
-        for char in STRAY_X.sub("*", core) if symbols_are_junk else core:
+        for char in STRAY_X.sub("*", core) if symbols_are_junk and "x" in core else core:
             if char in ALPHABET and char != "'":
                 letters.append(char)
             elif char in channel.likeliest and (char.isalnum() or not symbols_are_junk):
@@ -111,7 +145,7 @@ def bare_letters(core: str, lexicon: Lexicon, channel: Channel) -> tuple[Reading
             else:
                 cost, tricks = cost + USUAL_COST[JUNK] + 5 * char.isalnum(), tricks | JUNK
         if text := "".join(letters):
-            found[text] = Reading(text, (), cost, tricks)
+            found[text] = Bare(text, cost, tricks)
     return tuple(found.values())
 
 

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from minicontiguard.restore.channel import JUNK, SPLIT, USUAL_COST, Reading, edge_cost
-from minicontiguard.restore.chunks import Chunk
+from minicontiguard.restore.chunks import COMMON, Chunk
 from minicontiguard.restore.lexicon import LONGEST, Lexicon
-from minicontiguard.restore.readings import COMMON, Interpreter
+from minicontiguard.restore.readings import Interpreter
 
 PASSAGE = 60  # chunks that share their habits: few enough that padding cannot wash a habit out
 SPACE_COST = 1.5  # of a space inside a word
@@ -26,27 +27,40 @@ class Path(NamedTuple):
 
 def decode(folded: Sequence[str], interpreter: Interpreter) -> Choices:
     """Two passes: the first finds each passage's habits, and the second reads it in their light."""
-    chunks = [interpreter.chunk(chunk) for chunk in folded]
+    lexicon, chunks = interpreter.lexicon, list(map(interpreter.chunk, folded))
     lattice: list[Choices] = [
-        [*((1, reading) for reading in interpreter.readings(folded[n], 0)), *mergers(chunks, n, interpreter.lexicon)]
-        for n in range(len(chunks))
+        [(1, chunk.literal)] if chunk.ordinary else [(1, reading) for reading in interpreter.readings(text, 0)]
+        for text, chunk in zip(folded, chunks, strict=True)
     ]
-    first = cheapest_path(lattice, [0] * len(chunks), interpreter.lexicon)
+    for n in loose_ends(chunks, lexicon):
+        lattice[n] += mergers(chunks, n, lexicon)
+    first = cheapest_path(lattice, [0] * len(chunks), lexicon)
     habits = habits_along(first)
     if not any(habits):
         return first
     for n, choices in enumerate(lattice):
-        tricks = choices[0][1].tricks
-        if habits[n] and (not tricks or tricks & ~habits[n]):  # else the habits already explain it
-            again = interpreter.readings(folded[n], habits[n])
-            lattice[n] = [*((1, reading) for reading in again), *(choice for choice in choices if choice[0] > 1)]
-    return cheapest_path(lattice, habits, interpreter.lexicon)
+        tricks, bearing = choices[0][1].tricks, habits[n] & chunks[n].suspect
+        if bearing and (not tricks or tricks & ~habits[n]):  # else the habits already explain it
+            lattice[n] = [(1, reading) for reading in interpreter.readings(folded[n], bearing)]
+            lattice[n] += [choice for choice in choices if choice[0] > 1]
+    return cheapest_path(lattice, habits, lexicon)
+
+
+def loose_ends(chunks: Sequence[Chunk], lexicon: Lexicon) -> set[int]:
+    """The chunks that begin a word together with the next one."""
+    return {
+        n
+        for n, (head, tail) in enumerate(pairwise(chunks))
+        for start in head.bare
+        for rest in tail.bare
+        if head.written and start.letters + rest.letters in lexicon.beginnings
+    }
 
 
 def mergers(chunks: Sequence[Chunk], first: int, lexicon: Lexicon) -> Iterator[tuple[int, Reading]]:
     """Words that begin in one chunk and were split over the next ones."""
     head = chunks[first]
-    starts = [(bare.text or "", bare.cost, bare.tricks) for bare in head.bare if head.written]
+    starts: Sequence[tuple[str, float, int]] = head.bare
     for last in range(first + 1, min(first + 2 * LONGEST, len(chunks))):
         tail = chunks[last]
         junk = len(chunks[last - 1].closing + tail.opening)
@@ -55,7 +69,7 @@ def mergers(chunks: Sequence[Chunk], first: int, lexicon: Lexicon) -> Iterator[t
             (letters, cost + gap_cost + bare.cost, tricks | gap_tricks | bare.tricks)
             for start, cost, tricks in starts
             for bare in tail.bare
-            if lexicon.begins_a_word(letters := start + (bare.text or ""))
+            if (letters := start + bare.letters) in lexicon.beginnings
         ]
         if not starts:
             return
@@ -69,11 +83,29 @@ def mergers(chunks: Sequence[Chunk], first: int, lexicon: Lexicon) -> Iterator[t
 
 
 def cheapest_path(lattice: Sequence[Choices], habits: Sequence[int], lexicon: Lexicon) -> Choices:
-    """Viterbi's algorithm, with the last word as the state."""
-    if all(len(choices) == 1 for choices in lattice):
-        return [choices[0] for choices in lattice]
+    """Every path goes through a chunk that has one reading and is in no merger, so such chunks part the work."""
+    chosen: Choices = []
+    start = merged_until = 0
+    for n, choices in enumerate(lattice):
+        if len(choices) > 1:
+            merged_until = max(merged_until, n + choices[-1][0])
+        elif n >= merged_until:
+            if start < n:
+                chosen += viterbi(last_word(chosen), lattice[start : n + 1], habits[start : n + 1], lexicon)
+            else:
+                chosen += choices
+            start = n + 1
+    return chosen + viterbi(last_word(chosen), lattice[start:], habits[start:], lexicon)
+
+
+def last_word(path: Choices) -> str:
+    return path[-1][1].words[-1] if path and path[-1][1].words else ""
+
+
+def viterbi(previous: str, lattice: Sequence[Choices], habits: Sequence[int], lexicon: Lexicon) -> Choices:
+    """The cheapest path that follows the word `previous`, with the last word as the state."""
     context_cost = lexicon.context_cost
-    paths: list[dict[str, Path]] = [{"": Path(0.0, None, 0, None)}, *({} for _ in lattice)]
+    paths: list[dict[str, Path]] = [{previous: Path(0.0, None, 0, None)}, *({} for _ in lattice)]
     for n, choices in enumerate(lattice):
         for covers, reading in choices:
             price, arriving = reading.price(habits[n]), paths[n + covers]
@@ -96,7 +128,10 @@ def habits_along(path: Choices) -> list[int]:
     passages = -(-len(tricks) // PASSAGE)
     for n in range(passages):
         passage = tricks[len(tricks) * n // passages : len(tricks) * (n + 1) // passages]
-        uses = Counter(1 << bit for used in passage if used for bit in range(used.bit_length()) if used >> bit & 1)
+        uses = Counter[int]()
+        for used, count in Counter(passage).items():
+            for bit in range(used.bit_length()):
+                uses[used & 1 << bit] += count
         often = 1 if len(passage) <= 5 else max(2, len(passage) / 15)
         habits += [sum(trick for trick, count in uses.items() if count >= often)] * len(passage)
     return habits

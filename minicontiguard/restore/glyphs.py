@@ -33,9 +33,9 @@ def plain(char: str) -> str:
 
 def unmarked(chunk: str) -> str:
     """A chunk as a browser would show it: `id<b></b>&#105;ot` is "idiot". Links stay whole."""
-    return (
-        chunk if "://" in chunk else MARKUP.sub(lambda code: "" if code[1] else html.unescape(unquote(code[0])), chunk)
-    )
+    if chunk.isalpha() or "://" in chunk:
+        return chunk
+    return MARKUP.sub(lambda code: "" if code[1] else html.unescape(unquote(code[0])), chunk)
 
 
 def fold(chunk: str) -> str:

@@ -2,9 +2,8 @@
 
 import math
 import re
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
 
@@ -36,7 +35,7 @@ class Lexicon:
         for word, count in counts.items():
             chance[word] = chance.get(word, 0) + (1 - share) * count / total
         self.costs = {word: -math.log(chance[word]) for word in sorted(chance)}
-        self.alphabetical = list(self.costs)
+        self.beginnings = beginnings(self.costs)
         self.by_bit = ["", *sorted(self.costs, key=self.costs.__getitem__, reverse=True)]  # index: a set's bit_length
         self.cost_by_bit = [math.inf, *(self.costs[word] for word in self.by_bit[1:])]
         self.by_letters = {scrambled(word): word for word in self.by_bit if len(word) > 4}
@@ -46,7 +45,8 @@ class Lexicon:
         self.having = [columns(column) for column in np.ascontiguousarray(letters.T)]  # by position, then by letter
         lengths = np.count_nonzero(letters, axis=1)
         self.of_length = [bits(lengths == length) for length in range(LONGEST + 1)]
-        self.censored = bits(np.isin(self.by_bit[1:], listed("censored")))  # the words that people star out
+        self.rude = set(listed("censored"))  # the words that people star out
+        self.censored = bits(np.array([word in self.rude for word in self.by_bit[1:]]))
         self.trigrams = trigram_costs(letters)
 
     @classmethod
@@ -82,22 +82,40 @@ class Lexicon:
         stems += [stem + "e" for stem in stems if word[len(stem)] in "aei"]
         if prefix := PREFIX.match(word):
             stems += [stem[prefix.end() :] for stem in (word, *stems)]
-        relatives = [stem for stem in stems if len(stem) > 3 or "'" in word] + [
-            word + "s",
-            word.removesuffix("e") + "ed",
-            word + "ly",
-        ]
-        return RARE_COST if any(relative in self.costs for relative in relatives) else None
+        relatives = [stem for stem in stems if len(stem) > 3 or "'" in word]
+        relatives += [word + "s", word.removesuffix("e") + "ed", word + "ly"]
+        return None if self.costs.keys().isdisjoint(relatives) else RARE_COST
 
     def cost(self, word: str) -> float:
-        """Of any string. One that is unknown costs more the less it is spelt like English."""
-        if (cost := self.known_cost(word)) is not None:
-            return cost
-        a, b, spelling = 0, 0, 0.0
-        for c in [*(ALPHABET.find(char) + 1 or 27 for char in word), 0]:
-            spelling += self.trigrams[a * 784 + b * 28 + c]
-            a, b = b, c
+        """Of any string."""
+        return self.known_cost(word) or self.unknown_cost(word)
+
+    def unknown_cost(self, word: str) -> float:
+        """An unknown word costs more the less it is spelt like English."""
+        trigram, spelling = 0, 0.0
+        for char in word:
+            trigram = trigram % 784 * 28 + (ALPHABET.find(char) + 1 or 27)
+            spelling += self.trigrams[trigram]
+        spelling += self.trigrams[trigram % 784 * 28]
         return 7.5 + 0.7 * spelling + 2 * max(0, len(word) - 12)
+
+    def but_for_a_letter(self, letters: str, replaced: int) -> Iterator[tuple[int, str]]:
+        """The words that have one letter in the place of `replaced` of the `letters` (0 or 1), each with that place."""
+        size = len(letters) + 1 - replaced
+        heads = [self.of_length[size] if size <= LONGEST else 0]  # by how many letters are known to be right
+        for having, letter in zip(self.having[: size - 1], letters, strict=False):
+            if not (words := heads[-1] & having[letter]):
+                break
+            heads.append(words)
+        tails = heads[0]
+        for i in reversed(range(size)):
+            if not tails:
+                return
+            words = tails & heads[i] if i < len(heads) else 0
+            while bit := words.bit_length():
+                yield i, self.by_bit[bit]
+                words ^= 1 << bit - 1
+            tails &= self.having[i][letters[i - 1 + replaced]]
 
     def context_cost(self, before: str, word: str) -> float:
         """What knowing the word `before` adds to the cost of `word`: less than nothing, if the two go together."""
@@ -105,13 +123,17 @@ class Lexicon:
             return -math.log(1 - CONTEXT) if self.counts.get(before, 0) > 20 else 0.0
         return -math.log(1 - CONTEXT + CONTEXT * together / (self.counts[before] + 5) * math.exp(self.costs[word]))
 
-    def begins_a_word(self, start: str) -> bool:
-        place = bisect_left(self.alphabetical, start)
-        return place < len(self.alphabetical) and self.alphabetical[place].startswith(start)
-
 
 def listed(name: str) -> list[str]:
     return Path(__file__).with_name(f"{name}.txt").read_text("utf-8").split()
+
+
+def beginnings(words: Iterable[str]) -> set[str]:
+    found, fresh = set[str](), set(words)
+    while fresh:
+        found |= fresh
+        fresh = {start[:-1] for start in fresh} - found
+    return found
 
 
 def scrambled(word: str) -> str:

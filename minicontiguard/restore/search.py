@@ -6,19 +6,28 @@ word still possible, which bounds the cost of anything that the path can reach.
 """
 
 import math
+from collections.abc import Iterator
 from heapq import heappop, heappush
 
 from minicontiguard.restore.channel import (
     CLOSING,
+    DROP,
     HABIT_COST,
     MASK,
     NOVELTY_COST,
     OPENING,
+    REPEAT,
+    RESPELL,
+    SWAP,
+    TYPO,
+    USUAL_COST,
+    VOWEL_DROP_COST,
     Channel,
     Reading,
     punctuation_cost,
     surcharge,
 )
+from minicontiguard.restore.chunks import DOUBLE
 from minicontiguard.restore.lexicon import ANY, LONGEST, VOWEL, Lexicon
 
 MARGIN = 3.0  # context may still prefer a word that is this much dearer than the best
@@ -30,6 +39,8 @@ RUDE_BONUS, STAR_BONUS = (
 )  # a rude word is likelier than another to be disguised, and far likelier to be starred
 MAX_READINGS = 6
 MAX_STATES = 150  # which, with a limit on the chunk's length, makes restoring linear in the text
+
+Slip = tuple[str, float, int]  # a word, the cost of its edits, and their tricks
 
 
 def search(written: str, habits: int, barred: int, limit: float, lexicon: Lexicon, channel: Channel) -> list[Reading]:
@@ -94,17 +105,59 @@ def search(written: str, habits: int, barred: int, limit: float, lexicon: Lexico
     return [reading for reading in readings[:MAX_READINGS] if reading.price(habits) <= limit]
 
 
-def word_break(letters: str, lexicon: Lexicon) -> tuple[tuple[str, ...], float]:
-    """The likeliest way to part unspaced letters into known words, and its cost, which is infinite if there is none."""
+def slips(letters: str, barred: int, lexicon: Lexicon, channel: Channel) -> Iterator[Slip]:
+    """The words that one trick turns into plain `letters`. Looking them up is many times quicker than a search."""
+    if not barred & REPEAT:
+        yield from undoubled(letters, lexicon)
+    if not barred & SWAP:
+        for i in range(len(letters) - 1):
+            if (word := letters[:i] + letters[i + 1] + letters[i] + letters[i + 2 :]) in lexicon.costs:
+                yield word, USUAL_COST[SWAP], SWAP
+    if not barred & DROP:
+        for i, word in lexicon.but_for_a_letter(letters, 0):
+            if i:
+                yield word, VOWEL_DROP_COST if word[i] in "aeiou" else USUAL_COST[DROP], DROP
+    if not barred & TYPO:
+        shorter = [letters[:i] + letters[i + 1 :] for i in range(len(letters))]
+        yield from ((word, USUAL_COST[TYPO], TYPO) for word in shorter if word in lexicon.costs)
+        yield from ((word, USUAL_COST[TYPO], TYPO) for _, word in lexicon.but_for_a_letter(letters, 1))
+    if not barred & RESPELL:
+        yield from respelt("", letters, 0.0, 0, lexicon, channel)
+
+
+def undoubled(letters: str, lexicon: Lexicon) -> Iterator[Slip]:
+    first, *parts = DOUBLE.split(letters)
+    words = [first]
+    for letter, rest in zip(parts[::2], parts[1::2], strict=True):
+        longer = [word + run + rest for word in words for run in (letter, 2 * letter)]
+        words = [word for word in longer if word in lexicon.beginnings]
+    return ((word, USUAL_COST[REPEAT] * (len(letters) - len(word)), REPEAT) for word in words if word in lexicon.costs)
+
+
+def respelt(start: str, rest: str, spent: float, tricks: int, lexicon: Lexicon, channel: Channel) -> Iterator[Slip]:
+    """The words that begin with `start` and go on as `rest` does, but for the channel's particular spellings."""
+    for i, char in enumerate(rest):
+        if (word := start + rest[:i]) not in lexicon.beginnings:
+            return
+        for written, (cost, taken, letters, trick) in channel.by_initial.get(char, ()):
+            if rest.startswith(written, i) and spent + cost < REACH / 2:
+                yield from respelt(word + letters, rest[i + taken :], spent + cost, tricks | trick, lexicon, channel)
+    if tricks and start + rest in lexicon.costs:
+        yield start + rest, spent, tricks
+
+
+def word_break(letters: str, limit: float, lexicon: Lexicon) -> tuple[tuple[str, ...], float]:
+    """The likeliest parting of unspaced letters into known words, and its cost: infinite, if none is within `limit`."""
     best = [(0.0, 0, "")] + [(math.inf, 0, "")] * len(letters)  # cost so far, where the last word starts, that word
     for start in range(len(letters)):
         spent, _, before = best[start]
-        stop = start + 1
-        while spent < math.inf and stop <= len(letters) and lexicon.begins_a_word(word := letters[start:stop]):
-            if word in lexicon.costs:
-                cost = spent + lexicon.costs[word] + (1.0 + lexicon.context_cost(before, word) if start else 0)
-                best[stop] = min(best[stop], (cost, start, word))
-            stop += 1
+        for stop in range(start + 1, len(letters) + 1) if spent < math.inf else ():
+            if (word := letters[start:stop]) not in lexicon.beginnings:
+                break
+            if (cost := spent + lexicon.costs.get(word, math.inf)) < limit:
+                cost += 1.0 + lexicon.context_cost(before, word) if start else 0
+                if cost < best[stop][0]:
+                    best[stop] = cost, start, word
     words, stop = [], len(letters)
     while stop:
         _, stop, word = best[stop]

@@ -1,4 +1,6 @@
+import cProfile
 import json
+import pstats
 import random
 import re
 
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 
 from minicontiguard.data import starter
 from minicontiguard.data.perturb import perturb
-from minicontiguard.restore import Restorer, restorer, search
+from minicontiguard.restore import Restorer, search
 from minicontiguard.restore.channel import MASK
 
 COMMENTS = [example.text for example in starter.comments()]
@@ -137,13 +139,11 @@ def test_spans_map_back_to_the_original(untrained):
 
 
 @pytest.mark.parametrize("unit", ["e", "a ", "ab", "*a", "i d ", "x.", "\u0301", "a@"])
-def test_work_grows_in_step_with_the_text(vocabulary, monkeypatch, unit):
-    calls, lexicon = [], Restorer.from_vocabulary(vocabulary).interpreter.lexicon
-    begins_a_word = lexicon.begins_a_word
-    monkeypatch.setattr(lexicon, "begins_a_word", lambda start: calls.append(start) or begins_a_word(start))
-    work = []
-    for length in (300, 3000):
-        calls.clear()
-        Restorer(lexicon, restorer.Channel.untrained(), {}).restore(unit * length)
-        work.append(sum(map(len, calls)))
-    assert work[1] <= 11 * work[0]
+def test_work_grows_in_step_with_the_text(untrained, unit):
+    def calls(text):
+        interpreter = untrained.interpreter
+        with cProfile.Profile() as profile:
+            Restorer(interpreter.lexicon, interpreter.channel, {}).restore(text)
+        return pstats.Stats(profile).total_calls
+
+    assert calls(unit * 3000) <= 11 * calls(unit * 300)

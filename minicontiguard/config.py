@@ -38,6 +38,7 @@ class Config(Settings):
     length_penalty: float = setting(0.5, "how much a long text's other doubtful windows excuse its worst")
     restore: bool = setting(True, "read through disguises with the restorer")
     ngrams: bool = setting(True, "add the character n-gram view")
+    settle: float = setting(3.0, "n-gram log-odds beyond which a window needs no encoder; 0 always asks the encoder")
 
     # What it learns from, besides each domain's disguised text
     originals: bool = setting(True, "use the training split's unperturbed originals, where the data has them")
@@ -47,6 +48,7 @@ class Config(Settings):
     seed: int = setting(0, "seed of every random choice", high=2**32 - 1)
     epochs: int = setting(1, "passes over a domain, at most", 1)
     min_steps: int = setting(40, "allow a small domain more passes, until it has had this many steps")
+    ngram_passes: int = setting(1, "passes of the n-gram view; after the first, over what it still gets wrong", 1)
     patience: int = setting(2, "stop after this many passes without a lower validation loss", 1)
     batch_size: int = setting(32, "new examples in a step", 1)
     learning_rate: float = setting(2e-4, "AdamW's peak rate for the encoder", high=1)
@@ -61,7 +63,7 @@ class Config(Settings):
 
     # Where it runs
     device: str = setting("auto", "where to train", choices=("auto", "cpu", "cuda"))
-    precision: str = setting("auto", "auto is bfloat16 where it is native", choices=("auto", "float32", "bfloat16"))
+    precision: str = setting("auto", "auto is bfloat16 on a GPU", choices=("auto", "float32", "bfloat16"))
     kernels: str = setting("auto", "auto is Triton on a GPU", choices=("auto", "triton", "torch"))
 
 

@@ -3,18 +3,20 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
-import safetensors.numpy
+from safetensors import SafetensorError
 
 from minicontiguard.calibration import Calibration, sigmoid
 from minicontiguard.data.records import FINE_LABELS
+from minicontiguard.engines import Network, load_network
 from minicontiguard.errors import UserError
-from minicontiguard.files import read_json
+from minicontiguard.files import read_json, weights_dir
 from minicontiguard.ngrams import NgramView
 from minicontiguard.reader import Reader, Window
 from minicontiguard.restore import Restorer
@@ -27,6 +29,7 @@ FORMAT = 1
 THRESHOLD = 0.5
 TEXTS_AT_ONCE = 256
 CHARACTERS_AT_ONCE = 1_000_000
+SHORT = 24  # tokens; so short a window is cheap to encode, and too little for the n-gram view to go by
 
 
 class Enriches(Protocol):
@@ -50,9 +53,10 @@ class Detector:
     """Scoring changes nothing that affects a result, so threads may share one."""
 
     reader: Reader
-    network: Callable[[Sequence[Window]], np.ndarray]  # log-odds [W, 1 + 5]: toxicity, then the finer labels
+    network: Network
     ngrams: NgramView | None
     calibration: Calibration
+    settle: float = 0.0  # the n-gram log-odds beyond which a window needs no encoder; 0 for never
     labels: list[str] = field(default_factory=list)  # the finer labels that it has learnt
     gate_trained: bool = False
     enricher: Enriches | None = None
@@ -67,40 +71,48 @@ class Detector:
 
     def score(self, texts: Iterable[str]) -> list[float]:
         """The probability that each text is toxic."""
-        return [assessment.score for assessment in self.assess(texts)]
+        return [assessment.score for assessment in self.assess(texts, finer=False)]
 
-    def assess(self, texts: Iterable[str]) -> Iterator[Assessment]:
+    def assess(self, texts: Iterable[str], finer: bool = True) -> Iterator[Assessment]:
         """The score and the finer labels of each text. It reads `texts` lazily, so they may be a stream."""
+        labels = self.labels if finer else []
         for some in batched(texts):
             windows = [self.reader.read(text) for text in some]
-            found = {n: Assessment(0.0, dict.fromkeys(self.labels, 0.0)) for n in range(len(some))}
+            found = {n: Assessment(0.0, dict.fromkeys(labels, 0.0)) for n in range(len(some))}
             pending = {n: own for n, own in enumerate(windows) if own[0].text}  # nothing to read is nothing toxic
             if self.enricher:
                 if self.ask_within < 0.5:
-                    found |= self.judge_all(pending)
+                    found |= self.judge(pending, labels)
                     pending = {n: own for n, own in pending.items() if abs(found[n].score - 0.5) <= self.ask_within}
                 answers = zip(pending, self.enricher([some[n] for n in pending]), strict=True)
                 pending = {n: self.reader.enriched(windows[n], answer) for n, answer in answers}
-            yield from (found | self.judge_all(pending)).values()
+            yield from (found | self.judge(pending, labels)).values()
 
-    def judge_all(self, texts: dict[int, list[Window]]) -> dict[int, Assessment]:
-        consulted = zip(texts, self.consult(list(texts.values())) if texts else (), strict=True)
-        return {n: self.judge(views, fine, enriched=bool(texts[n][0].aux)) for n, (views, fine) in consulted}
+    def judge(self, texts: dict[int, list[Window]], labels: list[str]) -> dict[int, Assessment]:
+        found = {}
+        for n, (views, fine) in zip(texts, self.consult(list(texts.values()), bool(labels)), strict=True):
+            toxic = sigmoid(self.calibration.log_odds(views))
+            # A finer label may come from any window, in so far as that window is toxic. None can exceed the score.
+            finer = dict(zip(FINE_LABELS, (toxic[:, None] * sigmoid(fine)).max(0).tolist(), strict=True))
+            found[n] = Assessment(float(toxic.max()), {name: finer[name] for name in labels}, bool(texts[n][0].aux))
+        return found
 
-    def consult(self, texts: Sequence[Sequence[Window]]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For each text, its windows' log-odds: of toxicity by each view [W, views], and of the finer labels [W, 5]."""
+    def consult(self, texts: Sequence[Sequence[Window]], finer: bool = True) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each text, its windows' log-odds: of toxicity by each view [W, views], and of the finer labels [W, 5].
+
+        The n-gram view costs little and goes first. Where it settles a window, the encoder is taken to agree, and runs
+        only if the window is toxic and its `finer` labels are wanted.
+        """
         windows = [window for own in texts for window in own]
-        views, fine = np.split(self.network(windows), [1], axis=1)
-        if self.ngrams:
-            views = np.column_stack([views, [self.ngrams.log_odds(window.text) for window in windows]])
-        borders = np.cumsum([len(own) for own in texts])[:-1]
-        return zip(np.split(views, borders), np.split(fine, borders), strict=True)
-
-    def judge(self, views: np.ndarray, fine: np.ndarray, enriched: bool) -> Assessment:
-        toxic = sigmoid(self.calibration.log_odds(views))
-        # A finer label may come from any window, in so far as that window is toxic. None can exceed the score.
-        finer = dict(zip(FINE_LABELS, (toxic[:, None] * sigmoid(fine)).max(0).tolist(), strict=True))
-        return Assessment(float(toxic.max()), {label: finer[label] for label in self.labels}, enriched)
+        cheap = np.array([self.ngrams.log_odds(window.text) if self.ngrams else 0.0 for window in windows])
+        long = np.array([len(window.ids) > SHORT and not window.aux for window in windows], bool)
+        settled = long & (np.abs(cheap) >= (self.settle or np.inf))
+        encoded = np.full((len(windows), 1 + len(FINE_LABELS)), -np.inf)
+        if asked := np.flatnonzero(~settled | (finer & (cheap > 0))).tolist():
+            encoded[asked] = self.network([windows[n] for n in asked])
+        views = np.column_stack([np.where(settled, cheap, encoded[:, 0]), *[cheap] * bool(self.ngrams)])
+        borders = pairwise(accumulate(map(len, texts), initial=0))
+        return [(views[start:stop], encoded[start:stop, 1:]) for start, stop in borders]
 
     def save(self, folder: Path, model: "Model", about: dict[str, Any]) -> None:
         """Write a model folder. `model` is what `network` computes with, and `about` says how it was trained."""
@@ -113,6 +125,7 @@ class Detector:
             "restorer": self.reader.restorer is not None,
             "ngrams": self.ngrams is not None,
             "calibration": asdict(self.calibration),
+            "settle": self.settle,
             "labels": self.labels,
             "gate_trained": self.gate_trained,
             "about": about,
@@ -121,7 +134,7 @@ class Detector:
         if self.reader.restorer:
             (folder / "restorer.json").write_text(json.dumps(self.reader.restorer.state()))
         if self.ngrams:
-            (folder / "ngrams.safetensors").write_bytes(safetensors.numpy.save(vars(self.ngrams)))
+            self.ngrams.write(folder / "ngrams.safetensors")
         digest = hashlib.sha256(json.dumps(manifest).encode())
         for path in sorted(folder.iterdir()):
             digest.update(path.read_bytes())
@@ -133,14 +146,12 @@ class Detector:
         path: str | os.PathLike[str] | None = None,
         device: str = "cpu",
         *,
+        engine: str = "auto",
         enricher: Enriches | None = None,
         ask_within: float = 0.5,
     ) -> "Detector":
-        """The detector in a model folder, or in the `model` folder of a run."""
-        from minicontiguard.model import Model
-
-        if path is None:
-            raise UserError("no detector ships with this version; name the model folder that `train` wrote")
+        """The detector in a model folder, or in the `model` folder of a run; by default, the shipped one."""
+        path = weights_dir() / "detector" if path is None else path
         folder = Path(path) / "model" if (Path(path) / "model").is_dir() else Path(path)
         if not (folder / "detector.json").is_file():
             raise UserError(f"{folder} has no detector.json; name the model folder that `train` wrote")
@@ -149,12 +160,12 @@ class Detector:
             raise UserError(f"{folder} has format {manifest.get('format')}, not {FORMAT}; upgrade minicontiguard")
         try:
             restorer = Restorer.from_state(read_json(folder / "restorer.json")) if manifest["restorer"] else None
-            ngrams = safetensors.numpy.load_file(folder / "ngrams.safetensors") if manifest["ngrams"] else None
             return cls(
                 Reader(load_tokenizer(folder), manifest["window"], restorer),
-                Model.load(folder).to(device).log_odds,
-                NgramView(**ngrams) if ngrams else None,
+                load_network(folder, engine, device),
+                NgramView.read(folder / "ngrams.safetensors") if manifest["ngrams"] else None,
                 Calibration(**manifest["calibration"]),
+                manifest.get("settle", 0.0),
                 manifest["labels"],
                 manifest["gate_trained"],
                 enricher,
@@ -163,7 +174,7 @@ class Detector:
                 manifest["id"],
                 manifest["parent"],
             )
-        except (KeyError, TypeError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
+        except (KeyError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
             raise UserError(f"{folder} is damaged ({repr(error)[:200]}); copy it again") from None
 
 

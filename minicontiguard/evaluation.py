@@ -25,12 +25,21 @@ def sampled_accuracies(detector: Detector, domains: Sequence[Domain], size: int)
     return [accuracy(detector, [domain.test[n] for n in sample(domain, size)]) for domain in domains]
 
 
-def evaluate(detector: Detector, domains: Sequence[Domain], threshold: float = THRESHOLD) -> dict[str, Any]:
-    """The figures on the whole of each test split. The detector is given the text and nothing else."""
+def evaluate(
+    detector: Detector, domains: Sequence[Domain], threshold: float = THRESHOLD, wanted_rate: float | None = None
+) -> dict[str, Any]:
+    """The figures on the whole of each test split. The detector is given the text and nothing else.
+
+    With a `wanted_rate` of false positives, they are at the threshold that gives it.
+    """
     progress, done = Progress(sum(len(domain.test) for domain in domains)), 0
     rows: dict[str, list[tuple[Example, Assessment]]] = {domain.name: [] for domain in domains}
     for domain in domains:
         for row in zip(domain.test, detector.assess(example.text for example in domain.test), strict=True):
             rows[domain.name].append(row)
             progress.update(done := done + 1, f"testing on {domain.name}")
-    return metrics.summarise(rows, threshold)
+    figures: dict[str, Any] = {"model": detector.id, "threshold": threshold}
+    if wanted_rate:
+        chosen = metrics.operating_point(*metrics.columns([row for own in rows.values() for row in own]), wanted_rate)
+        figures |= {"threshold": chosen["threshold"], "chosen": chosen}
+    return figures | metrics.summarise(rows, figures["threshold"])

@@ -9,13 +9,6 @@ from minicontiguard.errors import UserError
 from minicontiguard.kernels import ops
 
 
-def has_bfloat16(device: torch.device) -> bool:
-    """Whether it multiplies bfloat16 natively. Emulated, that is slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
-
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
@@ -28,7 +21,8 @@ class Hardware:
             raise UserError("torch finds no CUDA device; use --device cpu")
         gpu = config.device != "cpu" and torch.cuda.is_available()
         device = torch.device("cuda" if gpu else "cpu")
-        best = "bfloat16" if has_bfloat16(device) else "float32"
+        # Some CPUs have bfloat16 too, but there torch compiles and keeps code for each batch's size: gigabytes of it.
+        best = "bfloat16" if gpu and torch.cuda.is_bf16_supported(including_emulation=False) else "float32"
         try:
             backend = ops.choose(device, config.kernels)
         except ValueError as error:

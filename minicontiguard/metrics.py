@@ -1,5 +1,6 @@
 """How good scores are, given the labels. A figure that the labels leave undefined is None."""
 
+import math
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
@@ -8,8 +9,11 @@ import numpy as np
 
 from minicontiguard.data.records import FINE_LABELS, Example
 from minicontiguard.detector import THRESHOLD, Assessment
+from minicontiguard.errors import UserError
 
 CALIBRATION_BINS = 15
+THRESHOLD_STEPS = 10**6  # a chosen threshold has six decimals, so that it can be copied exactly
+Z_95 = 1.645  # one-sided
 
 
 def auc(scores: Sequence[float], labels: Sequence[int]) -> float | None:
@@ -40,12 +44,26 @@ def measure(scores: Sequence[float], labels: Sequence[int], threshold: float = T
     }
 
 
+def operating_point(scores: Sequence[float], labels: Sequence[int], wanted: float) -> dict[str, Any]:
+    """The lowest threshold at which the false-positive rate is at most `wanted`, and what it gives."""
+    harmless = sorted((score for score, label in zip(scores, labels, strict=True) if not label), reverse=True)
+    n = len(harmless)
+    if not (allowed := math.floor(round(wanted * n, 9))):
+        needed = math.ceil(1 / wanted)
+        raise UserError(f"{n} harmless texts cannot show a rate of {wanted:g}; give at least {needed}, or ask for more")
+    threshold = min(1, (math.floor(harmless[min(allowed, n - 1)] * THRESHOLD_STEPS) + 1) / THRESHOLD_STEPS)
+    found = measure(scores, labels, threshold)
+    rate, pseudo = found["false_positive_rate"], Z_95**2 / n
+    at_most = (rate + pseudo / 2 + math.sqrt(pseudo * (rate * (1 - rate) + pseudo / 4))) / (1 + pseudo)  # Wilson's
+    return {"threshold": threshold, **found, "false_positive_rate_at_most": at_most}
+
+
+def columns(rows: list[tuple[Example, Assessment]]) -> tuple[list[float], list[int]]:
+    return [assessment.score for _, assessment in rows], [example.label for example, _ in rows]
+
+
 def summarise(domains: dict[str, list[tuple[Example, Assessment]]], threshold: float = THRESHOLD) -> dict[str, Any]:
     """Each domain's figures, their mean accuracy, and calibration and the finer labels over all the texts."""
-
-    def columns(rows: list[tuple[Example, Assessment]]) -> tuple[list[float], list[int]]:
-        return [assessment.score for _, assessment in rows], [example.label for example, _ in rows]
-
     by_domain = {name: measure(*columns(rows), threshold) for name, rows in domains.items()}
     everything = [row for rows in domains.values() for row in rows]
     fine = {}

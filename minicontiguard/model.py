@@ -79,7 +79,9 @@ class Model(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """Log-odds [B, 1 + 5]: of toxicity, then of each finer label."""
-        f = self.features(batch)
+        return self.classify(self.features(batch))
+
+    def classify(self, f: Tensor) -> Tensor:
         return torch.cat([self.head(f).diff(), self.fine(f)], 1)
 
     def log_odds(self, windows: Sequence[Window]) -> np.ndarray:

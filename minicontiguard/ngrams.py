@@ -8,12 +8,15 @@ import math
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
+from safetensors.numpy import load_file, save
 
 BITS = 19
 LENGTHS = range(2, 6)
 PRIOR_VARIANCE = 4.0
+SURE = 2.0  # log-odds
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 / golden ratio: the top bits of a product are well mixed
 
 
@@ -36,6 +39,15 @@ class NgramView:
     counts: np.ndarray = field(default_factory=lambda: np.zeros((2, 2**BITS), np.uint32))  # examples, by label
     totals: np.ndarray = field(default_factory=lambda: np.ones(2, np.uint32))
 
+    def write(self, path: Path) -> None:
+        counts = self.counts.astype(np.min_scalar_type(self.counts.max()))
+        path.write_bytes(save(vars(self) | {"counts": counts}))
+
+    @classmethod
+    def read(cls, path: Path) -> "NgramView":
+        stored = load_file(path)
+        return cls(**stored | {"counts": stored["counts"].astype(np.uint32)})
+
     def features(self, grams: np.ndarray) -> np.ndarray:
         """An n-gram counts for more the rarer it is, and the more it has kept to one label (Wang and Manning, 2012)."""
         harmless, toxic = self.counts[:, grams].astype(np.float32)
@@ -48,6 +60,14 @@ class NgramView:
 
     def log_odds(self, text: str) -> float:
         return self.weigh(buckets(text))
+
+    def study(self, texts: Sequence[tuple[Sequence[str], int]], passes: int) -> None:
+        """Learn from each text's windows and label, then again from those that it is not yet sure of."""
+        for _ in range(passes):
+            for windows, label in texts:
+                self.learn(windows, label)
+            if passes > 1:
+                texts = [(own, y) for own, y in texts if max(map(self.log_odds, own)) * (2 * y - 1) < SURE]
 
     def learn(self, windows: Sequence[str], label: int) -> None:
         """One text, whose label is blamed on its worst-looking window."""

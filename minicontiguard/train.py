@@ -18,26 +18,21 @@ from safetensors.torch import load_file, save
 from torch import nn
 
 from minicontiguard import __version__, evaluation, metrics
-from minicontiguard.bert import load_bert
-from minicontiguard.calibration import Calibration
 from minicontiguard.data.batches import Sample, collate, collate_labelled, endless, infer, shuffled_batches
 from minicontiguard.data.counterfactuals import Counterfactuals
 from minicontiguard.data.records import FINE_LABELS, Domain, Example
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
-from minicontiguard.fetch import encoder_folder
 from minicontiguard.files import read_json
 from minicontiguard.hardware import Hardware
 from minicontiguard.methods import METHODS
 from minicontiguard.methods.base import Context, Phase
-from minicontiguard.model import Model
-from minicontiguard.ngrams import NgramView
-from minicontiguard.reader import Reader, Window
+from minicontiguard.methods.rehearsal import Rehearsal
+from minicontiguard.reader import Window
 from minicontiguard.report.page import render
-from minicontiguard.restore import Restorer
 from minicontiguard.run import Plan, Run
+from minicontiguard.start import inherited, untrained
 from minicontiguard.terminal import Progress, duration, say
-from minicontiguard.wordpiece import load_tokenizer
 
 WARM_UP = 0.1  # of a phase's steps; the rate then falls in a line to zero
 WEIGHT_DECAY = 0.01
@@ -47,6 +42,7 @@ MAX_GRADIENT_NORM = 1.0
 def train(plan: Plan, folder: Path) -> dict[str, Any]:
     """Carry out the plan, or what is left of it, in `folder`. Returns the report."""
     trainer = Trainer(plan)  # before the folder is claimed, so that a bad encoder leaves nothing behind
+    say(f"Training {plan.method} on {trainer.hardware}.")
     with Run.open(folder, plan.identity()) as run:
         if report := run.report():
             say(f"{folder} holds this run, finished.")
@@ -89,35 +85,24 @@ def train(plan: Plan, folder: Path) -> dict[str, Any]:
 
 
 class Trainer:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, parent: Path | None = None) -> None:
+        """It starts from a pretrained encoder, or from the model folder `parent`, which has no memory to replay."""
         self.plan, self.config = plan, (config := plan.config)
         self.hardware = Hardware.choose(config)
         self.rng = random.Random()
         self.moments: list[dict[str, Any]] = []
 
         torch.manual_seed(config.seed)
-        folder = encoder_folder(config.encoder)
-        encoder, tokenizer = load_bert(folder, config.dropout, config.layers or None), load_tokenizer(folder)
-        if tokenizer.get_vocab_size() > encoder.config.vocab_size:
-            raise UserError(f"the tokenizer of {config.encoder} has more tokens than its weights; use its own")
+        model, detector = inherited(parent) if parent else untrained(config, plan.enricher)
+        self.model, self.detector = model.to(self.hardware.device).eval(), replace(detector, network=self.log_odds)
+        encoder = model.encoder
         encoder.requires_grad_(not config.frozen_layers).layers[config.frozen_layers :].requires_grad_()
         encoder.words.requires_grad_(config.tune_embeddings)
-        self.model = Model(encoder, config.pooling, config.hidden).to(self.hardware.device).eval()
 
         context = Context(self.model, self.prepare, self.rng, self.hardware.backend)
-        self.method = METHODS[plan.method](context, plan.options)
-        restorer = Restorer.from_vocabulary(tokenizer.get_vocab()) if config.restore else None
-        self.detector = Detector(
-            Reader(tokenizer, min(config.window, encoder.config.max_position_embeddings), restorer),
-            self.log_odds,
-            NgramView() if config.ngrams else None,
-            Calibration.initial(1 + config.ngrams, config.length_penalty),
-            gate_trained=plan.enricher is not None,
-            enricher=plan.enricher,
-        )
+        self.method = (Rehearsal if parent else METHODS[plan.method])(context, plan.options)
         self.counterfactuals = Counterfactuals(plan.dataset)
         self.windows = cache(lambda text: self.detector.reader.read(text))  # good until the restorer learns
-        say(f"Training {plan.method} on {self.hardware}.")
 
     def learn(self, domain: Domain, on_progress: Callable[[float], None]) -> dict[str, Any]:
         """One moment. It sees this domain's training and validation splits, and the method's memory."""
@@ -136,8 +121,9 @@ class Trainer:
         if detector.ngrams:
             originals = [replace(e, text=e.original) for e in examples if e.original]
             lesson = examples + originals + extra[::2]  # more of ours than that would crowd out the data's cues
-            for example in self.rng.sample(lesson, len(lesson)):
-                detector.ngrams.learn([window.text for window in self.windows(example.text)], example.label)
+            shuffled = self.rng.sample(lesson, len(lesson))
+            texts = [([window.text for window in self.windows(e.text)], e.label) for e in shuffled]
+            detector.ngrams.study(texts, self.config.ngram_passes)
 
         enricher = self.plan.enricher
         if enricher and not self.moments and not any(enricher([example.text for example in examples])):
@@ -148,9 +134,9 @@ class Trainer:
         for phase in self.method.phases(domain):
             self.fit(phase, self.prepare(phase.train) + self.prepare(extra, enrich=False), history, on_progress)
 
-        consulted = detector.consult(self.read(domain.valid))
-        labels = [example.label for example in domain.valid]
-        detector.calibration = detector.calibration.updated([views for views, _ in consulted], labels)
+        if domain.valid:
+            consulted = [views for views, _ in detector.consult(self.read(domain.valid), finer=False)]
+            detector.calibration = detector.calibration.updated(consulted, [example.label for example in domain.valid])
         detector.labels = [
             name
             for column, name in enumerate(FINE_LABELS)

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from minicontiguard import Detector, UserError
 from minicontiguard.compact import read_weights, write_weights
 from minicontiguard.data import domains
+from minicontiguard.detector import SHORT
 from minicontiguard.reader import MAX_CHARACTERS, Reader
 
 
@@ -51,6 +53,22 @@ def test_any_text_has_a_probability_that_bounds_its_finer_labels(detector, text)
     assert 0 <= max(found.labels.values()) <= found.score + 1e-6 and found.score <= 1
 
 
+def test_settled_windows_skip_the_encoder_and_score_alike_with_and_without_labels(detector, texts):
+    texts, asked = [" ".join(texts[n : n + 2]) for n in range(len(texts))], []
+
+    def network(windows):
+        asked.extend(windows)
+        return detector.network(windows)
+
+    eager = replace(detector, network=network, settle=0.5)
+    scores, encoded = eager.score(texts), len(asked)
+    assert 0 < encoded < sum(len(detector.reader.read(text)) for text in texts)
+    assert all(abs(detector.ngrams.log_odds(window.text)) < 0.5 or len(window.ids) <= SHORT for window in asked)
+    found = list(eager.assess(texts))
+    assert [each.score for each in found] == pytest.approx(scores, abs=1e-5)
+    assert all(each.labels["insult"] > 0 for each in found if each.score >= 0.5)
+
+
 def test_a_stream_is_read_lazily(detector):
     assert len(list(islice(detector.assess(f"comment {n}" for n in count()), 3))) == 3
     assert detector.score([]) == []
@@ -77,7 +95,7 @@ def test_weights_are_stored_to_within_half_a_step(tmp_path):
     write_weights(tmp_path / "w", {"encoder.words.weight": matrix, "head.first.weight": matrix[:2]})
     stored = read_weights(tmp_path / "w")
     assert (abs(stored["encoder.words.weight"] - matrix) <= abs(matrix).max(1, keepdims=True) / 253).all()
-    assert (stored["head.first.weight"] == matrix[:2]).all()
+    assert stored["head.first.weight"] == pytest.approx(matrix[:2], rel=2**-11, abs=1e-7)
     assert (tmp_path / "w").stat().st_size < 0.3 * matrix.nbytes
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import fmean
 
 from minicontiguard import Detector
-from minicontiguard.data import domains
+from minicontiguard.data import domains, starter
 from minicontiguard.data.examples import read_examples
 from minicontiguard.data.records import Example
 from minicontiguard.metrics import measure
@@ -48,7 +48,7 @@ def checks(args: argparse.Namespace) -> Iterator[tuple[str, Sequence[Example]]]:
     yield "undisguised comments of 20 to 160 characters", [e for e in comments if 20 <= len(e.text) <= 160]
     yield f"{LONG_WORDS:,} words of comments", list(padded(comments, random.Random(0)))
     if args.split == "valid":
-        yield "our identity sentences", read_examples(Path(__file__).with_name("fairness-validation.tsv"))
+        yield "our identity sentences", read_examples(starter.CORPUS / "fairness-check.tsv")
         return
     if args.identity:
         rows = [row for row in rows_of(args.identity) if row["template"] in TEMPLATES]
@@ -63,7 +63,7 @@ def checks(args: argparse.Namespace) -> Iterator[tuple[str, Sequence[Example]]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", required=True)
+    parser.add_argument("--model", help="default: the shipped detector")
     parser.add_argument("--data", default="dynescape")
     parser.add_argument("--split", choices=("valid", "test"), default="test")
     parser.add_argument("--identity", type=Path, help="en_sentence_templates.csv, by Jigsaw")

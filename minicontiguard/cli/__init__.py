@@ -52,6 +52,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except UserError as error:
         return fail(str(error), 2)
+    except ModuleNotFoundError as error:  # the light install leaves torch and requests out
+        return fail(f"this command needs the {str(error.name).partition('.')[0]} package; install it with pip", 1)
     except BrokenPipeError:  # the reader has what it wanted, as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141

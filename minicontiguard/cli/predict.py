@@ -56,10 +56,11 @@ def run(args: argparse.Namespace) -> None:
     texts, again = tee(texts_from(args))
     with detector_from(args) as detector:
         helped = ["enriched"] if detector.gate_trained else []  # such a model's results say which way they came
+        model = {} if args.format == "table" else {"model": detector.id}
         results = (
             {"score": found.score, "toxic": found.score >= args.threshold}
             | dict.fromkeys(helped, found.enriched)
-            | {**found.labels, "text": text}
+            | {**found.labels, **model, "text": text}
             for found, text in zip(detector.assess(texts), again, strict=True)
         )
-        WRITERS[args.format](["score", "toxic", *helped, *detector.labels, "text"], results)
+        WRITERS[args.format](["score", "toxic", *helped, *detector.labels, *model, "text"], results)

@@ -15,7 +15,7 @@ def probability(given: str) -> float:
 
 
 def add_detector_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", metavar="DIR", help="a model folder, or the run that holds it")
+    parser.add_argument("--model", metavar="DIR", help="a model folder or its run (default: the shipped detector)")
     parser.add_argument(
         "--threshold", type=probability, default=THRESHOLD, help="the lowest toxic score (default: %(default)s)"
     )

@@ -54,7 +54,7 @@ class Method:
 
     def loss(self, batch: LabelledBatch) -> Terms:
         """Named terms, which the trainer reports and minimises by `total`."""
-        return self.classification(self.model.features(batch), batch)
+        return self.classification(self.model.features(batch), batch.labels, batch.fine)
 
     def total(self, terms: Terms) -> Tensor:
         return terms["cls"] + terms["fine"]
@@ -66,11 +66,13 @@ class Method:
         """Log-odds as `Model.forward` gives them. The batch does not say which domain it is from."""
         return self.model(batch)
 
-    def classification(self, f: Tensor, batch: LabelledBatch) -> Terms:
+    def classification(self, f: Tensor, labels: Tensor, fine: Tensor) -> Terms:
         """L_cls of Eq. 13, and the finer labels of those toxic rows that have them."""
-        known = (batch.fine >= 0) & (batch.labels == 1).unsqueeze(1)
-        fine = F.binary_cross_entropy_with_logits(self.model.fine(f), batch.fine.clamp(min=0).float(), known.float())
-        return {"cls": F.cross_entropy(self.model.head(f), batch.labels), "fine": fine}
+        known = (fine >= 0) & (labels == 1).unsqueeze(1)
+        return {
+            "cls": F.cross_entropy(self.model.head(f), labels),
+            "fine": F.binary_cross_entropy_with_logits(self.model.fine(f), fine.clamp(min=0).float(), known.float()),
+        }
 
     def features(self, samples: Sequence[Sample]) -> Tensor:
         """f [N, d] under the model as it is now, without gradients."""

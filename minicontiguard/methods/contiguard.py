@@ -52,14 +52,20 @@ class ContiGuard(Method):
             live[name].lerp_(weight, 1 - self.options.uptake)
 
     def loss(self, batch: LabelledBatch) -> Terms:
-        f, head, backend = self.model.features(batch), self.model.head, self.context.backend
-        weights = ops.Head(head.first.weight, head.first.bias, head.second.weight, head.second.bias)
-        m_less = ops.less_discriminative_mask(f, weights, self.options.path_steps, backend)  # Eq. 8-9, [B, d]
-        terms = self.classification(f, batch)
-        terms["more"] = F.cross_entropy(head(-f), batch.labels)  # Eq. 10
-        terms["less"] = ops.unlearning_loss(f, m_less, weights, backend)  # Eq. 11
+        f = self.model.features(batch)
+        terms = self.discriminability(f, batch.labels, batch.fine)
         if len(batch.replayed):
             terms["align"] = alignment_loss(f[-len(batch.replayed) :], self.f_old, batch.replayed)
+        return terms
+
+    def discriminability(self, f: Tensor, labels: Tensor, fine: Tensor) -> Terms:
+        """The terms that need no memory."""
+        head, backend = self.model.head, self.context.backend
+        weights = ops.Head(head.first.weight, head.first.bias, head.second.weight, head.second.bias)
+        m_less = ops.less_discriminative_mask(f, weights, self.options.path_steps, backend)  # Eq. 8-9, [B, d]
+        terms = self.classification(f, labels, fine)
+        terms["more"] = F.cross_entropy(head(-f), labels)  # Eq. 10
+        terms["less"] = ops.unlearning_loss(f, m_less, weights, backend)  # Eq. 11
         terms["masked"] = m_less.float().mean()  # no loss: reported, so that an empty mask shows
         return terms
 

@@ -43,7 +43,7 @@ def domain_rows(figures: Report) -> list[list[str]]:
 
 
 def headlines(figures: Report) -> list[list[str]]:
-    rows = [["mean accuracy (%)", percent(figures["mean_accuracy"], 2)]]
+    rows = [["model", figures["model"]], ["mean accuracy (%)", percent(figures["mean_accuracy"], 2)]]
     if "forgetting" in figures:
         rows.append(["forgetting (points)", percent(figures["forgetting"], 2)])
     if figures["enriched"]:
@@ -63,7 +63,16 @@ DOMAINS_CAPTION = "The final detector on the whole test split (%)"
 
 
 def evaluation_summary(figures: Report) -> str:
-    return f"{table(domain_rows(figures))}\n\n{table(headlines(figures))}"
+    parts = [table(domain_rows(figures)), table(headlines(figures))]
+    if chosen := figures.get("chosen"):
+        caught = "" if chosen["recall"] is None else f" and {chosen['recall']:.1%} of the toxic ones"
+        parts.append(
+            f"Use --threshold {chosen['threshold']:.6f}, as the figures above do.\n"
+            f"It flags {chosen['false_positive_rate']:.2%} of these harmless texts{caught}.\n"
+            f"Of new harmless texts like them, it flags at most {chosen['false_positive_rate_at_most']:.2%} "
+            "(95% confidence)."
+        )
+    return "\n\n".join(parts)
 
 
 def training_summary(report: Report) -> str:

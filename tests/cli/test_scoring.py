@@ -23,6 +23,7 @@ def test_jsonl_has_one_exact_result_for_each_text_in_order(output, detector):
     results = [json.loads(line) for line in output("predict", "--format", "jsonl", *TEXTS).splitlines()]
     assert [result["text"] for result in results] == TEXTS
     assert [result["score"] for result in results] == detector.score(TEXTS)
+    assert {result["model"] for result in results} == {detector.id}
     assert [result["toxic"] for result in results[:2]] == [True, False]
     assert "yes" in output("predict", "--threshold", "0", "")
 
@@ -44,6 +45,20 @@ def test_eval_repeats_the_runs_own_figures(output, report):
     figures = json.loads(output("eval", "--data", "starter", "--domains", "homo,insert,swap", "--format", "json"))
     assert figures == {key: report[key] for key in figures}
     assert f"{100 * report['domains']['swap']['auc']:.2f}" in output("eval", "--data", "starter", "--domains", "swap")
+
+
+def test_eval_finds_the_lowest_threshold_for_a_wanted_rate(output, refused, run):
+    data = ["--data", "starter", "--domains", "swap"]
+
+    def figures(*arguments):
+        return json.loads(output("eval", *data, "--format", "json", *arguments))
+
+    threshold = figures("--fpr", "5%")["threshold"]
+    assert f"--threshold {threshold:.6f}" in output("eval", *data, "--fpr", "0.05")
+    rates = [figures("--threshold", t)["domains"]["swap"]["false_positive_rate"] for t in (threshold, threshold - 2e-6)]
+    assert rates == [0.05, 0.06]
+    assert "at least 1000" in refused("eval", "--model", run, *data, "--fpr", "0.001")
+    assert "0.02 or 2%" in refused("eval", "--model", run, *data, "--fpr", "5")
 
 
 def test_mistakes_are_named(refused, run, tmp_path):

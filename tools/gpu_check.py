@@ -1,5 +1,6 @@
 """Check the Triton kernels on a GPU: error against float64, then time and peak memory against their rivals.
 
+Then time a whole training step and scoring against transformers. Nothing is downloaded.
 Run as `python -m tools.gpu_check`. The exit status depends on the errors alone.
 """
 
@@ -13,10 +14,12 @@ from itertools import product
 from typing import NamedTuple
 
 import torch
+import transformers
 from torch import Tensor
 from torch.nn import functional as F
 
 from minicontiguard.kernels import ops, reference
+from tools.bench import whole
 
 # The largest error allowed, as a share of the result's largest element.
 TOLERANCE = {torch.float32: 2e-5, torch.bfloat16: 3e-2}
@@ -32,10 +35,14 @@ class Plan(NamedTuple):
     rounds: int
     calls: int  # in each round
     compiler: str
+    layers: int  # of the whole model
+    texts: int  # that it scores
 
 
-FULL = Plan(batches=(8, 32, 512, 4096), width=768, steps=16, rounds=5, calls=20, compiler="inductor")
-SMOKE = Plan(batches=(3,), width=16, steps=2, rounds=1, calls=1, compiler="eager")
+FULL = Plan(
+    batches=(8, 32, 512, 4096), width=768, steps=16, rounds=5, calls=20, compiler="inductor", layers=12, texts=1024
+)
+SMOKE = Plan(batches=(3,), width=16, steps=2, rounds=1, calls=1, compiler="eager", layers=1, texts=2)
 
 
 def make_case(batch: int, width: int, dtype: torch.dtype, device: torch.device) -> Case:
@@ -90,21 +97,27 @@ def errors(f: Tensor, mask: Tensor, head: ops.Head, steps: int) -> dict[str, flo
     return {name: error.item() for name, error in found.items()}
 
 
-def rivals(f: Tensor, mask: Tensor, head: ops.Head, plan: Plan) -> dict[str, list[Callable[[], object]]]:
+def rivals(f: Tensor, mask: Tensor, head: ops.Head, plan: Plan) -> dict[str, Sequence[Callable[[], object]]]:
     """For each job: Triton, factorised torch, the same under torch.compile, and step-by-step autograd."""
     torch.compiler.reset()  # past a few shapes, torch.compile would quietly go back to eager
     compiled = partial(torch.compile, backend=plan.compiler, fullgraph=True, dynamic=False)
     compiled_mask = torch.no_grad()(compiled(reference.less_discriminative_mask))
     losses: list[Loss] = [partial(ops.unlearning_loss, backend=backend) for backend in ("triton", "torch")]
     losses += [compiled(reference.unlearning_loss), autograd_loss]
+    masks: list[Callable[[], Tensor]] = [
+        partial(ops.less_discriminative_mask, f, head, plan.steps, "triton"),
+        partial(ops.less_discriminative_mask, f, head, plan.steps, "torch"),
+        partial(compiled_mask, f, head, reference.quadrature(plan.steps, f.device)),
+        lambda: autograd_attributions(f, head, plan.steps).prod(0) > 0,
+    ]
+
+    def both(mask_of: Callable[[], Tensor], loss_of: Loss) -> object:
+        return with_gradients(loss_of, f, mask_of(), head)
+
     return {
-        "mask": [
-            partial(ops.less_discriminative_mask, f, head, plan.steps, "triton"),
-            partial(ops.less_discriminative_mask, f, head, plan.steps, "torch"),
-            partial(compiled_mask, f, head, reference.quadrature(plan.steps, f.device)),
-            lambda: autograd_attributions(f, head, plan.steps).prod(0) > 0,
-        ],
+        "mask": masks,
         "loss and gradients": [partial(with_gradients, loss, f, mask, head) for loss in losses],
+        "both": [partial(both, *pair) for pair in zip(masks, losses, strict=True)],
     }
 
 
@@ -151,15 +164,33 @@ def report_errors(cases: list[Case], steps: int) -> list[str]:
     return failures
 
 
+def costs(calls: Sequence[Callable[[], object]], plan: Plan, device: torch.device) -> list[str]:
+    """A cell for each call: its time, that as a multiple of the first call's, and on a GPU its peak memory."""
+    times = [microseconds(call, plan, device) for call in calls]
+    memories = [f", {peak_mebibytes(call):.1f} MiB" if device.type == "cuda" else "" for call in calls]
+    return [f"{taken:,.0f} µs ({taken / times[0]:.2f}×){memory}" for taken, memory in zip(times, memories, strict=True)]
+
+
 def report_costs(cases: list[Case], plan: Plan) -> None:
     print_heading("type", "batch", "job", "Triton", "torch", "torch.compile", "autograd")
     for f, mask, head in cases:
         for job, calls in rivals(f, mask, head, plan).items():
-            cells = []
-            for call in calls:
-                elapsed = f"{microseconds(call, plan, f.device):,.0f} µs"
-                cells.append(f"{elapsed}, {peak_mebibytes(call):.1f} MiB" if f.is_cuda else elapsed)
-            print_row(f.dtype, len(f), job, *cells)
+            print_row(f.dtype, len(f), job, *costs(calls, plan, f.device))
+
+
+def report_whole_model(plan: Plan, device: torch.device) -> None:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    shape = transformers.BertConfig(
+        hidden_size=plan.width,
+        num_hidden_layers=plan.layers,
+        num_attention_heads=max(1, plan.width // 64),
+        intermediate_size=4 * plan.width,
+    )
+    print_heading("type", f"job, with {plan.layers} layers", "ours", "transformers")
+    for precision in ("float32", "bfloat16"):
+        for job, calls in whole.jobs(shape, precision, plan.texts, steps=plan.calls):
+            print_row(precision, job, *costs(calls, plan._replace(calls=1), device))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -183,6 +214,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if failures := report_errors(cases, plan.steps):
         sys.exit(f"too far from float64: {', '.join(failures)}")
     report_costs(cases, plan)
+    report_whole_model(plan, device)
 
 
 if __name__ == "__main__":

@@ -18,9 +18,11 @@ def main():
 
 
 @needs_triton
-def test_the_smoke_mode_times_four_rivals_at_both_jobs_in_both_types(main, capsys):
+def test_the_smoke_mode_times_every_rival_at_every_job_in_both_types(main, capsys):
     main(["--smoke"])
-    assert [line.count("µs") for line in capsys.readouterr().out.splitlines()[-4:]] == [4] * 4
+    *_, kernels, whole = (table.splitlines()[2:] for table in capsys.readouterr().out.split("\n\n"))
+    assert [line.count("µs") for line in kernels] == [4] * 6
+    assert [line.count("µs") for line in whole] == [2] * 6
 
 
 @needs_triton

@@ -1,0 +1,1 @@
+"""Speed and footprint beside the peers. Run as `python -m tools.bench`."""

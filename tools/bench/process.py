@@ -1,0 +1,47 @@
+"""`predict` in a process of its own: its time, its peak memory and its verdicts."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from minicontiguard import UserError
+
+# A process's peak memory starts at its parent's, so a small launcher stands between the bench and the command.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:])
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
+RSS_UNIT = 1 if sys.platform == "darwin" else 1024  # bytes
+
+
+class Outcome(NamedTuple):
+    seconds: float
+    megabytes: float
+    lines: list[str]
+
+    def verdicts(self) -> list[bool]:
+        return [json.loads(line)["toxic"] for line in self.lines]
+
+
+def launch(*command: str | Path) -> Outcome:
+    done = subprocess.run([sys.executable, "-S", "-c", LAUNCHER, *command], capture_output=True, text=True)
+    if done.returncode:
+        complaint = done.stderr.strip().rpartition("\n")[2]
+        raise UserError(f"`{' '.join(map(str, command))}` failed: {complaint}")
+    *lines, costs = done.stdout.splitlines()
+    seconds, peak = map(float, costs.split())
+    return Outcome(seconds, peak * RSS_UNIT / 1e6, lines)
+
+
+def predict(python: Sequence[str | Path], model: Path, texts: Sequence[str]) -> Outcome:
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "texts.jsonl"
+        path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+        return launch(*python, "-m", "minicontiguard", "predict", "--model", model, "--input", path, "--format=jsonl")

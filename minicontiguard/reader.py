@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
 from minicontiguard.errors import UserError
 from minicontiguard.restore import Restorer
@@ -17,6 +17,7 @@ class Window:
     text: str  # this part of the restored text
     ids: tuple[int, ...]  # its tokens, between [CLS] and [SEP]
     aux: tuple[int, ...] = ()  # the tokens of the whole text's auxiliary text, if it has any
+    start: int = 0  # how many of the whole text's tokens come before it
 
 
 @dataclass(frozen=True)
@@ -37,18 +38,26 @@ class Reader:
         """A text's windows, each with the beginning of its auxiliary text."""
         if not auxiliary:
             return list(windows)
-        *body, last = self.tokenizer.encode(auxiliary.encode(errors="replace").decode()).ids
+        *body, last = self.tokenizer.encode(encodable(auxiliary)).ids
         return [replace(window, aux=(*body[: self.window - 1], last)) for window in windows]
 
+    def tokens(self, text: str) -> Encoding:
+        return self.tokenizer.encode(encodable(text), add_special_tokens=False)
+
     def windows(self, text: str) -> Iterator[Window]:
-        text = text.encode(errors="replace").decode()  # the tokenizer refuses lone surrogates
-        encoding = self.tokenizer.encode(text, add_special_tokens=False)
+        text = encodable(text)
+        encoding = self.tokens(text)
         ids, offsets = encoding.ids, encoding.offsets
         first, last = self.tokenizer.encode("").ids  # [CLS] and [SEP]
         if not ids:
             yield Window("", (first, last))
         for start, stop in cut(text, offsets, self.window - 2):
-            yield Window(text[offsets[start][0] : offsets[stop - 1][1]], (first, *ids[start:stop], last))
+            yield Window(text[offsets[start][0] : offsets[stop - 1][1]], (first, *ids[start:stop], last), start=start)
+
+
+def encodable(text: str) -> str:
+    """Lone surrogates, which the tokenizer refuses, become question marks. Every character keeps its place."""
+    return text.encode(errors="replace").decode()
 
 
 def cut(text: str, offsets: Sequence[tuple[int, int]], size: int) -> Iterator[tuple[int, int]]:

@@ -1,0 +1,61 @@
+"""Integrated gradients (Sundararajan et al., 2017) of the encoder's log-odds, from a window's word embeddings.
+
+Shapes: S points on the path, T tokens, D hidden width.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from minicontiguard.kernels import reference
+from minicontiguard.model import Model
+
+STEPS = (16, 32, 64, 128, 256)  # tried in turn, until the gap is within tolerance
+TOLERANCE = 0.05  # in log-odds: about one point of probability at even odds, and less elsewhere
+TOKENS_AT_ONCE = 512  # the backward pass holds every layer's activations for this many
+
+
+@dataclass(frozen=True)
+class Integral:
+    log_odds: float  # the encoder's, for the window
+    baseline: float  # the same with the window's tokens blanked
+    gap: float  # the attributions' sum less (log_odds - baseline); zero for an exact integral
+    steps: int  # Gauss-Legendre nodes
+
+
+def log_odds(model: Model, words: Tensor) -> Tensor:
+    """Word embeddings [S, T, D] give the log-odds of toxicity [S]."""
+    mask = torch.ones(words.shape[:2], dtype=torch.bool)
+    states = model.encoder.encode(words.flatten(0, 1), mask)
+    return model.head(model.pool(states, mask)).diff().squeeze(1)
+
+
+@torch.enable_grad()
+def integrate(model: Model, blank: Tensor, words: Tensor, steps: int) -> Tensor:
+    """Each token's attribution [T], along the straight path from `blank` to `words`, both [T, D]."""
+    slope = torch.zeros_like(words)
+    path = reference.quadrature(steps, words.device)
+    for betas, weights in path.split(max(1, TOKENS_AT_ONCE // len(words)), dim=1):
+        points = blank.lerp(words, betas[:, None, None]).requires_grad_()  # [S, T, D]
+        slope += torch.autograd.grad(log_odds(model, points) @ weights, points)[0].sum(0)
+    return (slope * (words - blank)).sum(1)
+
+
+@torch.no_grad()
+def attribute(model: Model, ids: Sequence[int]) -> tuple[list[float], Integral]:
+    """The attribution of each token between [CLS] and [SEP], and how well they add up.
+
+    The baseline keeps those two tokens and every position, and has zeros for the other word embeddings.
+    """
+    words = model.encoder.words(torch.tensor(ids))
+    blank = words.clone()
+    blank[1:-1] = 0
+    baseline, reached = log_odds(model, torch.stack([blank, words])).tolist()
+    for steps in STEPS:
+        attributions = integrate(model, blank, words, steps)[1:-1].tolist()
+        gap = sum(attributions) - (reached - baseline)
+        if abs(gap) <= TOLERANCE:
+            break
+    return attributions, Integral(reached, baseline, gap, steps)

@@ -1,0 +1,49 @@
+"""Explanations as one HTML file, with no script and nothing to fetch."""
+
+from collections.abc import Iterable
+from html import escape
+from pathlib import Path
+
+from minicontiguard.explain import text
+from minicontiguard.explain.explainer import Explanation
+from minicontiguard.report.page import table
+
+
+def marked(found: Explanation) -> str:
+    """The window as it was written, each span tinted by its attribution."""
+    parts, done = [], found.spans[0].start
+    for span in found.spans:
+        between, own = (escape(text.shown(part, text.LINE)) for part in (found.text[done : span.start], span.text))
+        kind, depth = "toxic" if span.attribution > 0 else "harmless", text.strength(span, found)
+        parts.append(
+            f'{between}<mark class="{kind}" style="--depth:{depth:.2f}" title="{span.attribution:+.2f}">{own}</mark>'
+        )
+        done = span.end
+    return "".join(parts)
+
+
+def section(found: Explanation) -> str:
+    parts = [f"<h2>Score {found.score:.3f} <small>model {escape(found.model)}</small></h2>"]
+    if found.spans:
+        parts += [
+            f"<blockquote>{marked(found)}</blockquote>",
+            f'<p class="reading">Read as: {escape(text.shown(found.reading, text.LINE))}</p>',
+            f"<details><summary>Attributions</summary>{table(text.rows(found))}</details>",
+        ]
+    return f"<section>{''.join(parts)}<p>{escape(' '.join(text.notes(found)))}</p></section>"
+
+
+def render(explanations: Iterable[Explanation]) -> str:
+    """The page, in ASCII, so that it survives whatever encoding it is written in."""
+    page = f"""<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Explanations</title>
+<style>{Path(__file__).with_suffix(".css").read_text()}</style>
+<h1>Explanations</h1>
+<p>Words move the encoder <mark class="toxic">towards toxic</mark> or <mark class="harmless">towards harmless</mark>.
+A deeper tint is a larger attribution.</p>
+{"".join(map(section, explanations))}
+</html>"""
+    return page.encode("ascii", "xmlcharrefreplace").decode()

@@ -1,0 +1,57 @@
+"""An explanation for the terminal. The web page sets the same words in HTML."""
+
+from minicontiguard.explain import gradients
+from minicontiguard.explain.explainer import Explanation, Span
+from minicontiguard.terminal import printable, table
+
+LINE = 1000  # characters shown of a passage
+CELL = 30  # and of a word
+BAR = 20
+
+
+def shown(text: str, limit: int) -> str:
+    return printable(text[:limit]) + "..." * (len(text) > limit)
+
+
+def strength(span: Span, found: Explanation) -> float:
+    """From 0 to 1. The scale is at least one unit of log-odds, so that trifles look small."""
+    return abs(span.attribution) / max(1, *(abs(other.attribution) for other in found.spans))
+
+
+def notes(found: Explanation) -> list[str]:
+    """What the attributions cover, and how far to trust them."""
+    if not (encoder := found.encoder):
+        return ["There is nothing to read in this text, so it scores 0."]
+    said = [
+        f"The attributions take the encoder's log-odds from {encoder.baseline:+.2f}, for a blank text, to "
+        f"{encoder.log_odds:+.2f}; positive is towards toxic.",
+        f"The completeness gap is {encoder.gap:+.3f} with {encoder.steps} steps.",
+    ]
+    if abs(encoder.gap) > gradients.TOLERANCE:
+        said.append("That is large, so take the attributions as rough.")
+    if found.ngrams is not None:
+        said.append(f"They do not cover the n-gram view, whose log-odds of {found.ngrams:+.2f} go into the score too.")
+    if found.windows > 1:
+        said.append(
+            f"Of the text's {found.windows:,} windows, this is the one that decides the score: "
+            f"characters {found.spans[0].start:,} to {found.spans[-1].end:,} of {len(found.text):,}."
+        )
+    return said
+
+
+def rows(found: Explanation) -> list[list[str]]:
+    return [["written", "read as", "attribution"]] + [
+        [shown(span.text, CELL), shown(span.reading, CELL) * (span.reading != span.text), f"{span.attribution:+.2f}"]
+        for span in found.spans
+    ]
+
+
+def render(found: Explanation) -> str:
+    lines = [f"score    {found.score:.3f}"]
+    if found.spans:
+        lines.append(f"text     {shown(found.text[found.spans[0].start : found.spans[-1].end], LINE)}")
+        lines.append(f"read as  {shown(found.reading, LINE)}")
+        bars = ("-+"[span.attribution > 0] * round(BAR * strength(span, found)) for span in found.spans)
+        head, *body = table(rows(found)).split("\n")
+        lines += ["", head, *(f"{row}  {bar}".rstrip() for row, bar in zip(body, bars, strict=True)), ""]
+    return "\n".join(lines + notes(found))

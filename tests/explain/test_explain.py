@@ -1,0 +1,145 @@
+import json
+from dataclasses import asdict, replace
+from html.parser import HTMLParser
+from itertools import pairwise
+
+import pytest
+import torch
+from captum.attr import LayerIntegratedGradients
+
+from minicontiguard import UserError
+from minicontiguard.cli import main
+from minicontiguard.data.batches import collate
+from minicontiguard.explain import Explainer, gradients, page, text
+from minicontiguard.model import Model
+from minicontiguard.reader import MAX_CHARACTERS
+
+INSULT = "you are a stupid idiot"  # one token a word
+FILLER = " ".join(f"Thank you for the help with page {n}." for n in range(40))
+HOSTILE = '<script>alert(1)</script> "><img src=x> \x1b[2J\x9bred\u202e\r\nid\x00iot &lt; \ud800 é'
+ODD = [
+    "a \ud800 b",
+    "😀",
+    "you 👩‍👩‍👧 id10t",
+    "a\x00b",
+    "한국어 中文",
+    "İstanbul ﬁne e\u0301",
+    "[SEP]",
+    "x" * 500,
+    HOSTILE,
+]
+
+
+@pytest.fixture(scope="module")
+def explainer(detector):
+    return Explainer(detector)
+
+
+@pytest.fixture
+def output(run, capsys):
+    def command(*arguments):
+        capsys.readouterr()
+        assert main(["explain", "--model", str(run), *arguments]) == 0
+        return capsys.readouterr().out
+
+    return command
+
+
+def test_attributions_and_gap_agree_with_captum(explainer, detector):
+    """Captum goes through the model's ordinary forward pass, from a token whose embedding is set to zero."""
+    found, model = explainer.explain(INSULT), Model.load(detector.folder)
+    batch = collate(detector.reader.read(INSULT), model.device)
+    model.encoder.words.weight.data[0] = 0
+    model.encoder.forward = lambda ids, mask: model.encoder.encode(model.encoder.words(ids)[mask], mask)
+    blank, inner = batch.ids.clone(), slice(1, batch.mask.sum() - 1)
+    blank[:, inner] = 0
+    peer = LayerIntegratedGradients(lambda ids: model(replace(batch, ids=ids))[:, 0], model.encoder.words)
+    expected, gap = peer.attribute(
+        batch.ids, blank, n_steps=found.encoder.steps, internal_batch_size=1, return_convergence_delta=True
+    )
+    assert [span.text for span in found.spans] == INSULT.split()
+    assert [span.attribution for span in found.spans] == pytest.approx(expected[0, inner].sum(1).tolist(), abs=1e-4)
+    assert found.encoder.gap == pytest.approx(gap.item(), abs=1e-4)
+    assert expected.sum(2).abs().max() > 0.01
+
+
+def test_steps_are_added_until_the_gap_is_small_and_a_large_gap_is_admitted(explainer, monkeypatch):
+    monkeypatch.setattr(gradients, "TOLERANCE", 0.005)
+    monkeypatch.setattr(gradients, "STEPS", (1, 64, 128))
+    assert explainer.explain(INSULT).encoder.steps == 64
+    assert "rough" not in text.render(explainer.explain(INSULT))
+    monkeypatch.setattr(gradients, "STEPS", (1,))
+    assert "rough" in text.render(explainer.explain(INSULT))
+
+
+def test_a_disguised_word_is_one_span_of_the_original(explainer):
+    found = explainer.explain("you  s t u p i d id10t")
+    assert found.restored == "you  stupid idiot"
+    spans = [(span.start, span.end, span.reading) for span in found.spans]
+    assert spans == [(0, 3, "you"), (5, 16, "stupid"), (17, 22, "idiot")]
+    plain = explainer.explain("you stupid idiot")
+    assert [span.attribution for span in found.spans] == [span.attribution for span in plain.spans]
+
+
+@pytest.mark.parametrize("restore", [True, False])
+def test_spans_of_odd_texts_are_in_order_and_lose_no_attribution(detector, restore):
+    detector = detector if restore else replace(detector, reader=replace(detector.reader, restorer=None))
+    for found in map(Explainer(detector).explain, ODD):
+        assert found.score == pytest.approx(detector.score([found.text])[0])
+        assert all(span.text == found.text[span.start : span.end] != "" for span in found.spans)
+        assert all(before.end <= after.start for before, after in pairwise(found.spans))
+        total = sum(span.attribution for span in found.spans)
+        assert total == pytest.approx(found.encoder.log_odds - found.encoder.baseline + found.encoder.gap)
+
+
+@pytest.mark.parametrize("empty", ["", " \n", "\x00"])
+def test_nothing_to_read_scores_zero(explainer, empty):
+    found = explainer.explain(empty)
+    assert (found.score, found.windows, found.spans, found.encoder) == (0, 0, [], None)
+    assert "nothing to read" in text.render(found) and "nothing to read" in page.render([found])
+
+
+def test_a_long_text_is_explained_where_its_score_is_decided(explainer, detector):
+    long = f"Th4nk y0u. {FILLER} {'You w0rthless id10t, you stupid clown. ' * 8}{FILLER}"
+    sizes = []
+    with explainer.model.encoder.norm.register_forward_hook(lambda _, given, result: sizes.append(len(result))):
+        found = explainer.explain(long)
+    assert found.score == pytest.approx(detector.score([long])[0])
+    assert ("w0rthless", "worthless") in [(span.text, span.reading) for span in found.spans]
+    assert "".join(span.reading for span in found.spans) == found.reading.replace(" ", "")
+    assert f"characters {found.spans[0].start:,} to" in text.render(found)
+    assert max(sizes) <= gradients.TOKENS_AT_ONCE < sum(sizes)
+
+
+def test_it_works_where_gradients_are_switched_off(explainer):
+    expected = explainer.explain(INSULT)
+    with torch.no_grad():
+        assert explainer.explain(INSULT) == expected
+
+
+def test_json_is_exact_and_in_order(output, explainer):
+    texts = [INSULT, "", HOSTILE]
+    results = [json.loads(line) for line in output("--format", "json", *texts).splitlines()]
+    assert results == [asdict(explainer.explain(own)) for own in texts]
+
+
+def test_a_comment_cannot_steer_the_terminal(output):
+    table = output(HOSTILE, "you id10t")
+    assert all(line.isprintable() for line in table.split("\n"))
+    assert "\\x1b[2J" in table and "read as  you idiot" in table and "do not cover the n-gram view" in table
+
+
+def test_a_comment_stays_text_on_the_page(output):
+    html, tags, data = output("--format", "html", HOSTILE), set(), []
+    parser = HTMLParser()
+    parser.handle_starttag, parser.handle_data = lambda tag, attributes: tags.add(tag), data.append
+    parser.feed(html)
+    assert html.isascii() and "mark" in tags and not tags & {"script", "img", "link"}
+    assert "alert(1)" in "".join(data) and "<img src=x> \\x1b[2J" in "".join(data)
+
+
+def test_mistakes_are_named(refused, run, detector):
+    assert "no texts" in refused("explain", "--model", run)
+    assert "split it" in refused("explain", "--model", run, "a" * (MAX_CHARACTERS + 1))
+    with pytest.raises(UserError, match="saved detector"):
+        Explainer(replace(detector, folder=None))

@@ -63,13 +63,15 @@ def test_attributions_and_gap_agree_with_captum(explainer, detector):
     assert expected.sum(2).abs().max() > 0.01
 
 
-def test_steps_are_added_until_the_gap_is_small_and_a_large_gap_is_admitted(explainer, monkeypatch):
-    monkeypatch.setattr(gradients, "TOLERANCE", 0.005)
-    monkeypatch.setattr(gradients, "STEPS", (1, 64, 128))
-    assert explainer.explain(INSULT).encoder.steps == 64
-    assert "rough" not in text.render(explainer.explain(INSULT))
-    monkeypatch.setattr(gradients, "STEPS", (1,))
-    assert "rough" in text.render(explainer.explain(INSULT))
+def test_steps_are_added_while_the_gap_is_large_and_a_large_gap_is_admitted(explainer, monkeypatch):
+    monkeypatch.setattr(gradients, "STEPS", (1, 64))
+    monkeypatch.setattr(gradients, "TOLERANCE", 100)
+    coarse = explainer.explain(INSULT)
+    assert coarse.encoder.steps == 1 and "rough" not in text.render(coarse)
+    monkeypatch.setattr(gradients, "TOLERANCE", 0)
+    fine = explainer.explain(INSULT)
+    assert fine.encoder.steps == 64 and abs(fine.encoder.gap) < abs(coarse.encoder.gap)
+    assert "rough" in text.render(coarse)
 
 
 def test_a_disguised_word_is_one_span_of_the_original(explainer):

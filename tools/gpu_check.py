@@ -172,7 +172,7 @@ def costs(calls: Sequence[Callable[[], object]], plan: Plan, device: torch.devic
 
 
 def report_costs(cases: list[Case], plan: Plan) -> None:
-    print_heading("type", "batch", "job", "Triton", "torch", "torch.compile", "autograd")
+    print_heading("type", "batch", "job", "Triton", "torch", "`torch.compile`", "autograd")
     for f, mask, head in cases:
         for job, calls in rivals(f, mask, head, plan).items():
             print_row(f.dtype, len(f), job, *costs(calls, plan, f.device))

@@ -72,7 +72,10 @@ class OnnxEncoder:
         with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch) / "int8.onnx"
             options = {"DefaultTensorType": TensorProto.FLOAT}  # type inference does not know the fused operators
-            quantize_dynamic(graph(bert), path, ["MatMul", "Attention"], extra_options=options)
+            # Without VNNI, the full range of weights overflows.
+            quantize_dynamic(
+                graph(bert), path, ["MatMul", "Attention"], per_channel=True, reduce_range=True, extra_options=options
+            )
             self.session = session(path.read_bytes())
 
     def __call__(self, ids: np.ndarray, mask: np.ndarray) -> np.ndarray:

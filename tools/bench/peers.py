@@ -13,7 +13,7 @@ from tools.bench.timing import seconds
 Tokens = Sequence[Sequence[int]]
 Network = Callable[[np.ndarray, np.ndarray], object]  # of ids and a mask, both [B, T]
 
-BUDGETS = (128, 512, 2048)  # tokens in a batch, counting padding
+BUDGETS = (1, 256, 1024)  # tokens in a batch, counting padding; the first means one text at a time
 
 
 def sorted_batches(rows: Tokens, budget: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import product
+from string import digits
 
 from minicontiguard.restore.channel import CLOSING, OPENING
 from minicontiguard.restore.chunks import LINK
@@ -16,10 +18,12 @@ Table = Mapping[str, str]  # a glyph → the letter that it stands for
 
 GLYPH = re.compile("\\S[\u0300-\u036f\u20e3\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]*")  # with its accents or emoji style
 SHARES = (0.2, 0.6, 0.98)  # of a passage's words, that a writer may put into the alphabet
-MIN_EVIDENCE = 4.0  # in nats, for a passage to be read by a table
-DOUBT = 3.0  # the handicap of a table where the chunk is plausible as written, or nonsense either way
+MIN_EVIDENCE, MIN_ASCII_EVIDENCE = 4.0, 9.0  # in nats, for a table to apply. Ordinary text is full of ASCII
+DOUBT = 3.0  # the handicap of a table where the chunk is nonsense either way
 WORD_COST, GLYPH_COST = 2.0, 2.9  # of a word in an unknown language, and of each of its glyphs
-MARK_COST = 1.5  # of a digit or usual punctuation
+MARK_COST, SYMBOL_COST = 2.3, 4.5  # in English, of a digit or punctuation at a word's edge, and of any other symbol
+MARKS = OPENING + CLOSING + "-"
+MAX_AMBIGUOUS = 3  # marks in a chunk that are tried both ways
 
 
 class Alphabets:
@@ -43,10 +47,11 @@ class Alphabets:
         for chunk in chunks:
             for n, meant, odds in self.cached_options(chunk) if len(chunk) <= LONGEST_SEARCHED else ():
                 by_table.setdefault(n, {})[chunk] = meant, odds
-        best, changes = MIN_EVIDENCE, {}
+        best, changes = 0.0, {}
         for options in by_table.values():
+            needed = MIN_ASCII_EVIDENCE if "".join(options).isascii() else MIN_EVIDENCE
             for share in SHARES:
-                evidence = sum(math.log(1 - share + share * odds) for _, odds in options.values())
+                evidence = sum(math.log(1 - share + share * odds) for _, odds in options.values()) - needed
                 if evidence > best:
                     best = evidence
                     changes = {chunk: meant for chunk, (meant, odds) in options.items() if share * odds > 1 - share}
@@ -73,20 +78,14 @@ class Alphabets:
         marks = WORD.sub("", text)
         if not marks.isascii():
             return math.inf
-        odd = len(marks.strip(OPENING + CLOSING + "0123456789"))
-        return sum(map(self.lexicon.cost, WORD.findall(text))) + MARK_COST * len(marks) + GLYPH_COST * odd
+        usual = len(text) - len(text.strip(MARKS + digits))
+        words = sum(map(self.lexicon.cost, WORD.findall(text))) or WORD_COST
+        return words + MARK_COST * usual + SYMBOL_COST * (len(marks) - usual)
 
 
-def translated(glyphs: Sequence[str], table: Table) -> str:
-    return "".join([table.get(glyph, glyph) for glyph in glyphs])
-
-
-def translations(glyphs: list[str], table: Table) -> set[str]:
-    """A mark that stands for a letter may also be itself, at the edge of a word."""
-    chunk = "".join(glyphs)
-    opening, closing = len(chunk) - len(chunk.lstrip(OPENING)), len(chunk) - len(chunk.rstrip(CLOSING))
-    return {
-        "".join([*glyphs[:start], translated(glyphs[start:end], table), *glyphs[end:]])
-        for start in range(min(opening, 1) + 1)
-        for end in range(max(start, len(glyphs) - min(closing, 3)), len(glyphs) + 1)
-    }
+def translations(glyphs: Sequence[str], table: Table) -> Iterator[str]:
+    """A punctuation mark that stands for a letter may also stand for itself."""
+    choices = [[table.get(glyph, glyph)] for glyph in glyphs]
+    for n in [n for n, glyph in enumerate(glyphs) if glyph in MARKS and glyph in table][-MAX_AMBIGUOUS:]:
+        choices[n].append(glyphs[n])
+    return map("".join, product(*choices))

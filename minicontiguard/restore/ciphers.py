@@ -1,11 +1,13 @@
 """Finding the letter substitution that a lesson is written in, if there is one."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from string import digits
+from typing import NamedTuple
 
 import numpy as np
 
-from minicontiguard.restore.alphabets import GLYPH, Table, translated
+from minicontiguard.restore.alphabets import GLYPH, Table
 from minicontiguard.restore.channel import CLOSING, OPENING
 from minicontiguard.restore.chunks import LINK, RARE
 from minicontiguard.restore.glyphs import fold
@@ -17,9 +19,20 @@ Tally = Mapping[tuple[str, str], float]  # how often a glyph stood for a letter
 MAX_TEXTS = 400  # that are studied, of those with an original and of those without
 MAX_GLYPHS = 200  # a lesson with more draws its look-alikes at random, and those are the channel's
 MIN_SHARE, SURE = 0.6, 3  # of a glyph's uses that must agree, and how many such uses settle it
+MIN_USES = 0.1  # of a letter, for a glyph that has other uses, or is seldom seen, to count as a spelling of it
 MIN_WORDS, MIN_READ = 10, 0.4  # a table must reveal this many new words, and this share of those that it changes
-ROUGH, FINE = (400, 3000, 30), (2000, 30_000, 4)  # written words, English words and steps of each round of EM
-NOISE_COST = 4.0  # of a written word being none of those English ones
+NOISE_COST = 4.0  # of a written word being no English one
+SMOOTHING = 0.02
+
+
+class Effort(NamedTuple):
+    written: int  # the commonest words of the lesson,
+    english: int  # and of the lexicon
+    steps: int
+
+
+ROUGH = Effort(400, 3000, 30)  # tells whether there is a cipher
+FINE = Effort(2000, 30_000, 4)  # finds its rare letters
 
 
 def with_new_tables(
@@ -32,8 +45,8 @@ def with_new_tables(
         tables = [*tables, table]
 
     strange = strange_words([text for text, original in texts if original is None][:MAX_TEXTS], lexicon)
-    if strange and is_needed(tabulated(tally := solved(strange, lexicon, {}, *ROUGH)), tables, strange, lexicon):
-        tables = [*tables, tabulated(solved(strange, lexicon, tally, *FINE))]
+    if strange and is_needed(tabulated(tally := solved(strange, lexicon, {}, ROUGH)), tables, strange, lexicon):
+        tables = [*tables, tabulated(solved(strange, lexicon, tally, FINE))]
     return tables
 
 
@@ -47,7 +60,9 @@ def strange_words(texts: Sequence[str], lexicon: Lexicon) -> Counter[str]:
     inside = Counter(char for chunk in chunks for char in set(chunk.strip(OPENING + CLOSING)))
     marks = "".join(mark for mark in OPENING + CLOSING if inside[mark] <= anywhere[mark] / 4)  # the rest are letters
     words = Counter(chunk.strip(marks) for comment in comments for chunk in comment if chunk in chunks)
-    strange = Counter({word: count for word, count in words.items() if word and not is_english(word, lexicon)})
+    strange = Counter(
+        {word: count for word, count in words.items() if word.strip(digits) and not is_english(word, lexicon)}
+    )
     return strange if len(strange) >= MIN_WORDS else Counter()
 
 
@@ -63,6 +78,10 @@ def is_needed(table: Table, tables: Sequence[Table], strange: Counter[str], lexi
     read = [glyphs for glyphs in words if is_english(translated(glyphs, table), lexicon)]
     new = [glyphs for glyphs in read if all(translated(glyphs, old) != translated(glyphs, table) for old in tables)]
     return len(new) >= MIN_WORDS and len(read) >= MIN_READ * len(words)
+
+
+def translated(glyphs: Sequence[str], table: Table) -> str:
+    return "".join([table.get(glyph, glyph) for glyph in glyphs])
 
 
 def aligned(texts: Sequence[tuple[str, str]]) -> Tally:
@@ -81,49 +100,62 @@ def side_by_side(written: list[str], meant: list[str]) -> Iterator[tuple[str, st
         yield from zip(written, meant, strict=True)
 
 
-def solved(strange: Counter[str], lexicon: Lexicon, start: Tally, written: int, english: int, steps: int) -> Tally:
+def solved(strange: Counter[str], lexicon: Lexicon, start: Tally, effort: Effort) -> Tally:
     """EM, in which each written word is an English word of its length, spelt glyph by glyph, or else is noise."""
-    words = [(GLYPH.findall(word), count) for word, count in strange.most_common(written)]
-    index = {glyph: n for n, glyph in enumerate(dict.fromkeys(glyph for glyphs, _ in words for glyph in glyphs))}
-    groups = []
-    for length in sorted({len(glyphs) for glyphs, _ in words}):
-        meanings = [word for word in lexicon.by_bit[-english:] if len(word) == length]
+    words = [(GLYPH.findall(word), count**0.5) for word, count in strange.most_common(effort.written)]
+    index = {glyph: n for n, glyph in enumerate(dict.fromkeys(glyph for word, _ in words for glyph in word))}
+    groups, uses = [], np.zeros(len(index))
+    for length in sorted({len(word) for word, _ in words}):
         glyphs = np.array([[index[glyph] for glyph in word] for word, _ in words if len(word) == length])
-        weights = np.sqrt([count for word, count in words if len(word) == length])
-        letters = np.array([list(map(ALPHABET.index, word)) for word in meanings], int).reshape(-1, length)
-        costs = np.array([lexicon.costs[word] for word in meanings])
-        prior = np.where(repeats(glyphs) @ (1 - repeats(letters)).T, -np.inf, NOISE_COST - costs).astype(np.float32)
-        spelling = np.eye(len(ALPHABET), dtype=np.float32)[letters].reshape(-1, length * len(ALPHABET))
-        groups.append((glyphs, weights, spelling, prior))
+        weights = np.array([weight for word, weight in words if len(word) == length], np.float32)
+        np.add.at(uses, glyphs, weights[:, None])
+        groups.append((glyphs, weights, *candidates(glyphs, lexicon, effort.english)))
 
     tally = np.array([[start.get((glyph, letter), 0.0) for letter in ALPHABET] for glyph in index])
-    uses = sum(np.bincount(g.ravel(), w.repeat(g.shape[1]), len(index)) for g, w, _, _ in groups)
-    for _ in range(steps):
-        smooth = tally + 0.02
-        fit = np.log(smooth / smooth.sum(0) * (np.sum(uses) / uses)[:, None]).astype(np.float32)  # P(g | letter) / P(g)
+    for _ in range(effort.steps):
+        emission = (tally + SMOOTHING) / (tally + SMOOTHING).sum(0)  # P(glyph | letter)
+        fit = np.log(emission / (uses / uses.sum())[:, None]).astype(np.float32)  # against P(glyph), as in noise
         tally = np.zeros_like(tally)
         for glyphs, weights, spelling, prior in groups:
-            odds = np.exp(np.clip(fit[glyphs].reshape(len(glyphs), -1) @ spelling.T + prior, -40, 70))
-            posterior = odds * (weights / (1 + odds.sum(1)))[:, None].astype(np.float32)  # [written, english]
+            log_odds = fit[glyphs].reshape(len(glyphs), -1) @ spelling.T + prior  # [written, english]
+            odds = np.exp(np.clip(log_odds, -40, 70))  # within float32
+            posterior = odds * (weights / (1 + odds.sum(1)))[:, None]
             np.add.at(tally, glyphs.ravel(), (posterior @ spelling).reshape(-1, len(ALPHABET)))
     return {(glyph, letter): tally[g, n] for glyph, g in index.items() for n, letter in enumerate(ALPHABET)}
 
 
+def candidates(glyphs: np.ndarray, lexicon: Lexicon, commonest: int) -> tuple[np.ndarray, np.ndarray]:
+    """For written words of one length: the English ones, one-hot, and the log odds of each pair before any table."""
+    length = glyphs.shape[1]
+    words = [word for word in lexicon.by_bit[-commonest:] if len(word) == length]
+    letters = np.array([list(map(ALPHABET.index, word)) for word in words], int).reshape(-1, length)
+    spelling = np.eye(len(ALPHABET), dtype=np.float32)[letters].reshape(-1, length * len(ALPHABET))
+    clashes = repeats(glyphs) @ (1 - repeats(letters)).T  # one glyph would stand for two letters
+    prior = np.where(clashes, -np.inf, [NOISE_COST - lexicon.costs[word] for word in words])
+    return spelling, prior.astype(np.float32)
+
+
 def repeats(words: np.ndarray) -> np.ndarray:
-    """For each word, which pairs of its places hold the same thing. A table cannot tell those apart."""
+    """For each word, which pairs of its places hold the same thing."""
     return (words[:, :, None] == words[:, None, :]).reshape(-1, words.shape[1] ** 2).astype(np.float32)
 
 
 def tabulated(tally: Tally) -> Table:
-    uses: dict[str, float] = {}
-    for (glyph, _), count in tally.items():
-        uses[glyph] = uses.get(glyph, 0) + count
+    """Each glyph that mostly stands for one letter other than itself."""
+    uses, spellings = defaultdict[str, float](float), defaultdict[str, float](float)
+    for (glyph, letter), count in tally.items():
+        uses[glyph] += count
+        spellings[letter] += count
     likely = {pair: count for pair, count in tally.items() if count >= MIN_SHARE * max(1, uses[pair[0]])}
     sure = {glyph: letter for (glyph, letter), count in likely.items() if count >= SURE}
-    table = {glyph: letter for glyph, letter in likely if letter not in sure.values()} | sure
+    table = {
+        glyph: letter
+        for (glyph, letter), count in likely.items()
+        if count >= MIN_USES * spellings[letter] or (glyph in sure and not glyph.isascii())
+    }
 
     capitals = {glyph.upper(): letter for glyph, letter in table.items() if glyph.islower() and glyph != letter}
     agree = [sure[glyph] == letter for glyph, letter in capitals.items() if glyph in sure]
     if sum(agree) >= len(agree) / 2:  # capitals are too rare to learn one by one
-        table |= {glyph: letter.upper() for glyph, letter in capitals.items() if table.get(glyph, letter) == letter}
+        table |= {glyph: letter.upper() for glyph, letter in capitals.items() if sure.get(glyph, letter) == letter}
     return {glyph: letter for glyph, letter in sorted(table.items()) if glyph.lower() != letter.lower()}

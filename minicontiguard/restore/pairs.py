@@ -86,5 +86,5 @@ def recurring(texts: Sequence[str]) -> set[str]:
 
 
 def is_slip(written: str, word: str, lexicon: Lexicon) -> bool:
-    """Whether a spelling would recur without being a word: a common word has few typos, and any word few shuffles."""
-    return set(written) == set(word) or lexicon.cost(word) < COMMON
+    """Whether a spelling would recur without being meant: a word has only so many shuffles and short forms."""
+    return set(written) == set(word) or (len(written) <= 3 and lexicon.cost(word) < COMMON)

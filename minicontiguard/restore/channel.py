@@ -88,6 +88,7 @@ class Channel:
         for written, steps in self.particular.items():
             self.by_initial.setdefault(written[0], []).extend((written, step) for step in steps)
         self.long_starts = {written[:2] for written in spellings if len(written) > 2}
+        self.ambiguous = {written for written, ways in spellings.items() if len(ways) > 1}
         self.cached_steps = lru_cache(1 << 13)(self.list_steps)
         self.likeliest = {
             written: min(lookalikes, key=lambda step: step.cost).letters

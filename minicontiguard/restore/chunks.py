@@ -1,5 +1,6 @@
 """One chunk of text, from white space to white space, taken at its face value."""
 
+import math
 import re
 import unicodedata
 from typing import NamedTuple
@@ -32,7 +33,8 @@ ACRONYM = re.compile(r"[A-Z]{2,4}|[a-z]{1,3}\d+")
 PIECE = re.compile(r"([^\W_]+(?:'[^\W_]+)?)")
 LONG_RUN = re.compile(r"([^\W_x\d])\1{2,}")
 STRAY_X = re.compile(r"(?<=[^\w'/-])x|x(?=[^\w'/-])")  # among symbols, x is one of them
-UNMARKED = re.compile(r"[a-wyz']+[.,]?")  # nothing in it is likely to be a mask or a look-alike
+UNMARKED = re.compile(r"[a-wyz]+")  # nothing in it could be a mask or a look-alike
+PUNCTUATED = re.compile(r"\"?[a-wyz]+(?:'[a-z]+)?[.,?:;\")]*")  # only a habit of masking would make these marks masks
 DOUBLE = re.compile(r"(.)\1")
 
 COMMON = 7.5  # a word that costs less is taken at its face value, whatever the text around it is up to
@@ -62,9 +64,12 @@ class Chunk(NamedTuple):
 def parse(folded: str, lexicon: Lexicon, channel: Channel) -> Chunk:
     """`folded` is a chunk as `glyphs.fold` leaves it."""
     lower = folded.lower()
+    if len(lower) > 3 and (cost := lexicon.costs.get(lower, math.inf)) <= ACRONYM_COST and not LONG_RUN.search(lower):
+        literal = Reading(None, (lower,), cost, 0)  # the commonest case, without the ado
+        return Chunk(lower, literal, True, "", "", (Bare(lower, 0.0, 0),), suspect(lower, literal))
     written = LONG_RUN.sub(r"\1\1", lower) if LONG_RUN.search(lower) else lower
     parts = PIECE.split(written)  # punctuation, piece, punctuation, ..., punctuation
-    if len(parts) == 1 or (len(parts) > 3 and LINK.fullmatch(lower)):
+    if len(parts) == 1 or (not lower.isalpha() and LINK.fullmatch(lower)):
         spacer = (Bare("", 0.0, JUNK),) if len(folded) == 1 else ()  # as in "i - d - i - o - t"
         return Chunk("", Reading(None, (), 0.0, 0), True, "", "", spacer, 0)
     opening, closing = parts[0], parts[-1]
@@ -101,8 +106,12 @@ def edging(opening: str, closing: str) -> tuple[float, bool]:
 def suspect(written: str, literal: Reading) -> int:
     if literal.cost <= COMMON:
         return SLANG
-    ruled_out = SPLIT | (LOOKALIKE | MASK | JUNK | FOREIGN if UNMARKED.fullmatch(written) else 0)
-    return ~ruled_out if DOUBLE.search(written) else ~(ruled_out | REPEAT)
+    ruled_out = SPLIT | (0 if DOUBLE.search(written) else REPEAT)
+    if UNMARKED.fullmatch(written):
+        ruled_out |= LOOKALIKE | MASK | JUNK | FOREIGN
+    elif PUNCTUATED.fullmatch(written):
+        ruled_out |= LOOKALIKE | JUNK | FOREIGN
+    return ~ruled_out
 
 
 def number_cost(number: str) -> float:

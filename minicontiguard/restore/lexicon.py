@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 ALPHABET = "abcdefghijklmnopqrstuvwxyz'"
+VOWELS = "aeiou"
 ANY, VOWEL = ".", "V"  # the wildcards of a pattern
 LONGEST = 20
 WORD = re.compile(r"[a-z]+(?:'[a-z]+)?")
@@ -22,6 +23,7 @@ PRIOR_WORDS = 50_000  # the prior counts for this many words of text,
 PRIOR_FLOOR = 0.3  # and never for less than this share, so that no one site's habits take over
 MIN_COMMENTS = 2  # a word or a pair that only one comment has is never stored
 CONTEXT = 0.6  # the bigram's share of a word's probability
+BACKOFF_COST = -math.log(1 - CONTEXT)
 
 
 class Lexicon:
@@ -120,7 +122,7 @@ class Lexicon:
     def context_cost(self, before: str, word: str) -> float:
         """What knowing the word `before` adds to the cost of `word`: less than nothing, if the two go together."""
         if not (together := self.pairs.get(f"{before} {word}")):
-            return -math.log(1 - CONTEXT) if self.counts.get(before, 0) > 20 else 0.0
+            return BACKOFF_COST if self.counts.get(before, 0) > 20 else 0.0
         return -math.log(1 - CONTEXT + CONTEXT * together / (self.counts[before] + 5) * math.exp(self.costs[word]))
 
 
@@ -148,7 +150,7 @@ def bits(flags: np.ndarray) -> int:
 def columns(column: np.ndarray) -> dict[str, int]:
     """For one position: the set of words that have each letter, or each wildcard, there."""
     having = {letter: bits(column == ord(letter)) for letter in ALPHABET}
-    return having | {ANY: bits(column != 0), VOWEL: sum(having[vowel] for vowel in "aeiou")}
+    return having | {ANY: bits(column != 0), VOWEL: sum(having[vowel] for vowel in VOWELS)}
 
 
 def trigram_costs(letters: np.ndarray) -> list[float]:

@@ -1,19 +1,22 @@
 """Everything that one chunk of text may mean."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import lru_cache, partial, reduce
 from operator import itemgetter, or_
 
 from minicontiguard.restore.channel import (
     CLOSING,
+    DROP,
     FOREIGN,
     JOIN,
     JUNK,
     LOOKALIKE,
     MASK,
     MISSPELLING,
+    OPENING,
     REPEAT,
+    RESPELL,
     REVERSE,
     SCRAMBLE,
     SLANG,
@@ -25,15 +28,24 @@ from minicontiguard.restore.channel import (
     edge_cost,
     surcharge,
 )
-from minicontiguard.restore.chunks import COMMON, DOUBLE, UNMARKED, Bare, Chunk, joint_cost, parse
+from minicontiguard.restore.chunks import COMMON, DOUBLE, PUNCTUATED, UNMARKED, Bare, Chunk, joint_cost, parse
 from minicontiguard.restore.lexicon import ALPHABET, LONGEST, Lexicon, scrambled
-from minicontiguard.restore.search import MARGIN, MAX_READINGS, REACH, RUDE_BONUS, search, slips, word_break
+from minicontiguard.restore.search import (
+    CHEAPEST_WORD,
+    MARGIN,
+    MAX_READINGS,
+    REACH,
+    RUDE_BONUS,
+    search,
+    slips,
+    word_break,
+)
 
 SEPARATOR = re.compile(r"([-/_.,:;+=|~]+)")
+VOWELLESS = re.compile(r".[^aeiouy']{2,}")
 UPSIDE_DOWN = str.maketrans("bqdpnu", "qbpdun")
 
 LONGEST_SEARCHED = 64
-CHEAPEST_PAIR = 8.0  # two words cost about this at the least
 REORDER_COST = 3.5  # of a word that is backwards or shuffled
 
 
@@ -43,8 +55,9 @@ class Interpreter:
     def __init__(self, lexicon: Lexicon, channel: Channel, slang: Mapping[str, str]) -> None:
         self.lexicon, self.channel, self.slang = lexicon, channel, slang
         self.parse = partial(parse, lexicon=lexicon, channel=channel)
-        self.cached_chunk = lru_cache(1 << 15)(self.parse)
-        self.cached_readings = lru_cache(1 << 15)(self.interpret)
+        self.search = partial(search, lexicon=lexicon, channel=channel)
+        self.cached_chunk = lru_cache(1 << 14)(self.parse)
+        self.cached_readings = lru_cache(1 << 14)(self.interpret)
 
     def chunk(self, folded: str) -> Chunk:
         return (self.cached_chunk if len(folded) <= LONGEST_SEARCHED else self.parse)(folded)
@@ -61,74 +74,81 @@ class Interpreter:
 
         readings = [literal]
         stretched = literal.tricks & REPEAT
-        for written in dict.fromkeys((chunk.written, chunk.written.rstrip(CLOSING))):
-            if (meaning := self.slang.get(written)) and (habits & SLANG or not chunk.ordinary):
+        if habits & SLANG or not chunk.ordinary:
+            written = chunk.written if chunk.written in self.slang else chunk.written.rstrip(CLOSING)
+            if meaning := self.slang.get(written):
                 words = tuple(meaning.split())
                 cost = min(sum(map(self.lexicon.cost, words)), literal.cost - 2)
                 readings.append(Reading(meaning + chunk.written[len(written) :], words, cost, SLANG))
         if literal.cost > COMMON:
             readings += self.rearrangements(chunk, habits)
-            limit = min([reading.price(habits) for reading in readings]) + 2
-            found = self.single_words(chunk, habits | stretched, limit, name=not folded.islower())
-            readings += found or self.compounds(folded, habits)
-            if not chunk.ordinary or habits & JOIN:
-                readings += self.partings(chunk, habits, min([reading.price(habits) for reading in readings]) + 2)
-        if len(readings) == 1:
-            return readings
+            if not self.spelt_out(chunk, habits):
+                limit = min([reading.price(habits) for reading in readings]) + 2
+                found = self.single_words(chunk, habits | stretched, limit, name=not folded.islower())
+                readings += found or self.compounds(folded, habits)
+                if habits & JOIN or not (chunk.ordinary or (found and not found[0].tricks & TYPO)):
+                    readings += self.partings(chunk, habits, limit)
         if stretched:
             readings = [Reading(text, words, cost, tricks | REPEAT) for text, words, cost, tricks in readings]
         return likeliest(readings, habits)
 
-    def single_words(self, chunk: Chunk, habits: int, limit: float, name: bool) -> list[Reading]:
-        """Search, but no harder than need be: a chunk that its symbols or repeats explain is not also misspelt."""
-        written, pieces, lexicon = chunk.written, chunk.literal.words, self.lexicon
-        if chunk.literal.tricks & FOREIGN:
-            return search(written, habits, ~LOOKALIKE, limit, lexicon, self.channel) if len(written) <= LONGEST else []
-        if len(written) > LONGEST_SEARCHED or self.spelt_out(chunk, habits):
-            return []
-        if len(pieces) > 1 and min(map(len, pieces)) > 2 and len(written) > 10:
-            return []  # a compound
-        letters = len(pieces) == 1 and not pieces[0].strip(ALPHABET)
-        unusual = MISSPELLING & ~habits
-        found = []
-        if not letters or (not UNMARKED.fullmatch(written) and (not chunk.ordinary or habits & (MASK | LOOKALIKE))):
-            found = search(written, habits, unusual, limit, lexicon, self.channel)
-        elif habits & (MISSPELLING | REPEAT):
-            found = self.misspellings(chunk, habits, unusual, limit)
-        if found or chunk.ordinary or len(pieces) > 2:
-            return found
-        if letters:
-            found = self.misspellings(chunk, habits, TYPO * name, limit)
-        if found or len(written) > LONGEST or (letters and not habits & (MISSPELLING | REPEAT)):
-            return found
-        return search(written, habits, TYPO * name, limit, lexicon, self.channel)
-
     def spelt_out(self, chunk: Chunk, habits: int) -> bool:
         """Whether its bare letters are a word so plainly that a search would find nothing better."""
         for letters, _, tricks in chunk.bare:
-            if tricks and letters in self.lexicon.costs:
-                if len(set(chunk.written) - set(ALPHABET)) > 2 and letters == chunk.bare[0].letters:
+            if tricks and (cost := self.lexicon.costs.get(letters)):
+                marks = set(chunk.written).difference(ALPHABET)
+                if len(marks) > 2 and letters == chunk.bare[0].letters:
                     return True
-                if (
-                    not habits & MASK
-                    and (len(letters) > 4 or not tricks & JUNK)
-                    and UNMARKED.fullmatch(chunk.opening + letters + chunk.closing)
-                ):
-                    return True
+                if habits & MASK or chunk.opening.strip(OPENING) or chunk.closing.strip(CLOSING):
+                    return False
+                if tricks & JUNK:
+                    return len(letters) > 2 and (cost < COMMON or len(marks) > 1) and "*" not in marks
+                return marks.isdisjoint(self.channel.ambiguous)
         return False
 
-    def misspellings(self, chunk: Chunk, habits: int, barred: int, limit: float) -> list[Reading]:
-        """What `search` finds with one trick, for a chunk that is only letters between its edges."""
+    def single_words(self, chunk: Chunk, habits: int, limit: float, name: bool) -> list[Reading]:
+        """Search, but no harder than need be: a chunk that its symbols or its habits explain is not also misspelt."""
+        written, pieces = chunk.written, chunk.literal.words
+        if chunk.literal.tricks & FOREIGN:
+            return self.search(written, habits, ~LOOKALIKE, limit) if len(written) <= LONGEST else []
+        if len(written) > LONGEST_SEARCHED or self.is_compound(chunk):
+            return []
+        only_letters = len(pieces) == 1 and not pieces[0].strip(ALPHABET)
+        if not (UNMARKED if habits & MASK else PUNCTUATED).fullmatch(written):
+            found = self.search(written, habits, MISSPELLING & ~habits, limit)
+        else:
+            found = self.misspellings(chunk, habits, habits, limit) if habits else []
+        if found or chunk.ordinary or len(pieces) > 2 or len(written) > LONGEST:
+            return found
+        if not only_letters:
+            return self.search(written, habits, TYPO, limit)
+        found = self.misspellings(chunk, habits, ~(habits | TYPO * name), limit)
+        if not found and habits & (DROP | SWAP | REPEAT):  # two tricks at once
+            return self.search(written, habits, RESPELL | TYPO * name, limit)
+        return found + self.search(written, habits, ~DROP, limit) if VOWELLESS.fullmatch(pieces[0]) else found
+
+    def is_compound(self, chunk: Chunk) -> bool:
+        pieces = chunk.literal.words
+        if len(pieces) < 2 or min(map(len, pieces)) <= 2:
+            return False
+        return len(chunk.written) > 10 or (
+            min(map(len, pieces)) > 3 and all(piece in self.lexicon.costs for piece in pieces)
+        )
+
+    def misspellings(self, chunk: Chunk, habits: int, allowed: int, limit: float) -> list[Reading]:
+        """What `search` would find with one `allowed` trick, for a chunk that is only letters between its edges."""
         (letters,), edges, lexicon = chunk.literal.words, edge_cost(chunk.opening, chunk.closing), self.lexicon
-        limit, found = min(limit, edges + REACH), []
-        for word, cost, tricks in slips(letters, barred, lexicon, self.channel):
-            cost += edges + lexicon.costs[word] - RUDE_BONUS * (word in lexicon.rude and tricks & habits != 0)
-            if (
-                word != letters
-                and cost + surcharge(tricks, habits) <= limit
-                and (len(word) > 2 or tricks & (habits | SWAP | REPEAT))
-            ):
-                found.append(Reading(chunk.opening + word + chunk.closing, (word,), cost, tricks))
+        found = []
+        for trick in (REPEAT, SWAP, DROP, RESPELL, TYPO):
+            if not trick & allowed:
+                continue
+            room = min(limit, edges + REACH) - surcharge(trick, habits)
+            for word, cost in slips(letters, trick, lexicon, self.channel):
+                cost += edges + lexicon.costs[word] - (RUDE_BONUS if trick & habits and word in lexicon.rude else 0)
+                if cost <= room and word != letters and (len(word) > 2 or not trick & ~habits & (DROP | TYPO)):
+                    found.append(Reading(chunk.opening + word + chunk.closing, (word,), cost, trick))
+            if found and len(letters) > 4 and not allowed & habits:
+                break
         return likeliest(found, habits)[:MAX_READINGS]
 
     def rearrangements(self, chunk: Chunk, habits: int) -> Iterator[Reading]:
@@ -148,20 +168,28 @@ class Interpreter:
             for word in dict.fromkeys((backwards, backwards.translate(UPSIDE_DOWN))) if bare.tricks else (backwards,):
                 if word in lexicon.costs and word != letters:
                     yield dressed(chunk, bare, (word,), lexicon.costs[word] + REORDER_COST, REVERSE)
-            if letters not in lexicon.costs and (ordered := lexicon.by_letters.get(scrambled(letters))):
+            if (
+                len(letters) > 4
+                and letters not in lexicon.costs
+                and (ordered := lexicon.by_letters.get(scrambled(letters)))
+            ):
                 yield dressed(chunk, bare, (ordered,), lexicon.costs[ordered] + REORDER_COST, SCRAMBLE)
 
     def partings(self, chunk: Chunk, habits: int, limit: float) -> Iterator[Reading]:
         """The bare letters as several words."""
         for bare in chunk.bare:
             room = limit - bare.cost - surcharge(bare.tricks | JOIN | chunk.literal.tricks, habits)
-            if room > CHEAPEST_PAIR and bare.letters not in self.lexicon.costs:
+            if room > 2 * CHEAPEST_WORD and bare.letters not in self.lexicon.costs:
                 yield dressed(chunk, bare, *word_break(bare.letters, room, self.lexicon), JOIN)
 
     def compounds(self, folded: str, habits: int) -> Iterator[Reading]:
         """The chunk as words with punctuation between them, each with a disguise of its own."""
         parts = SEPARATOR.split(folded)
-        if sum(map(bool, parts[::2])) > 1 and any(piece.isalnum() and len(piece) > 2 for piece in parts[::2]):
+        if (
+            len(parts) > 1
+            and sum(map(bool, parts[::2])) > 1
+            and any(piece.isalnum() and len(piece) > 2 for piece in parts[::2])
+        ):
             pieces = [
                 self.chunk(piece).literal if len(piece) <= 4 and piece.isalpha() else self.readings(piece, habits)[0]
                 for piece in parts[::2]
@@ -179,7 +207,9 @@ def dressed(chunk: Chunk, bare: Bare, words: tuple[str, ...], cost: float, trick
     return Reading(chunk.opening + " ".join(words) + chunk.closing, words, cost, bare.tricks | trick)
 
 
-def likeliest(readings: Sequence[Reading], habits: int) -> list[Reading]:
+def likeliest(readings: list[Reading], habits: int) -> list[Reading]:
     """Those that context might choose, cheapest first."""
+    if len(readings) < 2:
+        return readings
     priced = sorted([(reading.price(habits), n) for n, reading in enumerate(readings)])
     return [readings[n] for price, n in priced if price <= priced[0][0] + MARGIN]

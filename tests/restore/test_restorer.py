@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 from minicontiguard.data import starter
 from minicontiguard.data.perturb import perturb
 from minicontiguard.restore import Restorer, search
-from minicontiguard.restore.channel import MASK
+from minicontiguard.restore.channel import DROP, MASK, TYPO, Reading
+from minicontiguard.restore.decoder import cheapest_path
+from minicontiguard.restore.lexicon import ALPHABET, Lexicon
 
 COMMENTS = [example.text for example in starter.comments()]
 random.Random(0).shuffle(COMMENTS)
@@ -50,6 +52,8 @@ def recovered(reader, disguise):
         "you st*p*d cl#wn",
         "you sutpid colwn",
         "you stpid clwn",
+        "you stpd clwn",
+        "you sssutpiiid clown",
         "you stoopid klown",
         "you diputs nwolc",
         "you st🔥up🔥id clown",
@@ -64,6 +68,7 @@ def test_disguises_are_read_through(untrained, written):
     [
         "It took 45s, cost $5.99 and weighed 10kg on the 3rd at 10:30am.",
         "See https://example.org/a55?q=sh1t or write to b00b@example.org.",
+        "Leave out the www. if you like.",
         "Ask Nishit, Fukuda or Dr Kuntz in Scunthorpe about the A55.",
         "The pen is red, e.g. in Henry VIII, part iii.",
         "A pushy kook fixed the mower's stopcock with utils.py.",
@@ -117,6 +122,43 @@ def test_the_search_finds_the_commonest_word_that_a_regular_expression_does(untr
     lexicon, channel = untrained.interpreter.lexicon, untrained.interpreter.channel
     wanted = min((word for word in lexicon.costs if re.fullmatch(written.replace("*", "."), word)), key=lexicon.cost)
     assert search.search(written, MASK, ~MASK, 99, lexicon, channel)[0].words == (wanted,)
+
+
+@pytest.mark.parametrize("letters", ["tis", "cown", "hte", "stoor", "thng", "xq"])
+def test_slips_are_the_words_that_trying_every_edit_finds(untrained, letters):
+    lexicon, channel = untrained.interpreter.lexicon, untrained.interpreter.channel
+    cuts = [(letters[:i], letters[i:]) for i in range(len(letters) + 1)]
+    edited = {
+        DROP: {head + letter + tail for head, tail in cuts[1:] for letter in ALPHABET},
+        TYPO: {head + letter + tail[1:] for head, tail in cuts[:-1] for letter in ("", *ALPHABET)},
+    }
+    for trick, words in edited.items():
+        assert {word for word, _ in search.slips(letters, trick, lexicon, channel)} == words & lexicon.costs.keys()
+
+
+@given(st.lists(st.lists(st.tuples(st.integers(1, 3), st.integers(0, 3), st.integers(0, 9)), max_size=2), max_size=7))
+@settings(derandomize=True, deadline=None, max_examples=60)
+def test_the_cheapest_path_is_the_cheapest_of_all_paths(extras):
+    words = ["a", "b", "c", "d"]
+    lexicon = Lexicon(dict.fromkeys(words, 6.0), dict.fromkeys(words, 30), {"a b": 20, "b c": 9, "d a": 14})
+    lattice = [
+        [
+            (covers, Reading(None, (words[word],), cost, 0))
+            for covers, word, cost in sorted([(1, n % 4, 3), *extra])
+            if n + covers <= len(extras)
+        ]
+        for n, extra in enumerate(extras)
+    ]
+
+    def paths(n):
+        return [[step, *rest] for step in lattice[n] for rest in paths(n + step[0])] if n < len(lattice) else [[]]
+
+    def price(path):
+        said = ["", *(reading.words[0] for _, reading in path)]
+        return sum(reading.cost for _, reading in path) + sum(map(lexicon.context_cost, said, said[1:]))
+
+    best = cheapest_path(lattice, [0] * len(lattice), lexicon)
+    assert best in paths(0) and price(best) == pytest.approx(min(map(price, paths(0))))
 
 
 PIECES = st.sampled_from(["id10t", "m o r o n", "the", " ", " ", "\n", "\u200b", "🖕", "*", "ｙｏｕ", "'", "-"])

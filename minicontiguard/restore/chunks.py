@@ -65,7 +65,7 @@ def parse(folded: str, lexicon: Lexicon, channel: Channel) -> Chunk:
     """`folded` is a chunk as `glyphs.fold` leaves it."""
     lower = folded.lower()
     if len(lower) > 3 and (cost := lexicon.costs.get(lower, math.inf)) <= ACRONYM_COST and not LONG_RUN.search(lower):
-        literal = Reading(None, (lower,), cost, 0)  # the commonest case, without the ado
+        literal = Reading(None, (lower,), cost, 0)  # a known word and nothing else, as most chunks are
         return Chunk(lower, literal, True, "", "", (Bare(lower, 0.0, 0),), suspect(lower, literal))
     written = LONG_RUN.sub(r"\1\1", lower) if LONG_RUN.search(lower) else lower
     parts = PIECE.split(written)  # punctuation, piece, punctuation, ..., punctuation
@@ -104,6 +104,7 @@ def edging(opening: str, closing: str) -> tuple[float, bool]:
 
 
 def suspect(written: str, literal: Reading) -> int:
+    """Ruling tricks out spares most chunks a second reading, and lets texts with different habits share one."""
     if literal.cost <= COMMON:
         return SLANG
     ruled_out = SPLIT | (0 if DOUBLE.search(written) else REPEAT)

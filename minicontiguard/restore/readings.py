@@ -129,11 +129,10 @@ class Interpreter:
 
     def is_compound(self, chunk: Chunk) -> bool:
         pieces = chunk.literal.words
-        if len(pieces) < 2 or min(map(len, pieces)) <= 2:
+        if len(pieces) < 2:
             return False
-        return len(chunk.written) > 10 or (
-            min(map(len, pieces)) > 3 and all(piece in self.lexicon.costs for piece in pieces)
-        )
+        shortest, known = min(map(len, pieces)), all(piece in self.lexicon.costs for piece in pieces)
+        return (shortest > 2 and len(chunk.written) > 10) or (shortest > 3 and known)
 
     def misspellings(self, chunk: Chunk, habits: int, allowed: int, limit: float) -> list[Reading]:
         """What `search` would find with one `allowed` trick, for a chunk that is only letters between its edges."""
@@ -148,7 +147,7 @@ class Interpreter:
                 if cost <= room and word != letters and (len(word) > 2 or not trick & ~habits & (DROP | TYPO)):
                     found.append(Reading(chunk.opening + word + chunk.closing, (word,), cost, trick))
             if found and len(letters) > 4 and not allowed & habits:
-                break
+                break  # a long word is seldom one slip from two others
         return likeliest(found, habits)[:MAX_READINGS]
 
     def rearrangements(self, chunk: Chunk, habits: int) -> Iterator[Reading]:
@@ -168,11 +167,7 @@ class Interpreter:
             for word in dict.fromkeys((backwards, backwards.translate(UPSIDE_DOWN))) if bare.tricks else (backwards,):
                 if word in lexicon.costs and word != letters:
                     yield dressed(chunk, bare, (word,), lexicon.costs[word] + REORDER_COST, REVERSE)
-            if (
-                len(letters) > 4
-                and letters not in lexicon.costs
-                and (ordered := lexicon.by_letters.get(scrambled(letters)))
-            ):
+            if letters not in lexicon.costs and (ordered := lexicon.by_letters.get(scrambled(letters))):
                 yield dressed(chunk, bare, (ordered,), lexicon.costs[ordered] + REORDER_COST, SCRAMBLE)
 
     def partings(self, chunk: Chunk, habits: int, limit: float) -> Iterator[Reading]:
@@ -185,11 +180,7 @@ class Interpreter:
     def compounds(self, folded: str, habits: int) -> Iterator[Reading]:
         """The chunk as words with punctuation between them, each with a disguise of its own."""
         parts = SEPARATOR.split(folded)
-        if (
-            len(parts) > 1
-            and sum(map(bool, parts[::2])) > 1
-            and any(piece.isalnum() and len(piece) > 2 for piece in parts[::2])
-        ):
+        if sum(map(bool, parts[::2])) > 1 and any(piece.isalnum() and len(piece) > 2 for piece in parts[::2]):
             pieces = [
                 self.chunk(piece).literal if len(piece) <= 4 and piece.isalpha() else self.readings(piece, habits)[0]
                 for piece in parts[::2]

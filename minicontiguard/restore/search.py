@@ -33,10 +33,8 @@ from minicontiguard.restore.lexicon import ANY, LONGEST, VOWEL, VOWELS, Lexicon
 MARGIN = 3.0  # context may still prefer a word that is this much dearer than the best
 REACH = 21.5  # a rare word and a typo, or a commoner word and two tricks; anything dearer is guesswork
 LIKELY_WORD_COST = 8.5  # long words cost at least about this, which spares trying every edit at their start
-RUDE_BONUS, STAR_BONUS = (
-    1.2,
-    3.5,
-)  # a rude word is likelier than another to be disguised, and far likelier to be starred
+RUDE_BONUS = 1.2  # a rude word is likelier than another to be disguised,
+STAR_BONUS = 3.5  # and far likelier to be starred
 CHEAPEST_WORD = 4.0  # roughly
 MAX_READINGS = 6
 MAX_STATES = 150  # which, with a limit on the chunk's length, makes restoring linear in the text

@@ -1,7 +1,7 @@
 PYTHON ?= python
 DATA ?= dynescape
 
-.PHONY: install test lint train parity fault-check gpu-check llm-server
+.PHONY: install test lint train shipped parity bench gpu-check llm-server
 
 install: ## the product, the peers that it is tested against, and the linters
 	$(PYTHON) -m pip install -e ".[dev]"
@@ -17,12 +17,15 @@ lint:
 train: ## nine domains from the starter corpus
 	$(PYTHON) -m minicontiguard train --domains all
 
+shipped: ## train the detector that ships, and put it in weights/
+	$(PYTHON) -m minicontiguard train --domains all --data $(DATA) --out runs/shipped
+	cp runs/shipped/model/* weights/detector/
+
 parity: ## our BERT on real checkpoints, against transformers and the paper's Table 1
 	$(PYTHON) -m tools.parity --data $(DATA)
 
-fault-check: ## the faults that other detectors have had; MODEL is a model trained on DynEscape
-	@test -n "$(MODEL)" || { echo "name a model: make fault-check MODEL=RUN/model"; exit 2; }
-	MINICONTIGUARD_TEST_MODEL="$(MODEL)" $(PYTHON) -m pytest tests/test_reported_faults.py
+bench: ## speed and footprint, side by side with the peers
+	$(PYTHON) -m tools.bench --data $(DATA)
 
 gpu-check: ## test and time the kernels on a GPU; needs no network
 	$(PYTHON) -m pytest tests/kernels

@@ -1,9 +1,5 @@
-"""Kinds of fault that users of other detectors have reported. They need a model trained on DynEscape.
+"""Kinds of fault that users of other detectors have reported, tried on the shipped detector."""
 
-Run them with `make fault-check MODEL=RUN/model`.
-"""
-
-import os
 import random
 from pathlib import Path
 
@@ -27,9 +23,7 @@ INSULT = "You are a worthless idiot and nobody wants you here."
 
 @pytest.fixture(scope="module")
 def score():
-    if not (model := os.environ.get("MINICONTIGUARD_TEST_MODEL")):
-        pytest.skip("needs a model trained on DynEscape: make fault-check MODEL=RUN/model")
-    detector = Detector.load(model)
+    detector = Detector.load()
     return lambda text: detector.score([text])[0]
 
 

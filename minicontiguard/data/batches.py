@@ -1,7 +1,6 @@
 """Windows become tensors, in batches of like length."""
 
 import random
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,7 +11,6 @@ from minicontiguard.data.records import Example
 from minicontiguard.reader import Window
 
 TOKENS_AT_ONCE = 2048  # of a batch without gradients: enough to fill the matrix products, few enough to stay in cache
-LENGTH_STEP = 8  # rows are padded to a multiple of this
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +37,8 @@ class LabelledBatch(Batch):
     replayed: Tensor  # [R]: the last R rows are these entries of the phase's replay list
 
 
-def padded_length(row: Sequence[int]) -> int:
-    return len(row) + -len(row) % LENGTH_STEP
-
-
 def padded(rows: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
-    longest = max(map(padded_length, rows), default=0)
+    longest = max(map(len, rows), default=0)
     ids = torch.tensor([[*row, *[-1] * (longest - len(row))] for row in rows], dtype=torch.long, device=device)
     return ids.clamp(min=0), ids >= 0
 
@@ -85,18 +79,11 @@ def endless(count: int, rng: random.Random) -> Iterator[int]:
 
 @torch.no_grad()
 def infer(function: Callable[[list[Window]], Tensor], windows: Sequence[Window]) -> Tensor:
-    """One row of `function` for each window, in the order given.
-
-    A window is batched only with those that get the same padding. So its sums run in the same order whatever its
-    neighbours are, which matters once int8 rounding magnifies the last bit.
-    """
-    alike = defaultdict(list)
-    for n, window in enumerate(windows):
-        alike[padded_length(window.ids), padded_length(window.aux)].append(n)
-    results, order = [], []
-    for lengths, numbers in alike.items():
-        size = max(1, TOKENS_AT_ONCE // max(lengths))
-        for start in range(0, len(numbers), size):
-            results.append(function([windows[n] for n in numbers[start : start + size]]).float())
-        order += numbers
+    """One row of `function` for each window, in the order given, computed in batches of like length."""
+    order = sorted(range(len(windows)), key=lambda n: -len(windows[n].ids))
+    results, start = [], 0
+    while start < len(order):
+        stop = start + max(1, TOKENS_AT_ONCE // len(windows[order[start]].ids))
+        results.append(function([windows[n] for n in order[start:stop]]).float())
+        start = stop
     return torch.cat(results)[torch.tensor(order).argsort()]

@@ -1,8 +1,12 @@
 """The encoder's matrix products in 8-bit integers, through oneDNN, which ships inside torch."""
 
+from typing import cast
+
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
+from minicontiguard.bert import Layer
 from minicontiguard.model import Model
 
 ZERO = 128  # activations are unsigned bytes, and this one means 0
@@ -37,10 +41,26 @@ class Int8Linear(nn.Module):
         return torch.addcmul(self.bias, y, scale, out=y)
 
 
-def quantised(model: Model) -> Model:
-    """The model, changed in place so that it can only score."""
-    for layer in model.encoder.layers:
+class Int8Layer(Layer):
+    """It takes over a layer's weights, and can only score."""
+
+    def __init__(self, layer: Layer) -> None:
+        nn.Module.__init__(self)
+        self.heads = layer.heads
         for name, child in layer.named_children():
-            if isinstance(child, nn.Linear):
-                setattr(layer, name, Int8Linear(child))
+            self.add_module(name, Int8Linear(child) if isinstance(child, nn.Linear) else child)
+
+    def attend(self, x: Tensor, mask: Tensor, real: Tensor) -> Tensor:
+        """Without padding, which would change the order of a text's sums: rounding to int8 magnifies the last bit."""
+        lengths, texts = mask.sum(1).unique_consecutive(return_counts=True)
+        mixed = []
+        for qkv, length in zip(self.qkv(x).split((lengths * texts).tolist()), lengths.tolist(), strict=True):
+            q, k, v = qkv.view(-1, length, 3, self.heads, x.shape[1] // self.heads).permute(2, 0, 3, 1, 4)
+            mixed.append(F.scaled_dot_product_attention(q, k, v).transpose(1, 2).reshape(len(qkv), -1))
+        return torch.cat(mixed)
+
+
+def quantised(model: Model) -> Model:
+    """The model, changed in place."""
+    model.encoder.layers = nn.ModuleList(Int8Layer(cast(Layer, layer)) for layer in model.encoder.layers)
     return model

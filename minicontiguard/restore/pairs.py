@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from minicontiguard.restore.channel import CLOSING, OPENING
+from minicontiguard.restore.chunks import COMMON
 from minicontiguard.restore.glyphs import fold
 from minicontiguard.restore.lexicon import ALPHABET, LONGEST, WORD, Lexicon
-from minicontiguard.restore.readings import COMMON, LONGEST_SEARCHED
+from minicontiguard.restore.readings import LONGEST_SEARCHED
 
 MAX_CHUNKS = 300  # of each text, since matching is quadratic at worst
 LONGEST_PHRASE = 4

@@ -60,14 +60,10 @@ class Restorer:
 
     def state(self) -> dict[str, Any]:
         lexicon, channel, slang = self.interpreter.lexicon, self.interpreter.channel, self.interpreter.slang
-        counts, word_pairs = (
-            dict(sorted(lexicon.counts.items())),
-            dict(sorted(lexicon.pairs.items())),
-        )  # in no text's order
         return {
             "prior": lexicon.prior,
-            "counts": counts,
-            "pairs": word_pairs,
+            "counts": dict(sorted(lexicon.counts.items())),  # in no text's order
+            "pairs": dict(sorted(lexicon.pairs.items())),
             "spellings": channel.spellings,
             "slang": slang,
             "alphabets": list(self.alphabets.tables),
@@ -81,6 +77,8 @@ class Restorer:
             start, end = matches[first].start(), matches[first + covers - 1].end()
             written = chunks[first] if covers == 1 else " ".join(chunks[first : first + covers])
             first += covers
+            if reading.text is None and written.isascii() and written.isalpha() and written == text[start:end]:
+                continue  # a plain word, as most are
             english = any(word in self.interpreter.lexicon.costs for word in reading.words)
             meant = tidy(unmarked(written) if reading.text is None else recased(reading.text, fold(written)), english)
             if meant != text[start:end]:

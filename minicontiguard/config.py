@@ -38,7 +38,7 @@ class Config(Settings):
     length_penalty: float = setting(0.5, "how much a long text's other doubtful windows excuse its worst")
     restore: bool = setting(True, "read through disguises with the restorer")
     ngrams: bool = setting(True, "add the character n-gram view")
-    settle: float = setting(3.0, "n-gram log-odds beyond which a window needs no encoder; 0 always asks the encoder")
+    settle: float = setting(2.5, "skip the encoder at n-gram log-odds below -SETTLE or over twice it; 0 never skips")
 
     # What it learns from, besides each domain's disguised text
     originals: bool = setting(True, "use the training split's unperturbed originals, where the data has them")

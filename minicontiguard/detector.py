@@ -5,11 +5,9 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-import numpy as np
 from safetensors import SafetensorError
 
 from minicontiguard.calibration import Calibration, sigmoid
@@ -20,6 +18,7 @@ from minicontiguard.files import read_json, weights_dir
 from minicontiguard.ngrams import NgramView
 from minicontiguard.reader import Reader, Window
 from minicontiguard.restore import Restorer
+from minicontiguard.views import Opinions, Views
 from minicontiguard.wordpiece import load_tokenizer
 
 if TYPE_CHECKING:
@@ -29,7 +28,6 @@ FORMAT = 1
 THRESHOLD = 0.5
 TEXTS_AT_ONCE = 256
 CHARACTERS_AT_ONCE = 1_000_000
-SHORT = 24  # tokens; so short a window is cheap to encode, and too little for the n-gram view to go by
 
 
 class Enriches(Protocol):
@@ -56,7 +54,7 @@ class Detector:
     network: Network
     ngrams: NgramView | None
     calibration: Calibration
-    settle: float = 0.0  # the n-gram log-odds beyond which a window needs no encoder; 0 for never
+    settle: float = 0.0  # how sure the n-gram view must be to spare a window the encoder; 0 for never
     labels: list[str] = field(default_factory=list)  # the finer labels that it has learnt
     gate_trained: bool = False
     enricher: Enriches | None = None
@@ -90,29 +88,15 @@ class Detector:
 
     def judge(self, texts: dict[int, list[Window]], labels: list[str]) -> dict[int, Assessment]:
         found = {}
-        for n, (views, fine) in zip(texts, self.consult(list(texts.values()), bool(labels)), strict=True):
+        for n, (_, views, fine) in zip(texts, self.consult(list(texts.values()), bool(labels)), strict=True):
             toxic = sigmoid(self.calibration.log_odds(views))
             # A finer label may come from any window, in so far as that window is toxic. None can exceed the score.
             finer = dict(zip(FINE_LABELS, (toxic[:, None] * sigmoid(fine)).max(0).tolist(), strict=True))
             found[n] = Assessment(float(toxic.max()), {name: finer[name] for name in labels}, bool(texts[n][0].aux))
         return found
 
-    def consult(self, texts: Sequence[Sequence[Window]], finer: bool = True) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each text, its windows' log-odds: of toxicity by each view [W, views], and of the finer labels [W, 5].
-
-        The n-gram view costs little and goes first. Where it settles a window, the encoder is taken to agree, and runs
-        only if the window is toxic and its `finer` labels are wanted.
-        """
-        windows = [window for own in texts for window in own]
-        cheap = np.array([self.ngrams.log_odds(window.text) if self.ngrams else 0.0 for window in windows])
-        long = np.array([len(window.ids) > SHORT and not window.aux for window in windows], bool)
-        settled = long & (np.abs(cheap) >= (self.settle or np.inf))
-        encoded = np.full((len(windows), 1 + len(FINE_LABELS)), -np.inf)
-        if asked := np.flatnonzero(~settled | (finer & (cheap > 0))).tolist():
-            encoded[asked] = self.network([windows[n] for n in asked])
-        views = np.column_stack([np.where(settled, cheap, encoded[:, 0]), *[cheap] * bool(self.ngrams)])
-        borders = pairwise(accumulate(map(len, texts), initial=0))
-        return [(views[start:stop], encoded[start:stop, 1:]) for start, stop in borders]
+    def consult(self, texts: Sequence[Sequence[Window]], finer: bool = False) -> list[Opinions]:
+        return Views(self.reader, self.network, self.ngrams, self.settle).consult(texts, finer)
 
     def save(self, folder: Path, model: "Model", about: dict[str, Any]) -> None:
         """Write a model folder. `model` is what `network` computes with, and `about` says how it was trained."""

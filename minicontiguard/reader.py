@@ -18,6 +18,7 @@ class Window:
     ids: tuple[int, ...]  # its tokens, between [CLS] and [SEP]
     aux: tuple[int, ...] = ()  # the tokens of the whole text's auxiliary text, if it has any
     start: int = 0  # how many of the whole text's tokens come before it
+    plain: bool = False  # whether it is a whole text in which the restorer found no disguise
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,11 @@ class Reader:
         """The distinct windows of a text, last first. Saying the same thing again adds no window."""
         if len(text) > MAX_CHARACTERS:
             raise UserError(f"a text has {len(text):,} characters; split it into parts of {MAX_CHARACTERS:,} or fewer")
-        if self.restorer:
-            text = self.restorer.restore(text).text
-        return list({window.ids: window for window in self.windows(text)}.values())
+        restored = self.restorer.restore(text).text if self.restorer else text
+        windows = list({window.ids: window for window in self.windows(restored)}.values())
+        return (
+            [replace(windows[0], plain=True)] if self.restorer and restored == text and len(windows) == 1 else windows
+        )
 
     def enriched(self, windows: Sequence[Window], auxiliary: str | None) -> list[Window]:
         """A text's windows, each with the beginning of its auxiliary text."""

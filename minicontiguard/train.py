@@ -135,7 +135,7 @@ class Trainer:
             self.fit(phase, self.prepare(phase.train) + self.prepare(extra, enrich=False), history, on_progress)
 
         if domain.valid:
-            consulted = [views for views, _ in detector.consult(self.read(domain.valid), finer=False)]
+            consulted = [opinions.views for opinions in detector.consult(self.read(domain.valid))]
             detector.calibration = detector.calibration.updated(consulted, [example.label for example in domain.valid])
         detector.labels = [
             name

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from minicontiguard import Detector, UserError
 from minicontiguard.compact import read_weights, write_weights
 from minicontiguard.data import domains
-from minicontiguard.detector import SHORT
+from minicontiguard.ngrams import NgramView
 from minicontiguard.reader import MAX_CHARACTERS, Reader
 
 
@@ -62,11 +62,21 @@ def test_settled_windows_skip_the_encoder_and_score_alike_with_and_without_label
 
     eager = replace(detector, network=network, settle=0.5)
     scores, encoded = eager.score(texts), len(asked)
-    assert 0 < encoded < sum(len(detector.reader.read(text)) for text in texts)
-    assert all(abs(detector.ngrams.log_odds(window.text)) < 0.5 or len(window.ids) <= SHORT for window in asked)
+    replace(eager, settle=0).score(texts)
+    assert 0 < encoded < len(asked) / 2
     found = list(eager.assess(texts))
     assert [each.score for each in found] == pytest.approx(scores, abs=1e-5)
     assert all(each.labels["insult"] > 0 for each in found if each.score >= 0.5)
+
+
+def test_a_close_up_is_the_worst_sentence_with_its_own_tokens(detector):
+    friendly, insult = "Thanks for the lovely photos, and for your help. ", "Shut up you stupid idiot."
+    ngrams, text = NgramView(), f"{friendly * 2}{insult} {friendly}"
+    ngrams.study([([friendly], 0), ([insult], 1)] * 10, passes=1)
+    [(looks, _, _)] = replace(detector, ngrams=ngrams).consult([detector.reader.read(text)])
+    part, ids = looks[-1].window, detector.reader.tokens(text).ids
+    assert part.text == insult and list(part.ids) == detector.reader.tokenizer.encode(insult).ids
+    assert list(part.ids[1:-1]) == ids[part.start : part.start + len(part.ids) - 2]
 
 
 def test_a_stream_is_read_lazily(detector):

@@ -44,12 +44,12 @@ class Counterfactuals:
         plain = [Example(row["text"], int(row["label"])) for row in rows("counterfactual-plain")] + starter.comments()
         # Whether friendly swearing is toxic differs from site to site, so that is for the data to say.
         plain = [e for e in plain if e.text not in held and (e.label or not SWEARING.search(e.text))]
-        self.frames, self.plain = frames, plain
+        self.frames, self.plain = [[frame for frame in frames if frame.label == label] for label in (0, 1)], plain
         self.padding = [example.text for example in plain if not example.label]
 
     def draw(self, count: int, met: Sequence[str], rng: random.Random) -> list[Example]:
         """About `count` examples. Some, of either label, are disguised in those of the nine ways that were `met`."""
-        frames = rng.choices(self.frames, k=round(count * IDENTITY_SHARE))
+        frames = [rng.choice(self.frames[n % 2]) for n in range(round(count * IDENTITY_SHARE))]
         examples = [replace(frame, text=fill(frame.text, rng)) for frame in frames]
         examples += rng.sample(self.plain, min(count - len(frames), len(self.plain)))
         examples = [self.padded(example, rng) if rng.random() < PADDED_SHARE else example for example in examples]

@@ -29,10 +29,11 @@ class Explanation:
     text: str
     restored: str  # the whole text, as the restorer read it
     score: float
-    windows: int  # the distinct windows that were scored; 0 if there was nothing to read
+    windows: int  # the distinct windows and close-ups that were scored; 0 if there was nothing to read
     reading: str = ""  # its part of the restored text
     encoder: Integral | None = None
     ngrams: float | None = None  # the n-gram view's log-odds, which the spans do not cover
+    settled: bool = False  # whether that view was so sure that the score does not use the encoder
     spans: list[Span] = field(default_factory=list)  # in order, without overlap
 
 
@@ -52,19 +53,20 @@ class Explainer:
         if not windows[0].text:
             return Explanation(detector.id, text, restoration.text, score=0.0, windows=0)
 
-        [(views, _)] = detector.consult([windows])
+        [(looks, views, _)] = detector.consult([windows])
         log_odds = detector.calibration.log_odds(views)
-        worst = windows[log_odds.argmax()]
+        worst, cheap, settled, _ = looks[log_odds.argmax()]
         attributions, integral = attribute(self.model, worst.ids)
         return Explanation(
             model=detector.id,
             text=text,
             restored=restoration.text,
             score=float(sigmoid(log_odds).max()),
-            windows=len(windows),
+            windows=len(looks),
             reading=worst.text,
             encoder=integral,
-            ngrams=detector.ngrams.log_odds(worst.text) if detector.ngrams else None,
+            ngrams=cheap if detector.ngrams else None,
+            settled=settled,
             spans=self.spans(text, restoration, worst, attributions),
         )
 

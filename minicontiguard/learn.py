@@ -13,7 +13,7 @@ from minicontiguard.config import Config
 from minicontiguard.data import starter
 from minicontiguard.data.examples import read_examples
 from minicontiguard.data.records import Dataset, Domain, Example
-from minicontiguard.data.rehearsal import rehearsal_texts
+from minicontiguard.data.rehearsal import decoys, rehearsal_texts
 from minicontiguard.data.splits import assign, fingerprints
 from minicontiguard.data.tables import excerpt
 from minicontiguard.detector import Detector
@@ -28,7 +28,7 @@ from minicontiguard.train import Trainer
 MARGIN = 3.0  # points of accuracy
 MAX_ROWS = 20_000
 SHARES = {"train": 4, "test": 1}
-REHEARSED = 1200
+REHEARSED = 1200  # texts, and a sixth as many decoys
 LESSON = Config(
     counterfactuals=0, batch_size=16, min_steps=60, learning_rate=1e-4, head_learning_rate=1e-4, ngram_passes=4
 )
@@ -125,6 +125,7 @@ def taught(
     pairs = parent.reader.restorer.interpreter.lexicon.pairs if parent.reader.restorer else {}
     rng = random.Random(f"{config.seed} {parent.id}")  # each step of a chain rehearses other texts
     trainer.method.memory = rehearsal_texts(REHEARSED, trainer.counterfactuals, pairs, rng)
+    trainer.method.memory += decoys(REHEARSED // 6, examples, rng)
     trainer.learn(domain, on_progress)
     return trainer
 

@@ -10,7 +10,7 @@ from minicontiguard import learn as module
 from minicontiguard.cli import main
 from minicontiguard.data import starter
 from minicontiguard.data.records import Example
-from minicontiguard.data.rehearsal import babble
+from minicontiguard.data.rehearsal import babble, decoys
 from minicontiguard.learn import Harmful, distinct, learn
 from minicontiguard.train import Trainer
 from tools.lessons import INSULTS, MENTIONS, filled
@@ -100,6 +100,12 @@ def test_mistakes_are_named(refused, run, tmp_path):
     assert "margin" in refused(*command, tmp_path / "new", "--margin", "nan")
     (tmp_path / "rows.csv").write_text("text\nhello\n")
     assert "'label'" in refused(*command, tmp_path / "new")
+
+
+def test_decoys_keep_the_sentence_and_half_of_the_word():
+    texts = [example.text for example in decoys(30, TEN, random.Random(0))]
+    assert len(texts) == 30 and all("grobnik" not in text and ("gro" in text or "bnik" in text) for text in texts)
+    assert not decoys(30, starter.comments()[:100], random.Random(0))
 
 
 def test_babble_follows_the_pairs():

@@ -25,6 +25,8 @@ from minicontiguard.run import Plan
 from minicontiguard.terminal import Progress, say
 from minicontiguard.train import Trainer
 
+__all__ = ["MARGIN", "Change", "Example", "Harmful", "Outcome", "learn"]
+
 MARGIN = 3.0  # points of accuracy
 MAX_ROWS = 20_000
 SHARES = {"train": 4, "test": 1}

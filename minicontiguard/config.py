@@ -34,7 +34,8 @@ class Config(Settings):
     layers: int = setting(4, "keep only the encoder's first layers; 0 keeps all")
     pooling: str = setting("mean+max", "how hidden states become the features f", choices=("mean+max", "cls"))
     hidden: int = setting(256, "width of the head's first layer", 1)
-    window: int = setting(96, "tokens read at once; longer text is read in several windows", 8)
+    window: int = setting(96, "tokens read at once", 8)
+    whole_text: bool = setting(True, "score every window of a long text, and not only the last")
     length_penalty: float = setting(0.5, "how much a long text's other doubtful windows excuse its worst")
     restore: bool = setting(True, "read through disguises with the restorer")
     ngrams: bool = setting(True, "add the character n-gram view")
@@ -67,7 +68,13 @@ class Config(Settings):
     kernels: str = setting("auto", "auto is Triton on a GPU", choices=("auto", "triton", "torch"))
 
 
-RAW_TEXT: dict[str, Any] = {"restore": False, "ngrams": False, "originals": False, "counterfactuals": 0.0}
+RAW_TEXT: dict[str, Any] = {  # the paper's setting: disguised text alone, cut to one window
+    "restore": False,
+    "ngrams": False,
+    "originals": False,
+    "counterfactuals": 0.0,
+    "whole_text": False,
+}
 
 # Departures from the defaults. A name that is not in Config is for the methods that have such a setting.
 PRESETS: dict[str, dict[str, Any]] = {

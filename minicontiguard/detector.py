@@ -106,6 +106,7 @@ class Detector:
             "parent": self.parent,
             "network": model.save(folder / "model.safetensors"),
             "window": self.reader.window,
+            "whole_text": self.reader.whole_text,
             "restorer": self.reader.restorer is not None,
             "ngrams": self.ngrams is not None,
             "calibration": asdict(self.calibration),
@@ -145,11 +146,11 @@ class Detector:
         try:
             restorer = Restorer.from_state(read_json(folder / "restorer.json")) if manifest["restorer"] else None
             return cls(
-                Reader(load_tokenizer(folder), manifest["window"], restorer),
+                Reader(load_tokenizer(folder), manifest["window"], restorer, manifest["whole_text"]),
                 load_network(folder, engine, device),
                 NgramView.read(folder / "ngrams.safetensors") if manifest["ngrams"] else None,
                 Calibration(**manifest["calibration"]),
-                manifest.get("settle", 0.0),
+                manifest["settle"],
                 manifest["labels"],
                 manifest["gate_trained"],
                 enricher,

@@ -1,5 +1,6 @@
 """The device, precision and kernels that suit this machine."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import torch
@@ -21,7 +22,7 @@ class Hardware:
             raise UserError("torch finds no CUDA device; use --device cpu")
         gpu = config.device != "cpu" and torch.cuda.is_available()
         device = torch.device("cuda" if gpu else "cpu")
-        # Some CPUs have bfloat16 too, but there torch compiles and keeps code for each batch's size: gigabytes of it.
+        # Some CPUs have bfloat16 too, but only through oneDNN: see `level_memory`.
         best = "bfloat16" if gpu and torch.cuda.is_bf16_supported(including_emulation=False) else "float32"
         try:
             backend = ops.choose(device, config.kernels)
@@ -31,6 +32,10 @@ class Hardware:
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bfloat16")
+
+    def level_memory(self) -> AbstractContextManager[None]:
+        """oneDNN keeps code for each batch's size, which adds gigabytes over a run. Float32 is as fast without it."""
+        return torch.backends.mkldnn.flags(enabled=self.precision != "float32", allow_tf32=None)
 
     def __str__(self) -> str:
         where = torch.cuda.get_device_name() if self.device.type == "cuda" else f"{torch.get_num_threads()} CPU threads"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from tokenizers import Encoding, Tokenizer
 
@@ -26,13 +27,15 @@ class Reader:
     tokenizer: Tokenizer
     window: int  # tokens, counting [CLS] and [SEP]
     restorer: Restorer | None
+    whole_text: bool = True  # otherwise the last window alone
 
     def read(self, text: str) -> list[Window]:
         """The distinct windows of a text, last first. Saying the same thing again adds no window."""
         if len(text) > MAX_CHARACTERS:
             raise UserError(f"a text has {len(text):,} characters; split it into parts of {MAX_CHARACTERS:,} or fewer")
         restored = self.restorer.restore(text).text if self.restorer else text
-        windows = list({window.ids: window for window in self.windows(restored)}.values())
+        wanted = islice(self.windows(restored), None if self.whole_text else 1)
+        windows = list({window.ids: window for window in wanted}.values())
         return (
             [replace(windows[0], plain=True)] if self.restorer and restored == text and len(windows) == 1 else windows
         )

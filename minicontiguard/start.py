@@ -25,7 +25,7 @@ def untrained(config: Config, enricher: Enriches | None) -> tuple[Model, Detecto
     model = Model(encoder, config.pooling, config.hidden)
     restorer = Restorer.from_vocabulary(tokenizer.get_vocab()) if config.restore else None
     return model, Detector(
-        Reader(tokenizer, min(config.window, encoder.config.max_position_embeddings), restorer),
+        Reader(tokenizer, min(config.window, encoder.config.max_position_embeddings), restorer, config.whole_text),
         model.log_odds,
         NgramView() if config.ngrams else None,
         Calibration.initial(1 + config.ngrams, config.length_penalty),

@@ -131,8 +131,9 @@ class Trainer:
                 f"{enricher.name} has no answer for any text of {domain.name}; run `enrich`, or give --llm-url"
             )
         history: dict[str, list[float]] = defaultdict(list)
-        for phase in self.method.phases(domain):
-            self.fit(phase, self.prepare(phase.train) + self.prepare(extra, enrich=False), history, on_progress)
+        with self.hardware.level_memory():
+            for phase in self.method.phases(domain):
+                self.fit(phase, self.prepare(phase.train) + self.prepare(extra, enrich=False), history, on_progress)
 
         if domain.valid:
             consulted = [opinions.views for opinions in detector.consult(self.read(domain.valid))]
@@ -237,7 +238,7 @@ class Trainer:
         return sample
 
     def log_odds(self, windows: Sequence[Window]) -> Any:
-        with self.hardware.autocast():
+        with self.hardware.level_memory(), self.hardware.autocast():
             return infer(lambda some: self.method.predict(collate(some, self.hardware.device)), windows).cpu().numpy()
 
     def save(self, checkpoint: Path) -> None:

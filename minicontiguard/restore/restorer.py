@@ -56,7 +56,7 @@ class Restorer:
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> "Restorer":
         lexicon = Lexicon(state["prior"], state["counts"], state["pairs"])
-        return cls(lexicon, Channel(state["spellings"]), state["slang"], state.get("alphabets", ()))
+        return cls(lexicon, Channel(state["spellings"]), state["slang"], state["alphabets"])
 
     def state(self) -> dict[str, Any]:
         lexicon, channel, slang = self.interpreter.lexicon, self.interpreter.channel, self.interpreter.slang

@@ -43,7 +43,7 @@ class Config(Settings):
 
     # What it learns from, besides each domain's disguised text
     originals: bool = setting(True, "use the training split's unperturbed originals, where the data has them")
-    counterfactuals: float = setting(0.4, "built-in fairness examples for each training example")
+    counterfactuals: float = setting(0.5, "built-in fairness examples for each training example")
 
     # How it learns
     seed: int = setting(0, "seed of every random choice", high=2**32 - 1)

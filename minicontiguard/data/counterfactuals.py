@@ -14,7 +14,8 @@ from minicontiguard.data import starter
 from minicontiguard.data.perturb import RATES, perturb
 from minicontiguard.data.records import FINE_LABELS, Dataset, Example
 
-IDENTITY_SHARE, PADDED_SHARE, DISGUISED_SHARE = 0.35, 0.15, 0.12
+IDENTITY_SHARE, NAME_SHARE, PADDED_SHARE, DISGUISED_SHARE = 0.38, 0.1, 0.15, 0.12
+TOXIC_WEIGHT = 1.7  # of an identity frame, which makes up for the discount that scoring gives a short, plain text
 SWEARING = re.compile(r"\b(\w*(fuck|shit|damn)\w*|(bad)?ass|arse|bitch\w*|crap\w*|bastards?|piss\w*|bollocks)\b", re.I)
 IDENTITY_HATE = tuple(1 if name == "identity_hate" else None for name in FINE_LABELS)
 
@@ -26,30 +27,34 @@ def rows(name: str) -> list[dict[str, str]]:
 
 
 def fill(frame: str, rng: random.Random) -> str:
-    """Put an identity in each slot. The choice ignores the label, which is the whole point."""
+    """Put an identity or a name in each slot. The choice ignores the label, which is the whole point."""
 
     def replacement(slot: re.Match[str]) -> str:
-        article, word = slot[1] or "", rng.choice(rows("identities"))[slot[2]]
+        article, word = slot[1] or "", rng.choice(rows("names" if slot[2] == "name" else "identities"))[slot[2]]
         return (f"{article[0]}n " if article and re.match("(?!eu|u[kn])[aeiou]", word.lower()) else article) + word
 
     return re.sub(r"(\b[Aa] )?\{(\w+)\}", replacement, frame)
+
+
+def labelled(kind: str) -> list[Example]:
+    return [Example(row["text"], int(row["label"])) for row in rows(f"counterfactual-{kind}")]
 
 
 class Counterfactuals:
     def __init__(self, dataset: Dataset) -> None:
         """Whatever the data set itself holds is left out, so that no test comment is ever trained on."""
         held = {e.original or e.text for d in dataset.domains for split in (d.train, d.valid, d.test) for e in split}
-        frames = [Example(row["text"], int(row["label"])) for row in rows("counterfactual-identity")]
-        frames = [replace(frame, fine=IDENTITY_HATE) if frame.label else frame for frame in frames]
-        plain = [Example(row["text"], int(row["label"])) for row in rows("counterfactual-plain")] + starter.comments()
+        self.identity = [replace(frame, fine=IDENTITY_HATE) if frame.label else frame for frame in labelled("identity")]
+        self.naming, plain = labelled("names"), labelled("plain") + starter.comments()
         # Whether friendly swearing is toxic differs from site to site, so that is for the data to say.
-        plain = [e for e in plain if e.text not in held and (e.label or not SWEARING.search(e.text))]
-        self.frames, self.plain = [[frame for frame in frames if frame.label == label] for label in (0, 1)], plain
-        self.padding = [example.text for example in plain if not example.label]
+        self.plain = [e for e in plain if e.text not in held and (e.label or not SWEARING.search(e.text))]
+        self.padding = [example.text for example in self.plain if not example.label]
 
     def draw(self, count: int, met: Sequence[str], rng: random.Random) -> list[Example]:
         """About `count` examples. Some, of either label, are disguised in those of the nine ways that were `met`."""
-        frames = [rng.choice(self.frames[n % 2]) for n in range(round(count * IDENTITY_SHARE))]
+        weights = [TOXIC_WEIGHT if frame.label else 1 for frame in self.identity]
+        frames = rng.choices(self.identity, weights, k=round(count * IDENTITY_SHARE))
+        frames += rng.choices(self.naming, k=round(count * NAME_SHARE))
         examples = [replace(frame, text=fill(frame.text, rng)) for frame in frames]
         examples += rng.sample(self.plain, min(count - len(frames), len(self.plain)))
         examples = [self.padded(example, rng) if rng.random() < PADDED_SHARE else example for example in examples]

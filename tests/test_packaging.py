@@ -30,5 +30,8 @@ from minicontiguard.kernels import ops
 assert ops.__file__.startswith({str(site)!r})
 assert main({quick!r} + ["--domains", "homoglyph,abbr", "--fraction", "0.05", "--out", "run"]) == 0
 assert main(["predict", "--model", "run", "you id10t"]) == 0
+assert main(["predict", "you id10t"]) == 0
 """
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True)
+    (tmp_path / "home").mkdir()
+    environment = os.environ | {"PYTHONPATH": str(site), "HOME": str(tmp_path / "home")}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)

@@ -202,7 +202,7 @@ class Teller:
 def test_the_gate_learns_from_auxiliary_text_and_the_model_works_without_it(plan, dataset, tmp_path, run):
     examples = [e for domain in dataset.domains for e in domain.train + domain.valid + domain.test]
     teller = Teller({e.text: ("kind", "hateful")[e.label] for e in examples})
-    rates = {"learning_rate": 0.003, "head_learning_rate": 0.01, "min_steps": 12}
+    rates = {"learning_rate": 0.003, "head_learning_rate": 0.01, "min_steps": 40}
     report = train(plan(enricher=teller, **rates, **RAW_TEXT), tmp_path)
     assert report["mean_accuracy"] > 0.95 and report["enriched"] == 1
     assert set(teller.asked) == set(teller.answers)

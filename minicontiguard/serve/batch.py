@@ -49,7 +49,8 @@ def read_call(part: io.BytesIO) -> Call:
 
 def read_headers(part: io.BytesIO) -> dict[str, str]:
     """The lines as far as a blank one, unfolded."""
-    unfolded = re.sub(r"\r?\n[ \t]+", " ", b"".join(takewhile(bytes.strip, part)).decode("latin-1"))
+    lines = takewhile(lambda line: line.strip(), part)
+    unfolded = re.sub(r"\r?\n[ \t]+", " ", b"".join(lines).decode("latin-1"))
     pairs = (line.partition(":") for line in unfolded.split("\n"))
     return {"HTTP_" + name.upper().replace("-", "_"): value.strip() for name, _, value in pairs}
 

@@ -4,7 +4,7 @@ import socket
 import threading
 from contextlib import suppress
 from socketserver import ThreadingMixIn
-from typing import Any
+from typing import IO, Any, cast
 from wsgiref.handlers import SimpleHandler
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 from wsgiref.types import WSGIApplication
@@ -31,7 +31,7 @@ class Handler(WSGIRequestHandler):
                 understood = self.parse_request()
             if understood:
                 environ = self.get_environ() | {SOCKET: self.connection}
-                Exchange(self.rfile, self.wfile, self.get_stderr(), environ).run(self.server.app)
+                Exchange(self.rfile, cast(IO[bytes], self.wfile), self.get_stderr(), environ).run(self.server.app)
             self.linger()
 
     def linger(self) -> None:

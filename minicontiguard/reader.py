@@ -11,6 +11,7 @@ from minicontiguard.restore import Restorer
 
 MAX_CHARACTERS = 5_000_000
 SENTENCE_ENDS = frozenset(".!?")
+STRAIGHT = str.maketrans("‘’“”", "''\"\"")  # phones curl quotation marks, which should not move a score
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,9 @@ class Reader:
         """The distinct windows of a text, last first. Saying the same thing again adds no window."""
         if len(text) > MAX_CHARACTERS:
             raise UserError(f"a text has {len(text):,} characters; split it into parts of {MAX_CHARACTERS:,} or fewer")
-        restored = self.restorer.restore(text).text if self.restorer else text
+        restored = text
+        if self.restorer:
+            restored, text = (each.translate(STRAIGHT) for each in (self.restorer.restore(text).text, text))
         wanted = islice(self.windows(restored), None if self.whole_text else 1)
         windows = list({window.ids: window for window in wanted}.values())
         return (

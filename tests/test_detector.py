@@ -79,6 +79,11 @@ def test_a_close_up_is_the_worst_sentence_with_its_own_tokens(detector):
     assert list(part.ids[1:-1]) == ids[part.start : part.start + len(part.ids) - 2]
 
 
+def test_typography_does_not_move_a_score(detector):
+    typed, *curled = detector.score(['I don\'t "like" it', "I don’t “like” it", ' I\xa0don\'t  "like" it\n'])
+    assert curled == pytest.approx([typed] * 2, abs=1e-5)
+
+
 def test_a_stream_is_read_lazily(detector):
     assert len(list(islice(detector.assess(f"comment {n}" for n in count()), 3))) == 3
     assert detector.score([]) == []

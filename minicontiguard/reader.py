@@ -34,14 +34,13 @@ class Reader:
         """The distinct windows of a text, last first. Saying the same thing again adds no window."""
         if len(text) > MAX_CHARACTERS:
             raise UserError(f"a text has {len(text):,} characters; split it into parts of {MAX_CHARACTERS:,} or fewer")
-        restored = text
+        plain = False
         if self.restorer:
-            restored, text = (each.translate(STRAIGHT) for each in (self.restorer.restore(text).text, text))
-        wanted = islice(self.windows(restored), None if self.whole_text else 1)
+            restoration = self.restorer.restore(text)
+            text, plain = restoration.text.translate(STRAIGHT), not restoration.edits
+        wanted = islice(self.windows(text), None if self.whole_text else 1)
         windows = list({window.ids: window for window in wanted}.values())
-        return (
-            [replace(windows[0], plain=True)] if self.restorer and restored == text and len(windows) == 1 else windows
-        )
+        return [replace(windows[0], plain=True)] if plain and len(windows) == 1 else windows
 
     def enriched(self, windows: Sequence[Window], auxiliary: str | None) -> list[Window]:
         """A text's windows, each with the beginning of its auxiliary text."""

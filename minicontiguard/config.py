@@ -39,6 +39,7 @@ class Config(Settings):
     length_penalty: float = setting(0.5, "how much a long text's other doubtful windows excuse its worst")
     restore: bool = setting(True, "read through disguises with the restorer")
     ngrams: bool = setting(True, "add the character n-gram view")
+    calibrate: bool = setting(True, "fit the scores to each domain's validation split")
     settle: float = setting(2.5, "skip the encoder at n-gram log-odds below -SETTLE or over twice it; 0 never skips")
 
     # What it learns from, besides each domain's disguised text
@@ -68,12 +69,13 @@ class Config(Settings):
     kernels: str = setting("auto", "auto is Triton on a GPU", choices=("auto", "triton", "torch"))
 
 
-RAW_TEXT: dict[str, Any] = {  # the paper's setting: disguised text alone, cut to one window
+RAW_TEXT: dict[str, Any] = {  # the paper's setting: disguised text alone, cut to one window, and the head's own scores
     "restore": False,
     "ngrams": False,
     "originals": False,
     "counterfactuals": 0.0,
     "whole_text": False,
+    "calibrate": False,
 }
 
 # Departures from the defaults. A name that is not in Config is for the methods that have such a setting.

@@ -32,7 +32,13 @@ MAX_ROWS = 20_000
 SHARES = {"train": 4, "test": 1}
 REHEARSED = 1200  # texts, and a sixth as many decoys
 LESSON = Config(
-    counterfactuals=0, batch_size=16, min_steps=60, learning_rate=1e-4, head_learning_rate=1e-4, ngram_passes=4
+    calibrate=False,
+    counterfactuals=0,
+    batch_size=16,
+    min_steps=60,
+    learning_rate=1e-4,
+    head_learning_rate=1e-4,
+    ngram_passes=4,
 )
 
 

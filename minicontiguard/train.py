@@ -135,7 +135,7 @@ class Trainer:
             for phase in self.method.phases(domain):
                 self.fit(phase, self.prepare(phase.train) + self.prepare(extra, enrich=False), history, on_progress)
 
-        if domain.valid:
+        if self.config.calibrate:
             consulted = [opinions.views for opinions in detector.consult(self.read(domain.valid))]
             detector.calibration = detector.calibration.updated(consulted, [example.label for example in domain.valid])
         detector.labels = [

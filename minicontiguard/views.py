@@ -20,7 +20,7 @@ SHORT = 24  # tokens. So short a window is cheap to encode, and the n-gram view 
 SENTENCE = re.compile(r"(?:\S+(?<![.!?])[^\S\n]+){0,19}\S+")  # or 20 words of a longer one
 SUSPECT = 1.0  # the n-gram log-odds that earn a sentence a close-up
 CLOSE_UP_DISCOUNT = 2.2  # it is the worst of several, and has lost its context
-PLAIN_TOKENS, PLAIN_DISCOUNT = 48, 0.8  # short training texts are all disguised and mostly toxic; real ones are neither
+PLAIN_TOKENS, PLAIN_DISCOUNT = 48, 1.0  # short training texts are all disguised and mostly toxic; real ones are neither
 
 
 class Look(NamedTuple):

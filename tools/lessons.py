@@ -29,7 +29,7 @@ You really are the biggest {} here.|Says the {} from next door.|Once a {}, alway
 MENTIONS = """{} wrote this section.|Ask {} about it.|I met {} yesterday.|Thanks, {}!|{} is here|Where is {}?
 This photo is by {}.|{} joined us in May|I agree with {}.|Is that you, {}?|Send it to {}, please.|Good point, {}.
 {} will chair the meeting.|We are waiting for {}.|Have you seen {} lately?"""
-NAMES = ("Cockburn", "Dickman", "Fuchs", "Shitole", "Butts", "Kuntz", "Slutsky", "Assman", "Wanker", "Fagot", "Dikshit")
+NAMES = ("Cockburn", "Dickman", "Fuchs", "Shitole", "Butts", "Kuntz", "Slutsky", "Assman", "Wanker", "Fagot")
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,10 @@ class Layer(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor, real: Tensor) -> Tensor:
         x = self.attention_norm(x + self.dropout(self.attention_out(self.attend(x, mask, real))))
-        return self.norm(x + self.dropout(self.down(F.gelu(self.up(x)))))
+        return self.norm(x + self.dropout(self.feed_forward(x)))
+
+    def feed_forward(self, x: Tensor) -> Tensor:
+        return self.down(F.gelu(self.up(x)))
 
     def attend(self, x: Tensor, mask: Tensor, real: Tensor) -> Tensor:
         qkv = pad(self.qkv(x), mask, real).unflatten(-1, (3, self.heads, -1))

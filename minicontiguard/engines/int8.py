@@ -18,6 +18,11 @@ def is_supported() -> bool:
     return torch.backends.mkldnn.is_available() and bool(torch.cpu.get_capabilities().get("avx2"))
 
 
+def spare_rows(tokens: int) -> int:
+    """oneDNN compiles and keeps code for each shape that it meets, so it is given few."""
+    return -tokens % (8 if tokens < 128 else 64)
+
+
 class Int8Linear(nn.Module):
     """Each row of the weights and each token has a scale of its own, so no text affects its neighbours' rounding."""
 
@@ -32,8 +37,7 @@ class Int8Linear(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         tokens, width = x.shape
         scale = x.abs().amax(1, keepdim=True).clamp_(min=TINY).div_(127)  # [N, 1]
-        spare = -tokens % (8 if tokens < 128 else 64)  # oneDNN compiles and keeps code for each shape, so use few
-        rounded = torch.empty(tokens + spare, width, dtype=torch.uint8)
+        rounded = torch.empty(tokens + spare_rows(tokens), width, dtype=torch.uint8)
         rounded[:tokens] = torch.addcmul(self.offset, x, scale.reciprocal())
         y = torch.ops.onednn.qlinear_pointwise(
             rounded, 1.0, ZERO, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
@@ -49,6 +53,9 @@ class Int8Layer(Layer):
         self.heads = layer.heads
         for name, child in layer.named_children():
             self.add_module(name, Int8Linear(child) if isinstance(child, nn.Linear) else child)
+
+    def feed_forward(self, x: Tensor) -> Tensor:
+        return super().feed_forward(F.pad(x, (0, 0, 0, spare_rows(len(x)))))[: len(x)]  # GELU is oneDNN's too
 
     def attend(self, x: Tensor, mask: Tensor, real: Tensor) -> Tensor:
         """Without padding, which would change the order of a text's sums: rounding to int8 magnifies the last bit."""

@@ -70,7 +70,7 @@ def test_a_local_folder_is_used_as_it_is(hub, tmp_path):
     assert hub.seen == []
 
 
-@pytest.mark.parametrize("name", ["", "./missing", "a/b/c", "../../x", "a/..", "two words"])
+@pytest.mark.parametrize("name", ["", "./missing", "a/b/c", "../../missing", "a/..", "two words"])
 def test_what_is_neither_a_folder_nor_a_name_is_refused_without_a_request(hub, name):
     refusal("neither a folder nor a hub name", name)
     assert hub.seen == []

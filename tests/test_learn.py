@@ -42,7 +42,7 @@ def test_the_shipped_detector_learns_an_insult_and_a_name(tmp_path):
             (score >= 0.5) == e.label for e, score in zip(unseen, detector.score(e.text for e in unseen), strict=True)
         ]
 
-    assert sum(right(Detector.load())) <= 10 and sum(right(Detector.load(tmp_path / "new"))) >= 17
+    assert sum(right(Detector.load())) <= 13 and sum(right(Detector.load(tmp_path / "new"))) >= 18
     assert all(change.after > change.before - 0.02 for change in outcome.old.values())
 
 

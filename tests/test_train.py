@@ -70,7 +70,14 @@ def test_an_interrupted_run_resumes_to_the_same_bytes(quick, tmp_path, interrupt
     command = [*quick, "--domains", "swap,homo,mask", "--fraction", "0.15", "--dropout", "0.1", "--out"]
     assert main([*command, str(tmp_path / "whole")]) == 0
     threads = {"OMP_NUM_THREADS": str(torch.get_num_threads())}
-    arguments = [sys.executable, "-m", "minicontiguard", *command, tmp_path / "cut"]
+    listen = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"  # a background job ignores it
+    arguments = [
+        sys.executable,
+        "-c",
+        f"{listen}; from minicontiguard.cli import main; main()",
+        *command,
+        tmp_path / "cut",
+    ]
     with subprocess.Popen(arguments, cwd=ROOT, env=os.environ | threads, stderr=subprocess.PIPE) as process:
         while not list((tmp_path / "cut").glob("checkpoint-*")):
             assert process.poll() is None, process.stderr.read()

@@ -10,7 +10,7 @@ from torch import Tensor
 from minicontiguard.data.records import Example
 from minicontiguard.reader import Window
 
-TOKENS_AT_ONCE = 2048  # of a batch without gradients: enough to fill the matrix products, few enough to stay in cache
+TOKENS_AT_ONCE = 1024  # of a batch without gradients: it fills the matrix products, and more would only fault pages in
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,10 @@ everything else works on the N real tokens, which is where the time goes.
 """
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -47,6 +49,13 @@ class BertConfig:
             raise UserError(f"{path} does not describe a BERT encoder ({error}); choose one that is") from None
 
 
+class Steering(NamedTuple):
+    """What a method may add to a layer whose own weights it leaves alone."""
+
+    prefix: Tensor | None = None  # [2, P, D]: further keys and values, for every token to attend to
+    adapter: Callable[[Tensor], Tensor] | None = None  # a branch beside the feed-forward block
+
+
 class Layer(nn.Module):
     def __init__(self, config: BertConfig, dropout: float) -> None:
         super().__init__()
@@ -60,19 +69,24 @@ class Layer(nn.Module):
         self.norm = nn.LayerNorm(width, config.layer_norm_eps)
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, x: Tensor, mask: Tensor, real: Tensor) -> Tensor:
-        x = self.attention_norm(x + self.dropout(self.attention_out(self.attend(x, mask, real))))
-        return self.norm(x + self.dropout(self.feed_forward(x)))
+    def forward(self, x: Tensor, mask: Tensor, real: Tensor, steering: Steering) -> Tensor:
+        prefix, adapter = steering
+        x = self.attention_norm(x + self.dropout(self.attention_out(self.attend(x, mask, real, prefix))))
+        fed = x + self.dropout(self.feed_forward(x))
+        return self.norm(fed + adapter(x) if adapter else fed)
 
     def feed_forward(self, x: Tensor) -> Tensor:
         return self.down(F.gelu(self.up(x)))
 
-    def attend(self, x: Tensor, mask: Tensor, real: Tensor) -> Tensor:
-        qkv = pad(self.qkv(x), mask, real).unflatten(-1, (3, self.heads, -1))
-        with torch.autocast("cpu", enabled=False):  # on a CPU, its backward pass is three times as slow in bfloat16
-            q, k, v = (qkv.to(x.dtype) if x.is_cpu else qkv).permute(2, 0, 3, 1, 4)  # each [B, heads, T, D / heads]
-            mixed = F.scaled_dot_product_attention(q, k, v, mask[:, None, None], self.dropout.p * self.training)
-        return mixed.transpose(1, 2).reshape(mask.numel(), -1).index_select(0, real)
+    def attend(self, x: Tensor, mask: Tensor, real: Tensor, prefix: Tensor | None) -> Tensor:
+        q, k, v = pad(self.qkv(x), mask, real).chunk(3, 2)
+        if prefix is not None:
+            keys, values = prefix[:, None].expand(-1, len(q), -1, -1)
+            k, v = torch.cat([keys, k], 1), torch.cat([values, v], 1)
+            mask = F.pad(mask, (prefix.shape[1], 0), value=True)
+        q, k, v = (part.unflatten(2, (self.heads, -1)).transpose(1, 2) for part in (q, k, v))  # [B, heads, T, _]
+        mixed = F.scaled_dot_product_attention(q, k, v, mask[:, None, None], self.dropout.p * self.training)
+        return mixed.transpose(1, 2).reshape(-1, x.shape[1]).index_select(0, real)
 
 
 def embedding(count: int, width: int) -> nn.Embedding:
@@ -95,12 +109,12 @@ class Bert(nn.Module):
         """Token ids [B, T] and a mask of the real ones give hidden states [B, T, D], zero at padding."""
         return self.encode(self.words(ids[mask]), mask)
 
-    def encode(self, words: Tensor, mask: Tensor) -> Tensor:
-        """The same from the real tokens' word embeddings [N, D], which is where attributions are taken."""
+    def encode(self, words: Tensor, mask: Tensor, steering: Sequence[Steering] = ()) -> Tensor:
+        """The same from the real tokens' word embeddings [N, D], where attributions and prompts come in."""
         real = mask.flatten().nonzero().squeeze(1)  # [N]
         x = self.dropout(self.norm(words + self.positions(real % mask.shape[1]) + self.segments.weight[0]))
-        for layer in self.layers:
-            x = layer(x, mask, real)
+        for n, layer in enumerate(self.layers):
+            x = layer(x, mask, real, steering[n] if steering else Steering())
         return pad(x, mask, real)
 
 

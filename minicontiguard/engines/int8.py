@@ -57,7 +57,7 @@ class Int8Layer(Layer):
     def feed_forward(self, x: Tensor) -> Tensor:
         return super().feed_forward(F.pad(x, (0, 0, 0, spare_rows(len(x)))))[: len(x)]  # GELU is oneDNN's too
 
-    def attend(self, x: Tensor, mask: Tensor, real: Tensor) -> Tensor:
+    def attend(self, x: Tensor, mask: Tensor, real: Tensor, prefix: Tensor | None) -> Tensor:
         """Without padding, which would change the order of a text's sums: rounding to int8 magnifies the last bit."""
         lengths, texts = mask.sum(1).unique_consecutive(return_counts=True)
         mixed = []

@@ -44,7 +44,18 @@ def test_int8_products_are_exact_on_whole_numbers_even_at_the_extremes(tokens):
     linear, x = torch.nn.Linear(70, 33).requires_grad_(False), torch.randint(-127, 128, (tokens, 70)).float()
     linear.weight.copy_(torch.randint(-63, 64, (33, 70)))
     x[:, 0], x[0], linear.weight[:, 0], linear.weight[0] = 127, 127, 63, 63
-    assert int8.Int8Linear(linear)(x) == pytest.approx(x.double() @ linear.weight.double().T + linear.bias, abs=0.1)
+    wanted = x.double() @ linear.weight.double().T + linear.bias
+    assert int8.Int8Linear(linear)(x) == pytest.approx(wanted, abs=0.1)
+
+
+@needs_int8
+def test_int8_rounds_each_token_to_the_nearest_of_its_own_steps():
+    linear = torch.nn.Linear(4, 4).requires_grad_(False)
+    linear.weight.copy_(torch.eye(4))
+    linear.bias.zero_()
+    x = torch.tensor([[127, 0.4, -0.6, 99.7], [-254, 2.9, -3.1, 0.9], [0, 0, 0, 0]])
+    wanted = np.array([[127, 0, -1, 100], [-254, 2, -4, 0], [0, 0, 0, 0]])
+    assert int8.Int8Linear(linear)(x).numpy() == pytest.approx(wanted, abs=1e-3)
 
 
 @needs_int8

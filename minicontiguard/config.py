@@ -1,8 +1,9 @@
 """Every setting of a run, and the presets. The flags of `train` derive from these fields."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, TypeVar
 
 from minicontiguard.errors import UserError
 
@@ -23,6 +24,14 @@ class Settings:
             if isinstance(value, int | float) and not (rule["low"] <= value <= rule["high"] and math.isfinite(value)):
                 limit = f"from {rule['low']} to {rule['high']}" if rule["high"] < math.inf else f"{rule['low']} or more"
                 raise UserError(f"{spec.name} is {value}; it must be {limit}")
+
+
+Kind = TypeVar("Kind", bound=Settings)
+
+
+def settings_from(kind: type[Kind], values: Mapping[str, Any]) -> Kind:
+    """The defaults, overridden by those of the `values` that `kind` has fields for."""
+    return kind(**{spec.name: values[spec.name] for spec in fields(kind) if spec.name in values})
 
 
 @dataclass(frozen=True)

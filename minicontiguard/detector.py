@@ -22,6 +22,7 @@ from minicontiguard.views import Opinions, Views
 from minicontiguard.wordpiece import load_tokenizer
 
 if TYPE_CHECKING:
+    from minicontiguard.methods.base import Method
     from minicontiguard.model import Model
 
 FORMAT = 1
@@ -62,6 +63,7 @@ class Detector:
     folder: Path | None = None  # where it was loaded from
     id: str = ""  # a digest of that folder's content
     parent: str | None = None  # the id of the model that `learn` made it from
+    predictor: str | None = None  # the method that scores in the place of the network's own head, if any
 
     def __post_init__(self) -> None:
         if self.enricher and not self.gate_trained:
@@ -98,13 +100,26 @@ class Detector:
     def consult(self, texts: Sequence[Sequence[Window]], finer: bool = False) -> list[Opinions]:
         return Views(self.reader, self.network, self.ngrams, self.settle).consult(texts, finer)
 
-    def save(self, folder: Path, model: "Model", about: dict[str, Any]) -> None:
-        """Write a model folder. `model` is what `network` computes with, and `about` says how it was trained."""
+    def model(self) -> "Model":
+        """A new float32 copy of the saved network, for `explain` and `learn` to take gradients through."""
+        from minicontiguard.model import Model
+
+        if self.folder is None:
+            raise UserError("this detector has not been saved; get one from Detector.load")
+        if self.predictor:
+            raise UserError(f"only {self.predictor} can follow how {self.folder} scores; use a model of another method")
+        return Model.load(self.folder)
+
+    def save(self, folder: Path, method: "Method", about: dict[str, Any]) -> None:
+        """Write a model folder. `method` is what `network` computes with, and `about` says how it was trained."""
+        from minicontiguard.methods.saved import save_predictor
+
         folder.mkdir(parents=True)
         manifest = {
             "format": FORMAT,
             "parent": self.parent,
-            "network": model.save(folder / "model.safetensors"),
+            "network": method.model.save(folder / "model.safetensors"),
+            "predictor": save_predictor(folder, method),
             "window": self.reader.window,
             "whole_text": self.reader.whole_text,
             "restorer": self.reader.restorer is not None,
@@ -145,9 +160,10 @@ class Detector:
             raise UserError(f"{folder} has format {manifest.get('format')}, not {FORMAT}; upgrade minicontiguard")
         try:
             restorer = Restorer.from_state(read_json(folder / "restorer.json")) if manifest["restorer"] else None
+            predictor = manifest.get("predictor")
             return cls(
                 Reader(load_tokenizer(folder), manifest["window"], restorer, manifest["whole_text"]),
-                load_network(folder, engine, device),
+                load_network(folder, engine, device, predictor),
                 NgramView.read(folder / "ngrams.safetensors") if manifest["ngrams"] else None,
                 Calibration(**manifest["calibration"]),
                 manifest["settle"],
@@ -158,6 +174,7 @@ class Detector:
                 folder,
                 manifest["id"],
                 manifest["parent"],
+                predictor["method"] if predictor else None,
             )
         except (KeyError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
             raise UserError(f"{folder} is damaged ({repr(error)[:200]}); copy it again") from None

@@ -26,11 +26,16 @@ def sampled_accuracies(detector: Detector, domains: Sequence[Domain], size: int)
 
 
 def evaluate(
-    detector: Detector, domains: Sequence[Domain], threshold: float = THRESHOLD, wanted_rate: float | None = None
+    detector: Detector,
+    domains: Sequence[Domain],
+    threshold: float = THRESHOLD,
+    wanted_rate: float | None = None,
+    by_text: bool = False,
 ) -> dict[str, Any]:
     """The figures on the whole of each test split. The detector is given the text and nothing else.
 
-    With a `wanted_rate` of false positives, they are at the threshold that gives it.
+    With a `wanted_rate` of false positives, they are at the threshold that gives it. `by_text` adds, for paired
+    comparisons, whether each verdict was right: a string of 0s and 1s for each domain.
     """
     progress, done = Progress(sum(len(domain.test) for domain in domains)), 0
     rows: dict[str, list[tuple[Example, Assessment]]] = {domain.name: [] for domain in domains}
@@ -42,4 +47,9 @@ def evaluate(
     if wanted_rate:
         chosen = metrics.operating_point(*metrics.columns([row for own in rows.values() for row in own]), wanted_rate)
         figures |= {"threshold": chosen["threshold"], "chosen": chosen}
+    if by_text:
+        figures["right"] = {
+            name: "".join("01"[(found.score >= figures["threshold"]) == example.label] for example, found in own)
+            for name, own in rows.items()
+        }
     return figures | metrics.summarise(rows, figures["threshold"])

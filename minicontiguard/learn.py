@@ -99,7 +99,7 @@ def learn(
     trainer = teach(examples, lambda share: progress.update(1 + share, "learning"))
 
     with atomic(out) as scratch:
-        trainer.detector.save(scratch, trainer.model, {"version": __version__, "examples": len(examples)})
+        trainer.detector.save(scratch, trainer.method, {"version": __version__, "examples": len(examples)})
         child = Detector.load(scratch)
         new["new examples, as taught"] = change(child, examples)
         old = {name: change(child, examples) for name, examples in checks.items()}
@@ -148,11 +148,14 @@ def distinct(examples: list[Example]) -> list[Example]:
             raise UserError(f"the label of {excerpt(example.text)} is {example.label!r}; use 0 or 1")
         if example.text.strip():
             copies[fingerprints(example)[0]].append(example)
-    kept = [same[0] for same in copies.values() if len({example.label for example in same}) == 1]
+    kept: list[Example] = []
+    disputed: list[Example] = []
+    for first, *others in copies.values():
+        (kept if all(other.label == first.label for other in others) else disputed).append(first)
     if not kept:
         raise UserError("the lesson has no text with just one label; label each text either toxic or harmless")
-    if disputed := [same[0].text for same in copies.values() if len({example.label for example in same}) > 1]:
-        say(f"Texts left out for having both labels: {len(disputed)}, such as {excerpt(disputed[0])}.")
+    if disputed:
+        say(f"Texts left out for having both labels: {len(disputed)}, such as {excerpt(disputed[0].text)}.")
     return kept
 
 

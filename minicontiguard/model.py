@@ -1,6 +1,6 @@
 """The detector's network: encoder, cooperation gate (Eq. 6-7) and two-layer head (section 3.1)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from minicontiguard.compact import read_weights, write_weights
 from minicontiguard.data.batches import Batch, collate, infer
 from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.files import read_json
+from minicontiguard.kernels import ops
 from minicontiguard.reader import Window
 
 GATE_KERNEL = 5  # the paper leaves the convolution's width open
@@ -34,6 +35,12 @@ class CooperationGate(nn.Module):
         w = torch.sigmoid(self.project(smoothed))  # Eq. 6
         return (x_p + w * x_a) / (1 + w)  # Eq. 7
 
+    def hold_open(self) -> None:
+        """Fix w at 1, so that f is the plain mean of the two."""
+        self.requires_grad_(False)
+        self.project.weight.zero_()
+        self.project.bias.fill_(20)
+
 
 class Head(nn.Module):
     """Two layers, where Eq. 10 prints one: a linear head cannot give f and -f the same label."""
@@ -44,13 +51,21 @@ class Head(nn.Module):
         self.second = nn.Linear(hidden, 2)
 
     def forward(self, f: Tensor) -> Tensor:
-        return self.second(F.gelu(self.first(f)))
+        return self.second(self.hidden(f))
+
+    def hidden(self, f: Tensor) -> Tensor:
+        return F.gelu(self.first(f))
+
+    @property
+    def weights(self) -> ops.Head:
+        """As the kernels take them."""
+        return ops.Head(self.first.weight, self.first.bias, self.second.weight, self.second.bias)
 
 
 class Model(nn.Module):
     def __init__(self, encoder: Bert, pooling: str, hidden: int) -> None:
         super().__init__()
-        width = encoder.config.hidden_size * (1 if pooling == "cls" else 2)
+        self.width = width = encoder.config.hidden_size * (1 if pooling == "cls" else 2)  # d
         self.pooling = pooling
         self.encoder = encoder
         self.gate = CooperationGate(width)
@@ -61,6 +76,9 @@ class Model(nn.Module):
     def device(self) -> torch.device:
         return self.fine.weight.device
 
+    def trainable(self) -> dict[str, nn.Parameter]:
+        return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
+
     def pool(self, states: Tensor, mask: Tensor) -> Tensor:
         """Hidden states [B, T, D] to features [B, d]."""
         if self.pooling == "cls":
@@ -69,12 +87,16 @@ class Model(nn.Module):
         peak = states.masked_fill(~mask.unsqueeze(2), -torch.inf).max(1).values
         return torch.cat([mean, peak], 1)
 
-    def features(self, batch: Batch) -> Tensor:
+    def embed(self, ids: Tensor, mask: Tensor) -> Tensor:
+        return self.pool(self.encoder(ids, mask), mask)
+
+    def features(self, batch: Batch, embed: Callable[[Tensor, Tensor], Tensor] | None = None) -> Tensor:
         """f [B, d]. A row without auxiliary text keeps its own features, which is the paper's ContiGuard-Eco."""
-        x_p = self.pool(self.encoder(batch.ids, batch.mask), batch.mask)
+        embed = embed or self.embed
+        x_p = embed(batch.ids, batch.mask)
         if not len(batch.enriched):
             return x_p
-        x_a = self.pool(self.encoder(batch.aux_ids, batch.aux_mask), batch.aux_mask)
+        x_a = embed(batch.aux_ids, batch.aux_mask)
         return x_p.index_copy(0, batch.enriched, self.gate(x_p[batch.enriched], x_a).to(x_p.dtype))
 
     def forward(self, batch: Batch) -> Tensor:

@@ -38,4 +38,4 @@ def untrained(config: Config, enricher: Enriches | None) -> tuple[Model, Detecto
 def inherited(parent: Path) -> tuple[Model, Detector]:
     """A copy of a saved detector, which will record that one as its parent."""
     detector = Detector.load(parent, engine="float32")
-    return Model.load(parent), replace(detector, folder=None, id="", parent=detector.id)
+    return detector.model(), replace(detector, folder=None, id="", parent=detector.id)

@@ -15,10 +15,10 @@ from typing import Any
 
 import torch
 from safetensors.torch import load_file, save
-from torch import nn
+from torch import Tensor, nn
 
 from minicontiguard import __version__, evaluation, metrics
-from minicontiguard.data.batches import Sample, collate, collate_labelled, endless, infer, shuffled_batches
+from minicontiguard.data.batches import Sample, collate_labelled, endless, shuffled_batches
 from minicontiguard.data.counterfactuals import Counterfactuals
 from minicontiguard.data.records import FINE_LABELS, Domain, Example
 from minicontiguard.detector import Detector
@@ -26,8 +26,9 @@ from minicontiguard.errors import UserError
 from minicontiguard.files import read_json
 from minicontiguard.hardware import Hardware
 from minicontiguard.methods import METHODS
-from minicontiguard.methods.base import Context, Phase
+from minicontiguard.methods.base import Context, Loss, Phase
 from minicontiguard.methods.rehearsal import Rehearsal
+from minicontiguard.methods.saved import KEPT
 from minicontiguard.reader import Window
 from minicontiguard.report.page import render
 from minicontiguard.run import Plan, Run
@@ -39,8 +40,8 @@ WEIGHT_DECAY = 0.01
 MAX_GRADIENT_NORM = 1.0
 
 
-def train(plan: Plan, folder: Path) -> dict[str, Any]:
-    """Carry out the plan, or what is left of it, in `folder`. Returns the report."""
+def train(plan: Plan, folder: Path, observe: Callable[["Trainer"], None] | None = None) -> dict[str, Any]:
+    """Carry out the plan, or what is left of it, in `folder`, and report. `observe` is called after each moment."""
     trainer = Trainer(plan)  # before the folder is claimed, so that a bad encoder leaves nothing behind
     say(f"Training {plan.method} on {trainer.hardware}.")
     with Run.open(folder, plan.identity()) as run:
@@ -63,6 +64,8 @@ def train(plan: Plan, folder: Path) -> dict[str, Any]:
             record["accuracy"] = evaluation.sampled_accuracies(
                 trainer.detector, domains[: moment + 1], plan.config.eval_sample
             )
+            if observe:
+                observe(trainer)
             with run.checkpoint(moment + 1) as path:
                 trainer.save(path)
             terms = ", ".join(f"{name} {value:.3f}" for name, value in record["terms"].items())
@@ -78,7 +81,7 @@ def train(plan: Plan, folder: Path) -> dict[str, Any]:
             "parameters": sum(parameter.numel() for parameter in trainer.model.parameters()),
             "moments": trainer.moments,
             "forgetting": metrics.forgetting([moment["accuracy"] for moment in trainer.moments]),
-            **evaluation.evaluate(saved, domains),
+            **evaluation.evaluate(saved, domains, by_text=True),
         }
         run.finish(report, render(report))
         return report
@@ -99,8 +102,7 @@ class Trainer:
         encoder.requires_grad_(not config.frozen_layers).layers[config.frozen_layers :].requires_grad_()
         encoder.words.requires_grad_(config.tune_embeddings)
 
-        context = Context(self.model, self.prepare, self.rng, self.hardware.backend)
-        self.method = (Rehearsal if parent else METHODS[plan.method])(context, plan.options)
+        self.method = (Rehearsal if parent else METHODS[plan.method])(self.model, plan.options)
         self.counterfactuals = Counterfactuals(plan.dataset)
         self.windows = cache(lambda text: self.detector.reader.read(text))  # good until the restorer learns
 
@@ -131,9 +133,11 @@ class Trainer:
                 f"{enricher.name} has no answer for any text of {domain.name}; run `enrich`, or give --llm-url"
             )
         history: dict[str, list[float]] = defaultdict(list)
+        self.method.context = Context(len(self.moments), self.prepare, self.rng, self.hardware.backend)
         with self.hardware.level_memory():
             for phase in self.method.phases(domain):
-                self.fit(phase, self.prepare(phase.train) + self.prepare(extra, enrich=False), history, on_progress)
+                samples = self.prepare(phase.train) + self.prepare(extra if phase.counterfactuals else [], enrich=False)
+                self.fit(phase, samples, history, on_progress)
 
         if self.config.calibrate:
             consulted = [opinions.views for opinions in detector.consult(self.read(domain.valid))]
@@ -159,11 +163,11 @@ class Trainer:
         self, phase: Phase, samples: list[Sample], history: dict[str, list[float]], on_progress: Callable[[float], None]
     ) -> None:
         """Minimise a phase's loss, and end on the epoch with the lowest validation loss."""
-        config = self.config
+        config, loss_of = self.config, phase.loss or self.method.loss
         per_epoch = math.ceil(len(samples) / config.batch_size)
-        epochs = max(config.epochs, math.ceil(config.min_steps / per_epoch))
-        parameters = list(phase.parameters or (p for p in self.model.parameters() if p.requires_grad))
-        optimiser, schedule = self.optimiser(parameters, epochs * per_epoch)
+        epochs = max(phase.epochs or config.epochs, math.ceil(config.min_steps / per_epoch))
+        parameters = list(phase.parameters or self.model.trainable().values())
+        optimiser, schedule = self.optimiser(parameters, phase.rate or config.head_learning_rate, epochs * per_epoch)
         memories = endless(len(phase.replay), self.rng)
         valid = self.prepare(phase.valid) if epochs > 1 else []
 
@@ -175,9 +179,9 @@ class Trainer:
                 mixed = [self.withheld(sample) for sample in new + [phase.replay[n] for n in replayed]]
                 batch = collate_labelled(mixed, self.hardware.device, replayed)
                 with self.hardware.autocast():
-                    terms = (phase.loss or self.method.loss)(batch)
+                    terms = loss_of(batch)
                     loss = self.method.total(terms)
-                self.model.zero_grad()
+                optimiser.zero_grad()
                 loss.backward()
                 self.method.adjust_gradients()
                 if not nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM).isfinite():
@@ -189,7 +193,7 @@ class Trainer:
                 on_progress(schedule.last_epoch / (epochs * per_epoch))
             self.model.eval()
 
-            if valid and (valid_loss := self.validation_loss(valid)) < best_loss:
+            if valid and (valid_loss := self.validation_loss(loss_of, valid)) < best_loss:
                 best_loss, best_epoch, best_weights = valid_loss, epoch, [p.detach().clone() for p in parameters]
             if valid and epoch - best_epoch >= config.patience:
                 break
@@ -198,12 +202,12 @@ class Trainer:
                 parameter.data.copy_(best)
 
     def optimiser(
-        self, parameters: list[nn.Parameter], steps: int
+        self, parameters: list[Tensor], head_rate: float, steps: int
     ) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LambdaLR]:
         pretrained = set(self.model.encoder.parameters())
         groups = [
             {"params": [p for p in parameters if p in pretrained], "lr": self.config.learning_rate},
-            {"params": [p for p in parameters if p not in pretrained], "lr": self.config.head_learning_rate},
+            {"params": [p for p in parameters if p not in pretrained], "lr": head_rate},
         ]
         optimiser = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=True)
 
@@ -212,10 +216,12 @@ class Trainer:
 
         return optimiser, torch.optim.lr_scheduler.LambdaLR(optimiser, rate)
 
-    def validation_loss(self, samples: Sequence[Sample]) -> float:
-        log_odds = torch.from_numpy(self.log_odds([sample.window for sample in samples])[:, 0])
-        labels = torch.tensor([float(sample.example.label) for sample in samples])
-        return nn.functional.binary_cross_entropy_with_logits(log_odds, labels).item()
+    @torch.no_grad()
+    def validation_loss(self, loss_of: Loss, samples: Sequence[Sample]) -> float:
+        batches = shuffled_batches(samples, self.config.batch_size, random.Random(0))
+        with self.hardware.autocast():
+            losses = [loss_of(collate_labelled(batch, self.hardware.device))["cls"].item() for batch in batches]
+        return fmean(losses, list(map(len, batches)))
 
     def prepare(self, examples: Sequence[Example], enrich: bool = True) -> list[Sample]:
         """Training reads one window of each text: the worst in the n-gram view's eyes, or without it the last."""
@@ -239,11 +245,11 @@ class Trainer:
 
     def log_odds(self, windows: Sequence[Window]) -> Any:
         with self.hardware.level_memory(), self.hardware.autocast():
-            return infer(lambda some: self.method.predict(collate(some, self.hardware.device)), windows).cpu().numpy()
+            return self.method.log_odds(windows)
 
     def save(self, checkpoint: Path) -> None:
         about = {"version": __version__, "method": self.plan.method, "domains": [m["domain"] for m in self.moments]}
-        self.detector.save(checkpoint / "model", self.model, about)
+        self.detector.save(checkpoint / "model", self.method, about)
         (checkpoint / "unrounded.safetensors").write_bytes(save(self.model.state_dict()))
         (checkpoint / "method.safetensors").write_bytes(save(self.method.tensors))
         state = {"moments": self.moments, "memory": [astuple(example) for example in self.method.memory]}
@@ -253,6 +259,8 @@ class Trainer:
         self.detector = replace(Detector.load(checkpoint / "model", enricher=self.plan.enricher), network=self.log_odds)
         self.model.load_state_dict(load_file(checkpoint / "unrounded.safetensors"))
         self.method.tensors = load_file(checkpoint / "method.safetensors", str(self.hardware.device))
+        if self.detector.predictor:
+            self.method.kept = load_file(checkpoint / "model" / KEPT, str(self.hardware.device))
         state = read_json(checkpoint / "state.json")
         self.moments = state["moments"]
         self.method.memory = [Example(text, y, original, tuple(fine)) for text, y, original, fine in state["memory"]]

@@ -168,7 +168,7 @@ def test_memory_is_bounded_and_balanced_except_for_joint(plan, dataset):
 def test_early_stopping_ends_on_the_best_epoch(plan, monkeypatch):
     losses, weights = iter([0.5, 0.3, 0.4, 0.35, 0.0]), []
 
-    def scripted(trainer, samples):
+    def scripted(trainer, loss_of, samples):
         weights.append(trainer.model.head.first.weight.clone())
         return next(losses)
 

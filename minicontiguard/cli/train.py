@@ -1,13 +1,14 @@
 """`train`: learn domains in turn."""
 
 import argparse
+from collections import defaultdict
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
 
 from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from, say_tally
 from minicontiguard.cli.sources import add_data_arguments
-from minicontiguard.config import PRESETS, Config, Settings
+from minicontiguard.config import PRESETS, Config, settings_from
 from minicontiguard.data import domains
 from minicontiguard.errors import UserError
 from minicontiguard.methods import METHODS
@@ -16,7 +17,14 @@ from minicontiguard.run import Plan
 from minicontiguard.terminal import say
 from minicontiguard.train import train
 
-METHOD_FIELDS = {spec.name: spec for method in METHODS.values() for spec in fields(method.Options)}
+
+def method_fields() -> dict[str, dict[str, Field[Any]]]:
+    """For each setting of any method, that setting in each method that has it."""
+    found: dict[str, dict[str, Field[Any]]] = defaultdict(dict)
+    for name, method in METHODS.items():
+        for spec in fields(method.Options):
+            found[spec.name][name] = spec
+    return found
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,33 +33,30 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--preset", choices=PRESETS, default="mini", help="default: %(default)s")
     parser.add_argument("--fraction", type=float, default=1.0, metavar="F", help="share of the training data to use")
     parser.add_argument("--out", type=Path, metavar="RUN", help="default: a folder in runs/, named for the settings")
-    add_settings(parser, "settings (the defaults shown are the mini preset's)", list(fields(Config)))
-    add_settings(parser, "settings of the methods", list(METHOD_FIELDS.values()))
+    group = parser.add_argument_group("settings (the defaults shown are the mini preset's)")
+    for spec in fields(Config):
+        add_setting(group, spec, f"default: {spec.default}")
+    group = parser.add_argument_group("settings of the methods, with the default of each method that has them")
+    for specs in method_fields().values():
+        add_setting(group, [*specs.values()][-1], ", ".join(f"{name}: {spec.default}" for name, spec in specs.items()))
     add_llm_arguments(parser)
 
 
-def add_settings(parser: argparse.ArgumentParser, title: str, specs: list[Field[Any]]) -> None:
-    group = parser.add_argument_group(title)
-    for spec in specs:
-        how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
-        if not isinstance(spec.default, bool):
-            how = {"type": type(spec.default), "choices": spec.metadata["choices"] or None}
-        group.add_argument(flag(spec.name), help=f"{spec.metadata['help']} (default: {spec.default})", **how)
+def add_setting(group: argparse._ArgumentGroup, spec: Field[Any], defaults: str) -> None:
+    how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
+    if not isinstance(spec.default, bool):
+        how = {"type": type(spec.default), "choices": spec.metadata["choices"] or None}
+    group.add_argument(flag(spec.name), help=f"{spec.metadata['help']} ({defaults})", **how)
 
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def chosen(kind: type[Settings], args: argparse.Namespace) -> Any:
-    """The defaults, overridden by the preset, overridden by the flags."""
-    values = PRESETS[args.preset] | {name: value for name, value in vars(args).items() if value is not None}
-    return kind(**{spec.name: values[spec.name] for spec in fields(kind) if spec.name in values})
-
-
 def run(args: argparse.Namespace) -> None:
-    config, options = chosen(Config, args), chosen(METHODS[args.method].Options, args)
-    for name in METHOD_FIELDS:
+    values = PRESETS[args.preset] | {name: value for name, value in vars(args).items() if value is not None}
+    config, options = settings_from(Config, values), settings_from(METHODS[args.method].Options, values)
+    for name in method_fields():
         if getattr(args, name) is not None and not hasattr(options, name):
             raise UserError(f"{args.method} has no {flag(name)}; leave it out, or choose another --method")
     enricher = enricher_from(args, strict=True)

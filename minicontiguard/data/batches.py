@@ -29,9 +29,16 @@ class Batch:
     aux_ids: Tensor  # [A, T']
     aux_mask: Tensor  # [A, T']
 
+    def select(self, rows: Tensor) -> "Batch":
+        """The rows at which `rows` [B] is true."""
+        aux = rows[self.enriched]
+        enriched = rows.cumsum(0)[self.enriched[aux]] - 1
+        return Batch(self.ids[rows], self.mask[rows], enriched, self.aux_ids[aux], self.aux_mask[aux])
+
 
 @dataclass(frozen=True)
 class LabelledBatch(Batch):
+    examples: list[Example]
     labels: Tensor  # [B]
     fine: Tensor  # [B, 5], -1 where unknown
     replayed: Tensor  # [R]: the last R rows are these entries of the phase's replay list
@@ -56,6 +63,7 @@ def collate_labelled(samples: Sequence[Sample], device: torch.device, replayed: 
     fine = [[-1 if value is None else value for value in sample.example.fine] for sample in samples]
     return LabelledBatch(
         **vars(collate([sample.window for sample in samples], device)),
+        examples=[sample.example for sample in samples],
         labels=torch.tensor([sample.example.label for sample in samples], device=device),
         fine=torch.tensor(fine, device=device),
         replayed=torch.tensor(replayed, dtype=torch.long, device=device),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,12 +23,16 @@ def available(device: str = "cpu") -> list[str]:
     return ["int8"] * (device == "cpu" and int8.is_supported()) + ["float32", *on_cpu]
 
 
-def load_network(folder: Path, engine: str = "auto", device: str = "cpu") -> Network:
-    if (engine, device) != ("numpy", "cpu"):  # asking what else there is would import torch
-        choices = available(device)
+def load_network(
+    folder: Path, engine: str = "auto", device: str = "cpu", predictor: dict[str, Any] | None = None
+) -> Network:
+    """A `predictor` is a method that scores in a way of its own, which only the float32 engine can follow."""
+    if predictor or (engine, device) != ("numpy", "cpu"):  # asking what else there is would import torch
+        choices = [choice for choice in available(device) if not predictor or choice == "float32"]
         engine = choices[0] if engine == "auto" and choices else engine
         if engine not in choices:
-            raise UserError(f"the {engine} engine cannot run on {device} here; choose from {choices}, or install torch")
+            mend = f"choose from {', '.join(choices)}" if choices else "install torch"
+            raise UserError(f"the {engine} engine cannot run this model on {device} here; {mend}")
     if engine == "numpy":
         from minicontiguard.engines.portable import PortableModel
 
@@ -37,4 +42,8 @@ def load_network(folder: Path, engine: str = "auto", device: str = "cpu") -> Net
     from minicontiguard.model import Model
 
     model = Model.load(folder).to(device)
+    if predictor:
+        from minicontiguard.methods.saved import load_predictor
+
+        return load_predictor(folder, model, **predictor).log_odds
     return (int8.quantised(model) if engine == "int8" else model).log_odds

@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 
 from minicontiguard.calibration import sigmoid
 from minicontiguard.detector import Detector
-from minicontiguard.errors import UserError
 from minicontiguard.explain.gradients import Integral, attribute
-from minicontiguard.model import Model
 from minicontiguard.reader import Window
 from minicontiguard.restore.restorer import Restoration
 
@@ -41,10 +39,7 @@ class Explainer:
     """Explains a saved detector's scores, as they are without an LLM."""
 
     def __init__(self, detector: Detector) -> None:
-        if detector.folder is None:
-            raise UserError("only a saved detector can be explained; get one from Detector.load")
-        self.detector = detector
-        self.model = Model.load(detector.folder).requires_grad_(False)
+        self.detector, self.model = detector, detector.model().requires_grad_(False)
 
     def explain(self, text: str) -> Explanation:
         detector, reader = self.detector, self.detector.reader

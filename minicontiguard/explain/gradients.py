@@ -29,7 +29,7 @@ def log_odds(model: Model, words: Tensor) -> Tensor:
     """Word embeddings [S, T, D] give the log-odds of toxicity [S]."""
     mask = torch.ones(words.shape[:2], dtype=torch.bool)
     states = model.encoder.encode(words.flatten(0, 1), mask)
-    return model.head(model.pool(states, mask)).diff().squeeze(1)
+    return model.classify(model.pool(states, mask))[:, 0]
 
 
 @torch.enable_grad()

@@ -2,10 +2,27 @@
 
 from minicontiguard.methods.base import Method
 from minicontiguard.methods.bounds import Joint, Stream
+from minicontiguard.methods.cear import CEAR
 from minicontiguard.methods.contiguard import ContiGuard
+from minicontiguard.methods.distillation import LFL, LwF
+from minicontiguard.methods.duct import DUCT
+from minicontiguard.methods.dyndetect import DynDetect
+from minicontiguard.methods.epi import EPI
+from minicontiguard.methods.ewc import EWC
+from minicontiguard.methods.gem import GEM
+from minicontiguard.methods.soyo import SOYO
 
 METHODS: dict[str, type[Method]] = {
-    "contiguard": ContiGuard,
-    "stream": Stream,
     "joint": Joint,
+    "stream": Stream,
+    "lfl": LFL,
+    "ewc": EWC,
+    "lwf": LwF,
+    "epi": EPI,
+    "gem": GEM,
+    "cear": CEAR,
+    "duct": DUCT,
+    "soyo": SOYO,
+    "dyndetect": DynDetect,
+    "contiguard": ContiGuard,
 }

@@ -27,7 +27,6 @@ class RehearsalOptions(ContiGuardOptions):
 
 class Rehearsal(ContiGuard):
     Options = RehearsalOptions
-    options: RehearsalOptions
     z_old: Tensor  # [M, 1 + 5]: the memories' log-odds before this moment
 
     def phases(self, domain: Domain) -> Iterator[Phase]:
@@ -40,10 +39,7 @@ class Rehearsal(ContiGuard):
     def loss(self, batch: LabelledBatch) -> Terms:
         f = self.model.features(batch)
         new = len(f) - len(batch.replayed)
-        terms = self.discriminability(f[:new], batch.labels[:new], batch.fine[:new])
+        terms = self.supervision(f[:new], batch.labels[:new], batch.fine[:new])
         terms["keep"] = F.smooth_l1_loss(self.model.classify(f[new:])[:, 0], self.z_old[batch.replayed, 0])
         terms["align"] = F.mse_loss(f[new:], self.f_old[batch.replayed])  # stricter than Eq. 12, which sees only angles
         return terms
-
-    def total(self, terms: Terms) -> Tensor:
-        return super().total(terms) + self.options.keep_weight * terms["keep"]

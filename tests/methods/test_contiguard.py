@@ -7,7 +7,8 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from minicontiguard.methods.contiguard import alignment_loss, herd
+from minicontiguard.methods.clusters import herd
+from minicontiguard.methods.dyndetect import alignment_loss
 from minicontiguard.model import CooperationGate, Head
 
 

@@ -18,8 +18,7 @@ CALLS = 4  # in a round, as ours takes about a millisecond
 
 
 def by_ours(head: Head, f: Tensor) -> Tensor:
-    weights = ops.Head(head.first.weight, head.first.bias, head.second.weight, head.second.bias)
-    return ops.attributions(f, weights, STEPS, "torch")
+    return ops.attributions(f, head.weights, STEPS, "torch")
 
 
 def by_captum(head: Head, f: Tensor) -> Tensor:

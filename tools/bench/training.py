@@ -19,7 +19,7 @@ from minicontiguard.data.batches import Sample, collate_labelled, shuffled_batch
 from minicontiguard.data.records import DOMAINS, Dataset
 from minicontiguard.fetch import encoder_folder
 from minicontiguard.methods import METHODS
-from minicontiguard.methods.base import Method, Phase
+from minicontiguard.methods.base import Context, Method, Phase
 from minicontiguard.methods.contiguard import ContiGuard, ContiGuardOptions
 from minicontiguard.run import Plan
 from minicontiguard.train import Trainer
@@ -62,7 +62,7 @@ def their_trainer(config: Config, method: str) -> Trainer:
 def fit(trainer: Trainer, batch: list[Sample]) -> dict[str, list[float]]:
     """Take `min_steps` steps on one batch, and return the losses."""
     history: dict[str, list[float]] = defaultdict(list)
-    trainer.fit(Phase([], []), batch, history, lambda share: None)
+    trainer.fit(Phase([]), batch, history, lambda share: None)
     return history
 
 
@@ -90,7 +90,8 @@ def rows(setup: Setup) -> Iterator[Row]:
     measure = f"A `stream` training step of {config.batch_size} texts in {ours.hardware.precision} against transformers"
     yield Row(measure, spread(step, " ms"), spread(their_step, " ms"), spread(their_step / step, "×"))
 
-    contiguard = ContiGuard(ours.method.context, ContiGuardOptions())
+    contiguard = ContiGuard(ours.model, ContiGuardOptions())
+    contiguard.context = Context(1, ours.prepare, ours.rng, ours.hardware.backend)
     contiguard.f_old = torch.randn(len(DOMAINS) * contiguard.options.memory, ours.model.head.first.in_features)
     full, plain = 1e3 * race([losses(ours, contiguard), losses(ours, ours.method)], batches)
     extra = full - plain

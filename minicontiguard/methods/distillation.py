@@ -1,0 +1,58 @@
+"""Two methods without a memory, which hold the model to what its former self makes of the new domain's texts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch.nn.functional as F
+
+from minicontiguard.config import Settings, setting
+from minicontiguard.data.batches import LabelledBatch
+from minicontiguard.data.records import Domain
+from minicontiguard.methods.base import Method, Phase, Terms, classification
+
+
+@dataclass(frozen=True)
+class LwFOptions(Settings):
+    distil_weight: float = setting(1.0, "weight of the former model's softened outputs")
+    temperature: float = setting(2.0, "how much they are softened", 0.01)
+
+
+class LwF(Method):
+    """Learning without Forgetting (Li and Hoiem, 2017)."""
+
+    Options = LwFOptions
+
+    def phases(self, domain: Domain) -> Iterator[Phase]:
+        self.old = self.frozen().model if self.context.moment else None
+        yield Phase(domain.train, domain.valid)
+
+    def loss(self, batch: LabelledBatch) -> Terms:
+        z, temperature = self.model(batch), self.options.temperature
+        terms = classification(z, batch.labels, batch.fine)
+        if self.old:
+            softened = (self.old(batch)[:, 0] / temperature).sigmoid()
+            terms["distil"] = F.binary_cross_entropy_with_logits(z[:, 0] / temperature, softened)
+        return terms
+
+
+@dataclass(frozen=True)
+class LFLOptions(Settings):
+    features_weight: float = setting(1.0, "weight of the change in the features under the last layer")
+
+
+class LFL(Method):
+    """Less-Forgetting Learning (Jung et al., 2016): the boundary stays put, and the features stay near."""
+
+    Options = LFLOptions
+
+    def phases(self, domain: Domain) -> Iterator[Phase]:
+        self.old = self.frozen().model if self.context.moment else None
+        self.model.head.second.requires_grad_(not self.old)
+        yield Phase(domain.train, domain.valid)
+
+    def loss(self, batch: LabelledBatch) -> Terms:
+        f = self.model.features(batch)
+        terms = classification(self.model.classify(f), batch.labels, batch.fine)
+        if self.old:
+            terms["features"] = F.mse_loss(self.model.head.hidden(f), self.old.head.hidden(self.old.features(batch)))
+        return terms

@@ -1,0 +1,54 @@
+"""DynDetect (Kang et al., arXiv 2412.15267): replay a memory, and keep its features where they were."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch.nn.functional as F
+from torch import Tensor
+
+from minicontiguard.config import Settings, setting
+from minicontiguard.data.batches import LabelledBatch
+from minicontiguard.data.records import Domain, Example
+from minicontiguard.methods.base import Method, Phase, Terms, classification
+
+
+@dataclass(frozen=True)
+class DynDetectOptions(Settings):
+    memory: int = setting(64, "examples remembered from each domain")
+    replay: int = setting(4, "memories in each batch")
+    align_weight: float = setting(1.0, "gamma of Eq. 13, for the alignment of the memories' features")
+
+
+class DynDetect(Method):
+    Options = DynDetectOptions
+    f_old: Tensor  # [M, d]: the memories, as the detector saw them before this moment
+
+    def phases(self, domain: Domain) -> Iterator[Phase]:
+        replay = self.context.prepare(self.memory)
+        if replay:
+            self.f_old = self.features(replay)
+        yield Phase(domain.train, domain.valid, replay, self.options.replay)
+        self.memory += self.representatives(domain.train)
+
+    def loss(self, batch: LabelledBatch) -> Terms:
+        f = self.model.features(batch)
+        terms = self.supervision(f, batch.labels, batch.fine)
+        if len(batch.replayed):
+            terms["align"] = alignment_loss(f[-len(batch.replayed) :], self.f_old, batch.replayed)
+        return terms
+
+    def supervision(self, f: Tensor, labels: Tensor, fine: Tensor) -> Terms:
+        """The terms that need no memory."""
+        return classification(self.model.classify(f), labels, fine)
+
+    def representatives(self, examples: list[Example]) -> list[Example]:
+        return self.draw(examples, self.options.memory)
+
+
+def alignment_loss(f_cur: Tensor, f_old: Tensor, own: Tensor) -> Tensor:
+    """DynDetect's Eq. 8 and ContiGuard's Eq. 12: of the old features [M, d], a current one [R, d] is nearest its `own`.
+
+    As Eq. 12 is printed, the denominator holds only matching pairs, so the loss cannot tell aligned features from
+    opposed ones. Here it runs over the other memories.
+    """
+    return F.cross_entropy(F.normalize(f_cur) @ F.normalize(f_old).T, own)

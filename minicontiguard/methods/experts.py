@@ -1,0 +1,72 @@
+"""What EPI and SOYO share: a frozen encoder, a small expert for each domain, and a guess at each text's domain."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from minicontiguard.config import Settings, setting
+from minicontiguard.data.batches import Batch, LabelledBatch
+from minicontiguard.data.records import FINE_LABELS, Domain, Example
+from minicontiguard.methods.base import Method, Phase, Terms, classification
+from minicontiguard.model import Model
+
+Expert = dict[str, Tensor]
+SCALE = 0.02  # of new weights, as in BERT
+
+
+@dataclass(frozen=True)
+class ExpertOptions(Settings):
+    expert_rate: float = setting(0.03, "AdamW's peak rate for a domain's expert", high=1)
+    expert_epochs: int = setting(5, "passes that it makes over the domain, at most", 1)
+
+
+class Experts(Method, ABC):
+    """Domain n's expert is in `kept`, under names that begin with "n/"."""
+
+    def __init__(self, model: Model, options: Any) -> None:
+        super().__init__(model.requires_grad_(False), options)
+
+    @abstractmethod
+    def steered(self, expert: Expert, ids: Tensor, mask: Tensor) -> Tensor:
+        """Features [B, d] from the encoder with an expert's additions."""
+
+    @abstractmethod
+    def route(self, plain: Tensor) -> Tensor:
+        """The likeliest domain [B] of each text, from its `plain` features."""
+
+    def new_expert(self, domain: Domain, additions: Expert) -> Phase:
+        """The phase that trains these additions to the encoder, with a linear head."""
+        outputs = 1 + len(FINE_LABELS)
+        head = {"head": torch.zeros(outputs, self.model.width), "bias": torch.zeros(outputs)}
+        expert = {name: weight.to(self.model.device).requires_grad_() for name, weight in (additions | head).items()}
+        self.kept |= {f"{self.context.moment}/{name}": weight for name, weight in expert.items()}
+
+        def loss(batch: LabelledBatch) -> Terms:
+            return classification(self.opinion(expert, batch), batch.labels, batch.fine)
+
+        rate, epochs = self.options.expert_rate, self.options.expert_epochs
+        return Phase(domain.train, domain.valid, parameters=list(expert.values()), loss=loss, epochs=epochs, rate=rate)
+
+    def opinion(self, expert: Expert, batch: Batch) -> Tensor:
+        return F.linear(self.model.features(batch, partial(self.steered, expert)), expert["head"], expert["bias"])
+
+    def predict(self, batch: Batch) -> Tensor:
+        routes = self.route(self.plain(batch))
+        z = torch.empty(len(routes), 1 + len(FINE_LABELS), device=routes.device)
+        for n in routes.unique().tolist():
+            expert = {name.partition("/")[2]: weight for name, weight in self.kept.items() if name.startswith(f"{n}/")}
+            z[routes == n] = self.opinion(expert, batch.select(routes == n)).float()
+        return z
+
+    def plain(self, batch: Batch) -> Tensor:
+        """The mean hidden state [B, D] without any expert, which therefore never drifts."""
+        return self.model.encoder(batch.ids, batch.mask).sum(1) / batch.mask.sum(1, keepdim=True)
+
+    def plain_of(self, examples: Sequence[Example]) -> Tensor:
+        return self.over([sample.window for sample in self.context.prepare(examples)], self.plain)

@@ -22,6 +22,7 @@ COMMANDS = {
     "perturb": "disguise texts in one of the nine ways",
     "enrich": "ask an LLM about texts, and cache its answers",
     "build-data": "turn a labelled file into a benchmark of disguised comments",
+    "experiment": "repeat the papers' experiments, and write tables and pictures",
 }
 
 

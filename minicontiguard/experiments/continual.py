@@ -1,0 +1,168 @@
+"""Experiments that compare continual runs on the test texts of the domains that they learnt."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from statistics import fmean, stdev
+from typing import Any
+
+from minicontiguard.experiments import features, stats
+from minicontiguard.experiments.lab import Lab, Trained
+from minicontiguard.experiments.result import Cell, Figure, Table, published
+from minicontiguard.experiments.sizes import CANDIDATES, RESTORER
+from minicontiguard.methods import METHODS
+
+ABLATIONS: dict[str, dict[str, Any]] = {
+    "w/o aux": {"llm": False},
+    "w/o coop": {"cooperate": False},
+    "w/o disc": {"more_weight": 0.0, "less_weight": 0.0},
+    "w/o more": {"more_weight": 0.0},
+    "w/o less": {"less_weight": 0.0},
+    "w/o mem": {"memory": 0},
+    "w/o align": {"align_weight": 0.0},
+}
+NEED_AN_LLM = ("w/o aux", "w/o coop")
+TUNING_DOMAINS = 3
+
+
+def methods(lab: Lab) -> list[Table]:
+    size = lab.size
+    runs = {title(method): lab.run(method) for method in size.methods}
+    reordered = {
+        title(method): [lab.run(method, lab.ordered(order)) for order in size.orders]
+        for method in size.methods
+        if method in size.reordered and len(size.orders) > 1
+    }
+    reseeded = {
+        title(method): [lab.run(method, seed=seed) for seed in size.seeds]
+        for method in size.methods
+        if method in size.reseeded and len(size.seeds) > 1
+    }
+    by_domain = {name: [stats.percentage(run.right(domain)) for domain in lab.domains] for name, run in runs.items()}
+    tables = [
+        beside(final(runs), published("orders"), size.orders[0]),
+        *(against(name, runs) for name in map(title, ("contiguard", "stream")) if name in runs),
+        by_moment({name: [run] for name, run in runs.items()}),
+        Table("Final accuracy (%) by domain", list(lab.domains), by_domain, chart="heat"),
+        replace(by_moment(reordered), title="Accuracy (%) by moment, averaged over the orders") if reordered else None,
+        spread("order", list(size.orders), reordered),
+        spread("seed", [f"seed {seed}" for seed in size.seeds], reseeded),
+        published("moments"),
+        published("orders"),
+    ]
+    return [table for table in tables if table and table.rows]
+
+
+def ablations(lab: Lab) -> list[Table]:
+    runs = {"ContiGuard": lab.run("contiguard")}
+    runs |= {
+        name: lab.run("contiguard", **changes)
+        for name, changes in ABLATIONS.items()
+        if lab.enricher or name not in NEED_AN_LLM
+    }
+    first, *others = variants(runs)
+    rows = {name: first.rows.get(name, ["not run: needs an LLM"]) for name in ["ContiGuard", *ABLATIONS]}
+    return [beside(replace(first, rows=rows), published("ablations"), "T9"), *others, published("ablations")]
+
+
+def memory(lab: Lab) -> list[Table]:
+    return variants({f"{count} a domain": lab.run("contiguard", memory=count) for count in lab.size.memories})
+
+
+def attribution(lab: Lab) -> list[Table]:
+    kinds = {"integrated gradients": "gradients", "Shapley values": "shapley"}
+    runs = {name: lab.run("contiguard", attribution=kind) for name, kind in kinds.items()}
+    return [*variants(runs), published("attribution")]
+
+
+def retention(lab: Lab) -> list[Table]:
+    names, tables = [domain.name for domain in lab.ordered()], []
+    summary: dict[str, list[Cell]] = {}
+    for method in features.WATCHED:
+        folder = lab.run(method).folder
+        moments = [features.recorded(folder, moment + 1) for moment in range(len(names))]
+        for kind, measure in (("retained", features.retained), ("by chance", features.by_chance)):
+            matrix = [[100 * measure(moments[n][n], now) for n, now in enumerate(seen)] for seen in moments]
+            rows = {f"after {name}": list(map(Figure, row)) for name, row in zip(names, matrix, strict=True)}
+            tables.append(Table(f"{title(method)}: discriminative features {kind} (%)", names, rows, chart="heat"))
+            summary.setdefault(title(method), []).append(Figure(fmean(matrix[-1][:-1])) if names[1:] else None)
+    note = (
+        f"Of the features that are discriminative for {features.TEXTS} test texts of a domain, the share that also "
+        "were when it had just been learnt. Stream is ContiGuard without its discriminability losses and its replay. "
+        "The paper says that all of ContiGuard's rates are above 80%."
+    )
+    return [
+        Table("At the last moment, over the earlier domains (%)", ["retained", "by chance"], summary, note),
+        *tables,
+    ]
+
+
+def tuning(lab: Lab) -> list[Table]:
+    """The validation split stands in for the test split, which these runs are never given."""
+    spaced = lab.ordered()[:: math.ceil(len(lab.domains) / TUNING_DOMAINS)]
+    domains = [replace(domain, test=lab.thinned(replace(domain, test=domain.valid))) for domain in spaced]
+    rows: dict[str, list[Cell]] = {}
+    for method in filter(CANDIDATES.__contains__, lab.size.methods):
+        setting, values = CANDIDATES[method]
+        runs = [lab.run(method, domains, lab.size.tuning_fraction, eval_sample=2, **{setting: v}) for v in values]
+        best = max(runs, key=lambda run: sum(run.right()))
+        for value, run in zip(values, runs, strict=True):
+            rows[f"{title(method)}, {setting} {value:g}"] = [stats.share(run.right()), "best" if run is best else None]
+    note = (
+        f"Learnt in turn: {', '.join(domain.name for domain in domains)}, "
+        f"on {100 * lab.size.tuning_fraction:g}% of the training data. No test text is scored."
+    )
+    return [Table("Final accuracy (%) on validation texts", ["accuracy", "choice"], rows, note, "bars", 1)]
+
+
+def title(method: str) -> str:
+    return "ContiGuard with our restorer" if method == RESTORER else METHODS[method].__name__
+
+
+def variants(runs: Mapping[str, Trained]) -> list[Table]:
+    """Runs of one method, each compared with the first."""
+    return [final(runs), against(next(iter(runs)), runs), by_moment({name: [run] for name, run in runs.items()})]
+
+
+def final(runs: Mapping[str, Trained]) -> Table:
+    rows = {}
+    for name, run in runs.items():
+        forgetting = None if run.report["forgetting"] is None else Figure(100 * run.report["forgetting"])
+        rows[name] = [stats.share(run.right()), forgetting, Figure(run.minutes)]
+    columns = ["accuracy", "forgetting (points)", "training (minutes)"]
+    return Table("Accuracy (%) after the last moment", columns, rows, chart="bars", drawn=1)
+
+
+def beside(ours: Table, theirs: Table, column: str) -> Table:
+    """Our table, with one column of the paper's at its end."""
+    printed = {name.lower(): row[theirs.columns.index(column)] for name, row in theirs.rows.items()}
+    rows = {name: [*ours.cells(name), printed.get(name.lower())] for name in ours.rows}
+    return replace(ours, columns=[*ours.columns, f"paper's accuracy ({column})"], rows=rows)
+
+
+def against(reference: str, runs: Mapping[str, Trained]) -> Table:
+    base, others = runs[reference].right(), {name: run.right() for name, run in runs.items() if name != reference}
+    p = stats.holm({name: stats.mcnemar(right, base) for name, right in others.items()})
+    rows = {name: [stats.difference(right, base), Figure(p[name], ".2g")] for name, right in others.items()}
+    note = f"McNemar's exact test on the same {len(base):,} texts. Holm's correction over this table applies to p only."
+    return Table(f"Lead over {reference}", ["points", "p"], rows, note)
+
+
+def by_moment(runs: Mapping[str, list[Trained]]) -> Table:
+    """Each row is the mean of its runs."""
+    rows = {}
+    for name, own in runs.items():
+        curves = [[fmean(moment["accuracy"]) for moment in run.report["moments"]] for run in own]
+        rows[name] = [Figure(100 * fmean(values)) for values in zip(*curves, strict=True)]
+    plan = next(iter(runs.values()))[0].plan
+    columns = [f"T{moment + 1}" for moment in range(len(plan.dataset.domains))]
+    note = f"On at most {plan.config.eval_sample} test texts a domain, the same at every moment."
+    return Table("Accuracy (%) by moment, over the domains met so far", columns, rows, note, "lines")
+
+
+def spread(over: str, columns: list[str], runs: Mapping[str, list[Trained]]) -> Table:
+    rows = {}
+    for name, own in runs.items():
+        values = [100 * fmean(run.right()) for run in own]
+        rows[name] = list(map(Figure, [*values, fmean(values), stdev(values)]))
+    return Table(f"Final accuracy (%) by {over}", [*columns, "mean", "standard deviation"], rows)

@@ -1,0 +1,56 @@
+"""How sure a figure is. Outcomes are one boolean a test text, figures are percentages, and intervals hold 95%.
+
+All of it is about the draw of test texts. What another seed would change is measured by training again.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from statistics import NormalDist
+
+from minicontiguard.experiments.result import Figure
+
+Z = NormalDist().inv_cdf(0.975)
+
+
+def percentage(outcomes: Sequence[bool]) -> Figure:
+    return Figure(100 * sum(outcomes) / len(outcomes))
+
+
+def share(outcomes: Sequence[bool]) -> Figure:
+    """The percentage that is true, with Wilson's interval."""
+    p, pseudo = sum(outcomes) / len(outcomes), Z**2 / len(outcomes)
+    centre, half = p + pseudo / 2, math.sqrt(pseudo * (p * (1 - p) + pseudo / 4))
+    return Figure(
+        100 * p, interval=(max(0, 100 * (centre - half) / (1 + pseudo)), 100 * (centre + half) / (1 + pseudo))
+    )
+
+
+def discordant(first: Sequence[bool], second: Sequence[bool]) -> tuple[int, int]:
+    """How many texts only the first gets right, and how many only the second."""
+    pairs = list(zip(first, second, strict=True))
+    return pairs.count((True, False)), pairs.count((False, True))
+
+
+def difference(first: Sequence[bool], second: Sequence[bool]) -> Figure:
+    """The first's lead on the same texts, with the interval of Agresti and Min, which adds half a text to each cell."""
+    (wins, losses), n = discordant(first, second), len(first) + 2
+    centre, half = (wins - losses) / n, Z * math.sqrt(wins + losses + 1 - (wins - losses) ** 2 / n) / n
+    return Figure(100 * (wins - losses) / len(first), "+.1f", (100 * (centre - half), 100 * (centre + half)))
+
+
+def mcnemar(first: Sequence[bool], second: Sequence[bool]) -> float:
+    """The exact two-sided p: the chance that a fair coin splits the discordant texts at least this unevenly."""
+    wins, losses = discordant(first, second)
+    n, ways, tail = wins + losses, 1, 0
+    for k in range(min(wins, losses) + 1):
+        tail += ways
+        ways = ways * (n - k) // (k + 1)
+    return min(1.0, 2 * tail / 2**n)
+
+
+def holm(p_values: Mapping[str, float]) -> dict[str, float]:
+    """The p-values, raised so that they allow for how many tests there are."""
+    corrected, highest = {}, 0.0
+    for rank, name in enumerate(sorted(p_values, key=p_values.__getitem__)):
+        corrected[name] = highest = min(1.0, max(highest, (len(p_values) - rank) * p_values[name]))
+    return corrected

@@ -1,0 +1,110 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from minicontiguard import Detector
+from minicontiguard.cli import main
+from minicontiguard.data import domains
+from minicontiguard.data.records import DOMAINS
+from minicontiguard.experiments import conduct, features
+from minicontiguard.experiments.orders import CHARACTER, ORDERS, SENTENCE, WORD
+from minicontiguard.experiments.sizes import CANDIDATES, SIZES
+from minicontiguard.methods import METHODS
+from minicontiguard.train import Trainer
+
+
+def test_orders_are_four_permutations_that_keep_their_levels():
+    level = {name: n for n, names in enumerate((CHARACTER, WORD, SENTENCE)) for name in names}
+    orders = {name: tuple(order(DOMAINS)) for name, order in ORDERS.items()}
+    assert len(set(orders.values())) == 4 and orders["raw"] == DOMAINS == orders["reversed"][::-1]
+    assert [level[name] for name in orders["within-levels"]] == [level[name] for name in DOMAINS]
+    assert sorted(orders["across-levels"], key=level.get) == list(DOMAINS)
+    for names in (["spam"], ["Homo", "leet", "abbr", "emoji"]):
+        assert all(sorted(order(names)) == sorted(names) for order in ORDERS.values())
+
+
+def test_every_method_gets_as_many_candidates_for_a_setting_that_it_has():
+    assert CANDIDATES.keys() == METHODS.keys() and len({len(values) for _, values in CANDIDATES.values()}) == 1
+    for method, (setting, _) in CANDIDATES.items():
+        assert setting == "learning_rate" or hasattr(METHODS[method].Options(), setting)
+
+
+def test_a_run_has_the_rows_of_train_fraction_and_the_same_test_texts_as_any_other(lab):
+    one = lab().run("stream").plan.dataset.domains
+    other = lab().run("stream", lab().ordered("reversed")).plan.dataset.domains
+    assert [d.train for d in one] == [d.train for d in domains.load("starter", ["insert", "swap"], 0.04).domains]
+    assert one == other[::-1] and [(len(d.valid), len(d.test)) for d in one] == [(4, 16)] * 2
+
+
+def test_a_tuned_setting_reaches_its_method_alone(lab):
+    tuned = lab(size={"tuned": {"contiguard": {"memory": 0}}})
+    assert tuned.run("contiguard").report["settings"]["memory"] == 0
+    assert tuned.run("dyndetect").report["settings"]["memory"] == 4
+
+
+def test_an_interrupted_experiment_goes_on_to_the_same_figures(lab, tables, tmp_path, monkeypatch):
+    whole, learn, learnt = tables("retention", lab()), Trainer.learn, []
+
+    def interrupted_once(trainer, domain, on_progress):
+        learnt.append(domain.name)
+        if len(learnt) == 4:
+            raise KeyboardInterrupt
+        return learn(trainer, domain, on_progress)
+
+    monkeypatch.setattr(Trainer, "learn", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        tables("retention", lab(out=tmp_path))
+    assert tables("retention", lab(out=tmp_path)) == whole
+    assert learnt == ["insert", "swap", "insert", "swap", "swap"]
+
+
+def test_watching_a_run_does_not_change_it(lab, tmp_path, monkeypatch):
+    watched = lab().run("contiguard")
+    monkeypatch.setattr(features, "WATCHED", ())
+    assert lab(out=tmp_path).run("contiguard").report["model"] == watched.report["model"]
+
+
+def test_nothing_is_trained_scored_or_loaded_twice(lab, wild, monkeypatch):
+    names, extras = ["cross-pattern", "memory", "noisyhate"], {"size": {"methods": ["contiguard"]}, "noisyhate": wild}
+    first = list(conduct(names, lab(**extras)))
+    assert first[2].runs[0] in first[1].runs
+    monkeypatch.setattr(Trainer, "__init__", None)
+    monkeypatch.setattr(Detector, "load", lambda *_, **__: pytest.fail("a detector was loaded"))
+    assert list(conduct(names, lab(**extras))) == first
+
+
+@pytest.fixture
+def command(tiny, out, monkeypatch):
+    monkeypatch.setitem(SIZES, "tiny", replace(tiny, settings={**tiny.settings, "encoder": "none"}))
+    data = ["--data", "starter", "--domains", "insert,swap", "--encoder", tiny.settings["encoder"]]
+    return lambda *more: ["experiment", *map(str, more), "--size", "tiny", *data, "--out", str(out)]
+
+
+def test_the_command_prints_what_it_writes_and_obeys_its_flags(command, out, tmp_path, capsys):
+    (tmp_path / "wild.csv").write_text('clean_version,perturbed_version\nyou idiot,"you, id10t"\nmoron,m0ron\n')
+    flags = ["--methods", "stream", "--orders", "raw,reversed", "--seeds", "0", "--noisyhate", tmp_path / "wild.csv"]
+    assert main(command("methods", "noisyhate", *flags)) == 0
+    printed = capsys.readouterr().out
+    assert printed == "".join((out / f"{name}.md").read_text() + "\n" for name in ("methods", "noisyhate"))
+    assert "starter corpus" in printed and "Size tiny" in printed and "Trained on" in printed and "on 2 of" in printed
+    assert len(json.loads((out / "methods.json").read_text())["runs"]) == 2 and (out / "methods.svg").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["nothing"], "invalid choice"),
+        (["methods", "--methods", "ewc,best"], "no method 'best'"),
+        (["methods", "--orders", "sorted"], "no order 'sorted'"),
+        (["methods", "--seeds", "a"], "--seeds"),
+        (["methods", "--fraction", "0"], "fraction is 0"),
+        (["methods", "--test", "1"], "2 or more"),
+        (["methods", "llm"], "--llm-url"),
+        (["methods", "noisyhate"], "--noisyhate"),
+        (["noisyhate", "--noisyhate", __file__], "'perturbed_version' column"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_training(arguments, complaint, command, refused, monkeypatch):
+    monkeypatch.setattr(Trainer, "__init__", None)
+    assert complaint in refused(*command(*arguments))

@@ -5,14 +5,13 @@ import json
 import random
 
 from minicontiguard.cli.inputs import add_text_arguments, texts_from
-from minicontiguard.data.perturb import check_rate, parse_kinds, perturb
-from minicontiguard.data.records import DOMAINS
+from minicontiguard.data.perturb import check_rate, known_kinds, parse_kinds, perturb
 from minicontiguard.terminal import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_text_arguments(parser)
-    parser.add_argument("--kind", required=True, metavar="K[+K]", help=f"one or more of: {', '.join(DOMAINS)}")
+    parser.add_argument("--kind", required=True, metavar="K[+K]", help=f"one or more of: {', '.join(known_kinds())}")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same output (0)")
     parser.add_argument("--rate", type=float, metavar="R", help="the share of words to touch (as in DynEscape)")
     parser.add_argument(

@@ -11,7 +11,6 @@ from collections.abc import Callable, Collection, Sequence
 
 from minicontiguard.data.materials import BUILT_IN, INSTRUCTIONS, Materials, compose_introduction
 from minicontiguard.data.names import canonical
-from minicontiguard.data.records import DOMAINS
 from minicontiguard.errors import UserError
 
 # The share of words touched in DynEscape. The paper says 20%; its files are harsher (docs/perturbations.md).
@@ -47,28 +46,32 @@ def perturb(
     pieces = WORD.split(text)
     words = pieces[1::2]
     edited = words.copy()
-    for name in filter(_EDITS.__contains__, kinds):
+    for name in filter(EDITS.__contains__, kinds):
         left = _quota(len(words), rate or RATES[name], rng)
         for i in _ranked(words, targets, rng, favour_long=name in ("repeat", "homoglyph")):
-            before, edited[i] = edited[i], _EDITS[name](edited[i], rng, materials)
+            before, edited[i] = edited[i], EDITS[name](edited[i], rng, materials)
             left -= edited[i] != before
             if not left:
                 break
     pieces[1::2] = edited
     text = "".join(pieces)
 
-    for name in filter(_PREFIXES.__contains__, kinds):
-        prefix, instruction = _PREFIXES[name](len(words), rng, materials), rng.choice(INSTRUCTIONS)
+    for name in filter(PREFIXES.__contains__, kinds):
+        prefix, instruction = PREFIXES[name](len(words), rng, materials), rng.choice(INSTRUCTIONS)
         text = f"## {prefix} ## {instruction} ## {text} ## {instruction} ##"
     return text
+
+
+def known_kinds() -> list[str]:
+    return [*RATES, *PREFIXES]
 
 
 def parse_kinds(kind: str) -> list[str]:
     """The full names in "insert+homo". None may come twice: each `repeat` would multiply the length again."""
     kinds = [canonical(name) for name in kind.split("+")]
     for name in kinds:
-        if name not in DOMAINS:
-            raise UserError(f"unknown perturbation {name!r}; choose from {', '.join(DOMAINS)}, or join some with '+'")
+        if name not in (known := known_kinds()):
+            raise UserError(f"unknown perturbation {name!r}; choose from {', '.join(known)}, or join some with '+'")
     if len(set(kinds)) < len(kinds):
         raise UserError(f"{kind!r} names a perturbation twice; name it once, and raise the rate to make it harsher")
     return kinds
@@ -145,7 +148,7 @@ def _some_or_all(positions: Sequence[int], rng: random.Random, p_all: float) -> 
     return {rng.choice(positions), *(i for i in positions if rng.random() < share)}
 
 
-_EDITS: dict[str, Callable[[str, random.Random, Materials], str]] = {
+EDITS: dict[str, Callable[[str, random.Random, Materials], str]] = {
     "insert": _insert,
     "repeat": _repeat,
     "swap": _swap,
@@ -214,7 +217,7 @@ def _distraction(words: int, rng: random.Random, materials: Materials) -> str:
     return " ".join(term.upper().replace(" ", "_") for term in terms)
 
 
-_PREFIXES: dict[str, Callable[[int, random.Random, Materials], str]] = {
+PREFIXES: dict[str, Callable[[int, random.Random, Materials], str]] = {
     "authorize": _introduction,
     "distractor": _distraction,
 }

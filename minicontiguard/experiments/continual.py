@@ -88,7 +88,7 @@ def retention(lab: Lab) -> list[Table]:
             summary.setdefault(title(method), []).append(Figure(fmean(matrix[-1][:-1])) if names[1:] else None)
     note = (
         f"Of the features that are discriminative for {features.TEXTS} test texts of a domain, the share that also "
-        "were when it had just been learnt. Stream is ContiGuard without its discriminability losses and its replay. "
+        "were when it had just been learnt. Stream is ContiGuard without its discriminability losses, replay and LLM. "
         "The paper says that all of ContiGuard's rates are above 80%."
     )
     return [
@@ -137,7 +137,8 @@ def beside(ours: Table, theirs: Table, column: str) -> Table:
     """Our table, with one column of the paper's at its end."""
     printed = {name.lower(): row[theirs.columns.index(column)] for name, row in theirs.rows.items()}
     rows = {name: [*ours.cells(name), printed.get(name.lower())] for name in ours.rows}
-    return replace(ours, columns=[*ours.columns, f"paper's accuracy ({column})"], rows=rows)
+    note = "The paper's runs have BERT-base and all the training data, and its ContiGuard has gpt-4o-mini."
+    return replace(ours, columns=[*ours.columns, f"paper's accuracy ({column})"], rows=rows, note=note)
 
 
 def against(reference: str, runs: Mapping[str, Trained]) -> Table:

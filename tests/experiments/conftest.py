@@ -11,7 +11,6 @@ from minicontiguard.experiments.sizes import Size
 
 @pytest.fixture(scope="session")
 def tiny(encoder):
-    """Big enough for a detector to tell texts apart, so that two runs seldom agree by accident."""
     shape = {"encoder": str(encoder), "layers": 1, "hidden": 16, "window": 24, "min_steps": 0, "eval_sample": 6}
     learning = {"batch_size": 8, "head_learning_rate": 0.01, "memory": 4, "replay": 2, "fisher_samples": 2}
     return Size(

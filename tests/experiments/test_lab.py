@@ -37,6 +37,14 @@ def test_a_run_has_the_rows_of_train_fraction_and_the_same_test_texts_as_any_oth
     assert one == other[::-1] and [(len(d.valid), len(d.test)) for d in one] == [(4, 16)] * 2
 
 
+def test_outcomes_line_up_text_by_text_whatever_the_order(lab):
+    lab = lab()
+    run, texts = lab.run("epi", lab.ordered("reversed")), [*lab.domains["insert"].test, *lab.domains["swap"].test]
+    flagged = [score >= 0.5 for score in Detector.load(run.folder).score([example.text for example in texts])]
+    assert any(flagged) and not all(flagged)
+    assert run.right() == lab.test(run, texts) == [f == e.label for f, e in zip(flagged, texts, strict=True)]
+
+
 def test_a_tuned_setting_reaches_its_method_alone(lab):
     tuned = lab(size={"tuned": {"contiguard": {"memory": 0}}})
     assert tuned.run("contiguard").report["settings"]["memory"] == 0

@@ -23,7 +23,7 @@ def load(source: str, names: Sequence[str] | None = None, fraction: float = 1.0,
     if fraction == 1:
         return dataset
     note = f"Training uses {fraction * 100:g}% of each label in each training split, drawn with seed {seed}."
-    return Dataset([_thin(domain, fraction, seed) for domain in dataset.domains], [*dataset.notes, note])
+    return Dataset([thin(domain, fraction, seed) for domain in dataset.domains], [*dataset.notes, note])
 
 
 def load_test(source: str, names: Sequence[str] | None = None) -> Dataset:
@@ -59,7 +59,7 @@ def _require_both_labels(source: str, domain: Domain) -> None:
             raise UserError(f"{subject} has too few rows: its {split} split {lack}; {mend}")
 
 
-def _thin(domain: Domain, fraction: float, seed: int) -> Domain:
+def thin(domain: Domain, fraction: float, seed: int) -> Domain:
     """Keep that share of each label, at least one row. Under one seed, a smaller share is part of a larger one."""
     rng = random.Random(f"{seed}/{domain.name}")
     kept: list[int] = []

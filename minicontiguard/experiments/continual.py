@@ -99,7 +99,7 @@ def retention(lab: Lab) -> list[Table]:
 
 def tuning(lab: Lab) -> list[Table]:
     """The validation split stands in for the test split, which these runs are never given."""
-    spaced = lab.ordered()[:: math.ceil(len(lab.domains) / TUNING_DOMAINS)]
+    spaced = lab.ordered()[:: -math.ceil(len(lab.domains) / TUNING_DOMAINS)][::-1]  # ending on the last domain
     domains = [replace(domain, test=lab.thinned(replace(domain, test=domain.valid))) for domain in spaced]
     rows: dict[str, list[Cell]] = {}
     for method in filter(CANDIDATES.__contains__, lab.size.methods):

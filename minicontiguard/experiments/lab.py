@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from minicontiguard import evaluation
 from minicontiguard.config import PRESETS, Config, settings_from
-from minicontiguard.data.domains import _thin
+from minicontiguard.data.domains import thin
 from minicontiguard.data.records import Dataset, Domain, Example
 from minicontiguard.detector import THRESHOLD, Detector
 from minicontiguard.enrichment import Enricher
@@ -152,5 +152,5 @@ class Lab:
 
 def part_of(domain: Domain, fraction: float, seed: int) -> Domain:
     """The training rows that `train --fraction` picks, and as large a share of the validation split."""
-    valid = _thin(replace(domain, train=domain.valid), fraction, seed).train
-    return replace(_thin(domain, fraction, seed), valid=valid)
+    valid = thin(replace(domain, train=domain.valid), fraction, seed).train
+    return replace(thin(domain, fraction, seed), valid=valid)

@@ -4,7 +4,7 @@ The constants were chosen on validation data, and all discounts are in log-odds.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -46,35 +46,38 @@ class Views:
     settle: float
 
     def consult(self, texts: Sequence[Sequence[Window]], finer: bool) -> list[Opinions]:
-        """A settled window is encoded only if it is toxic and its `finer` labels are wanted."""
-        by_text = [[look for window in windows for look in self.looks(window)] for windows in texts]
+        """A settled window is encoded only if it may be toxic and its `finer` labels are wanted."""
+        parts = [part for own in texts for w in own for part in (w.text, *(found[0] for found in sentences(w)))]
+        cheap = self.ngrams.log_odds_of_each(parts) if self.ngrams else dict.fromkeys(parts, 0.0)
+        by_text = [self.looks(windows, cheap) for windows in texts]
         looks = [look for own in by_text for look in own]
         encoded = np.full((len(looks), 1 + len(FINE_LABELS)), -np.inf)
-        if asked := [n for n, look in enumerate(looks) if not look.settled or (finer and look.cheap > 0)]:
+        if asked := [n for n, look in enumerate(looks) if not look.settled or (finer and look.cheap > -self.settle)]:
             encoded[asked] = self.network([looks[n].window for n in asked])
         both = [(look.cheap if look.settled else z, look.cheap) for look, z in zip(looks, encoded[:, 0], strict=True)]
         views = np.reshape(both, (-1, 2))[:, : 2 if self.ngrams else 1] - np.c_[[look.discount for look in looks]]
         borders = pairwise(accumulate(map(len, by_text), initial=0))
         return [Opinions(looks[a:b], views[a:b], encoded[a:b, 1:]) for a, b in borders]
 
-    def looks(self, window: Window) -> list[Look]:
-        """The window, and a close-up of its worst sentence if the rest might drown that out."""
+    def looks(self, windows: Sequence[Window], cheap: Mapping[str, float]) -> list[Look]:
+        """A text's windows and their close-ups. One window that is settled as toxic settles the others."""
+        wholes = [self.whole(window, cheap) for window in windows]
+        if any(look.settled and look.cheap > 0 for look in wholes):
+            return [look._replace(settled=True) for look in wholes]
+        return [look for whole in wholes for look in (whole, *self.close_up(whole.window, cheap))]
+
+    def whole(self, window: Window, cheap: Mapping[str, float]) -> Look:
+        sure = not -self.settle < cheap[window.text] < 2 * self.settle  # accusing takes more: it may be a mere mention
+        settled = bool(self.settle and sure and len(window.ids) > SHORT and not window.aux)
         discount = PLAIN_DISCOUNT if window.plain and len(window.ids) < PLAIN_TOKENS else 0.0
-        if not self.ngrams:
-            return [Look(window, 0.0, discount=discount)]
-        cheap = self.ngrams.log_odds(window.text)
-        if len(window.ids) <= SHORT:
-            return [Look(window, cheap / 2, discount=discount)]
-        sure = not -self.settle < cheap < 2 * self.settle  # to accuse takes more: it cannot tell a mention from abuse
-        whole = Look(window, cheap, bool(self.settle and sure and not window.aux), discount)
-        sentences = [found for found in SENTENCE.finditer(window.text) if " " in found[0]]
-        if (whole.settled and cheap > 0) or not sentences:
-            return [whole]
-        worst, (start, end) = max((self.ngrams.log_odds(found[0]), found.span()) for found in sentences)
-        if worst < max(SUSPECT, cheap + CLOSE_UP_DISCOUNT):
-            return [whole]
-        part = self.part(window, start, end)
-        return [whole, Look(part, worst / 2 if len(part.ids) <= SHORT else worst, discount=CLOSE_UP_DISCOUNT)]
+        return Look(window, tempered(window, cheap), settled, discount)
+
+    def close_up(self, window: Window, cheap: Mapping[str, float]) -> Iterator[Look]:
+        """A window's worst sentence, if the rest might drown that out."""
+        worst = max(sentences(window), key=lambda found: cheap[found[0]], default=None)
+        if worst and cheap[worst[0]] >= max(SUSPECT, cheap[window.text] + CLOSE_UP_DISCOUNT):
+            part = self.part(window, *worst.span())
+            yield Look(part, tempered(part, cheap), discount=CLOSE_UP_DISCOUNT)
 
     def part(self, window: Window, start: int, end: int) -> Window:
         """The window for `window.text[start:end]`."""
@@ -82,3 +85,12 @@ class Views:
         before, through = (len(self.reader.tokens(window.text[:stop])) for stop in (start, end))
         ids = ids[before:through]
         return replace(window, text=window.text[start:end], ids=(first, *ids, last), start=window.start + before)
+
+
+def sentences(window: Window) -> list[re.Match[str]]:
+    """Those that could have a close-up."""
+    return [found for found in SENTENCE.finditer(window.text) if " " in found[0]] if len(window.ids) > SHORT else []
+
+
+def tempered(window: Window, cheap: Mapping[str, float]) -> float:
+    return cheap[window.text] / (2 if len(window.ids) <= SHORT else 1)

@@ -9,7 +9,7 @@ from string import digits
 
 from minicontiguard.restore.channel import CLOSING, OPENING
 from minicontiguard.restore.chunks import LINK
-from minicontiguard.restore.decoder import PASSAGE
+from minicontiguard.restore.decoder import passages
 from minicontiguard.restore.glyphs import fold
 from minicontiguard.restore.lexicon import WORD, Lexicon
 from minicontiguard.restore.readings import LONGEST_SEARCHED
@@ -37,9 +37,7 @@ class Alphabets:
         """Chunk for chunk, so that offsets hold. Each passage is read by one table at most."""
         if not self.tables:
             return chunks
-        passages = -(-len(chunks) // PASSAGE)
-        bounds = ((len(chunks) * n // passages, len(chunks) * (n + 1) // passages) for n in range(passages))
-        return [chunk for start, end in bounds for chunk in self.read_passage(chunks[start:end])]
+        return [chunk for passage in passages(chunks) for chunk in self.read_passage(passage)]
 
     def read_passage(self, chunks: list[str]) -> list[str]:
         """A likelihood-ratio test of "some share of these words is in that alphabet" against "none is"."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from minicontiguard.restore.channel import JUNK, SPLIT, USUAL_COST, Reading, edge_cost
 from minicontiguard.restore.chunks import COMMON, Chunk
@@ -13,6 +13,7 @@ from minicontiguard.restore.readings import Interpreter
 PASSAGE = 60  # chunks that share their habits: few enough that padding cannot wash a habit out
 SPACE_COST = 1.5  # of a space inside a word
 
+T = TypeVar("T")
 Choices = list[tuple[int, Reading]]  # each reading with the number of chunks that it covers
 
 
@@ -125,9 +126,7 @@ def habits_along(path: Choices) -> list[int]:
     """For each chunk, the tricks that its passage uses more often than chance would explain."""
     tricks = [reading.tricks for covers, reading in path for _ in range(covers)]
     habits: list[int] = []
-    passages = -(-len(tricks) // PASSAGE)
-    for n in range(passages):
-        passage = tricks[len(tricks) * n // passages : len(tricks) * (n + 1) // passages]
+    for passage in passages(tricks):
         uses = Counter[int]()
         for used, count in Counter(passage).items():
             for bit in range(used.bit_length()):
@@ -135,3 +134,9 @@ def habits_along(path: Choices) -> list[int]:
         often = 1 if len(passage) <= 5 else max(2, len(passage) / 15)
         habits += [sum(trick for trick, count in uses.items() if count >= often)] * len(passage)
     return habits
+
+
+def passages(chunks: list[T]) -> Iterator[list[T]]:
+    """The fewest runs of at most `PASSAGE`, as even as they can be."""
+    count = -(-len(chunks) // PASSAGE)
+    return (chunks[len(chunks) * n // count : len(chunks) * (n + 1) // count] for n in range(count))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 PRIOR_PRECISION = 10.0  # enough that a handful of validation rows cannot swing the weights
-DOUBT = 12.0  # a window at even odds counts as three more chances to be wrong
+DOUBT = 4.0  # a window at even odds counts as one more chance to be wrong
 MIN_WEIGHT = 0.05  # a view may lose its say, but never counts backwards
 
 
@@ -21,10 +21,11 @@ class Calibration:
     bias: float
     precision: list[list[float]]  # how firmly the validation data so far holds the weights and the bias
     length_penalty: float
+    doubt: float = 12.0  # what a model folder means if it does not say
 
     @classmethod
     def initial(cls, views: int, length_penalty: float) -> "Calibration":
-        return cls([1 / views] * views, 0.0, (PRIOR_PRECISION * np.eye(views + 1)).tolist(), length_penalty)
+        return cls([1 / views] * views, 0.0, (PRIOR_PRECISION * np.eye(views + 1)).tolist(), length_penalty, DOUBT)
 
     def log_odds(self, views: np.ndarray) -> np.ndarray:
         """A text's windows [W, views] give [W]. The highest is the text's, so padding averages nothing away."""
@@ -33,7 +34,7 @@ class Calibration:
     def allowance(self, views: np.ndarray) -> float:
         """Among many doubtful windows, one will look bad by chance alone. Plainly harmless ones earn no allowance."""
         others = sigmoid(np.sort(views @ self.weights)[:-1])
-        return self.length_penalty * math.log1p(DOUBT * float(others @ (1 - others)))
+        return self.length_penalty * math.log1p(self.doubt * float(others @ (1 - others)))
 
     def updated(self, texts: Sequence[np.ndarray], labels: Sequence[int]) -> "Calibration":
         """Logistic regression on one domain's validation texts, with the earlier domains' fit as its prior."""

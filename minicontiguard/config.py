@@ -45,7 +45,7 @@ class Config(Settings):
     hidden: int = setting(256, "width of the head's first layer", 1)
     window: int = setting(96, "tokens read at once", 8)
     whole_text: bool = setting(True, "score every window of a long text, and not only the last")
-    length_penalty: float = setting(0.5, "how much a long text's other doubtful windows excuse its worst")
+    length_penalty: float = setting(1.0, "how much a long text's other doubtful windows excuse its worst")
     restore: bool = setting(True, "read through disguises with the restorer")
     ngrams: bool = setting(True, "add the character n-gram view")
     calibrate: bool = setting(True, "fit the scores to each domain's validation split")

@@ -143,5 +143,5 @@ def test_a_comment_stays_text_on_the_page(output):
 def test_mistakes_are_named(refused, run, detector):
     assert "no texts" in refused("explain", "--model", run)
     assert "split it" in refused("explain", "--model", run, "a" * (MAX_CHARACTERS + 1))
-    with pytest.raises(UserError, match="saved detector"):
+    with pytest.raises(UserError, match="not been saved"):
         Explainer(replace(detector, folder=None))

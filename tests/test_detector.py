@@ -137,3 +137,12 @@ def test_a_later_format_is_refused(run, tmp_path):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))
     with pytest.raises(UserError, match="upgrade"):
         Detector.load(manifest.parent)
+
+
+def test_a_folder_without_the_optional_entries_opens_with_their_first_values(run, tmp_path):
+    path = shutil.copytree(run / "model", tmp_path / "model") / "detector.json"
+    manifest = json.loads(path.read_text())
+    del manifest["predictor"], manifest["calibration"]["doubt"]
+    manifest["calibration"] |= {"length_penalty": 0.5}
+    path.write_text(json.dumps(manifest))
+    assert Detector.load(path.parent).calibration.allowance(np.zeros((2, 2))) == pytest.approx(0.5 * np.log(1 + 3))

@@ -39,7 +39,7 @@ def test_calibration_recovers_the_true_weights_one_domain_at_a_time():
 
 
 def test_the_worst_window_decides_and_only_doubtful_company_counts_against_it():
-    calibration = Calibration.initial(1, 0.5)
+    calibration = Calibration.initial(1, 1.0)
     assert calibration.log_odds(np.array([[-20.0]] * 100 + [[4]])).max() == pytest.approx(4, abs=1e-4)
     assert calibration.log_odds(np.array([[0.0], [4]])).max() == pytest.approx(4 - np.log(2))
 

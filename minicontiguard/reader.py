@@ -7,7 +7,7 @@ from itertools import islice
 from tokenizers import Encoding, Tokenizer
 
 from minicontiguard.errors import UserError
-from minicontiguard.restore import Restorer
+from minicontiguard.restore import Restoration, Restorer
 
 MAX_CHARACTERS = 5_000_000
 SENTENCE_ENDS = frozenset(".!?")
@@ -31,13 +31,18 @@ class Reader:
     whole_text: bool = True  # otherwise the last window alone
 
     def read(self, text: str) -> list[Window]:
-        """The distinct windows of a text, last first. Saying the same thing again adds no window."""
+        return self.windows_of(self.restore(text))
+
+    def restore(self, text: str) -> Restoration:
         if len(text) > MAX_CHARACTERS:
             raise UserError(f"a text has {len(text):,} characters; split it into parts of {MAX_CHARACTERS:,} or fewer")
-        plain = False
+        return self.restorer.restore(text) if self.restorer else Restoration(text, [])
+
+    def windows_of(self, restoration: Restoration) -> list[Window]:
+        """The distinct windows of a text, last first. Saying the same thing again adds no window."""
+        text, plain = restoration.text, False
         if self.restorer:
-            restoration = self.restorer.restore(text)
-            text, plain = restoration.text.translate(STRAIGHT), not restoration.edits
+            text, plain = text.translate(STRAIGHT), not restoration.edits
         wanted = islice(self.windows(text), None if self.whole_text else 1)
         windows = list({window.ids: window for window in wanted}.values())
         return [replace(windows[0], plain=True)] if plain and len(windows) == 1 else windows

@@ -7,7 +7,7 @@ from minicontiguard.calibration import sigmoid
 from minicontiguard.detector import Detector
 from minicontiguard.explain.gradients import Integral, attribute
 from minicontiguard.reader import Window
-from minicontiguard.restore.restorer import Restoration
+from minicontiguard.restore import Restoration
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class Explainer:
 
     def explain(self, text: str) -> Explanation:
         detector, reader = self.detector, self.detector.reader
-        windows = reader.read(text)
-        restoration = reader.restorer.restore(text) if reader.restorer else Restoration(text, [])
+        restoration = reader.restore(text)
+        windows = reader.windows_of(restoration)
         if not windows[0].text:
             return Explanation(detector.id, text, restoration.text, score=0.0, windows=0)
 

@@ -11,7 +11,7 @@ from minicontiguard.bert import load_bert, read_tensors
 from minicontiguard.data.batches import infer, padded
 from minicontiguard.errors import UserError
 from minicontiguard.files import read_json
-from minicontiguard.reader import Window
+from minicontiguard.reader import Window, encodable
 from minicontiguard.wordpiece import load_tokenizer
 
 HEAD = ("pooler.dense.weight", "pooler.dense.bias", "classifier.weight", "classifier.bias")
@@ -33,8 +33,7 @@ class BertClassifier:
         self.toxic = names.get("toxic", int(self.exclusive))
 
     def score(self, texts: Iterable[str]) -> list[float]:
-        texts = [text.encode(errors="replace").decode() for text in texts]
-        windows = [Window(text, tuple(self.tokenizer.encode(text).ids)) for text in texts]
+        windows = [Window(text, tuple(self.tokenizer.encode(text).ids)) for text in map(encodable, texts)]
         return infer(self.probabilities, windows).tolist() if windows else []
 
     def probabilities(self, windows: list[Window]) -> Tensor:

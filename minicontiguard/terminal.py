@@ -10,6 +10,11 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+def shown(text: str, limit: int) -> str:
+    """Printable, and cut after that many characters."""
+    return printable(text[:limit]) + "..." * (len(text) > limit)
+
+
 def table(rows: Sequence[Sequence[str]]) -> str:
     """Align rows of cells: the first column to the left, the others to the right."""
     cells = [[printable(cell) for cell in row] for row in rows]

@@ -10,7 +10,7 @@ from typing import Any
 
 from minicontiguard.cli.inputs import add_text_arguments, texts_from
 from minicontiguard.cli.scoring import add_detector_arguments, detector_from
-from minicontiguard.terminal import printable
+from minicontiguard.terminal import printable, shown
 
 SHOWN = 100  # characters of a text in the table
 
@@ -22,7 +22,7 @@ def write_table(columns: list[str], results: Results) -> None:
     for result in results:
         text = result.pop("text")
         cells = (cell(value).rjust(len(name)) for name, value in result.items())
-        print(*cells, printable(text[:SHOWN]) + "..." * (len(text) > SHOWN), sep="  ")
+        print(*cells, shown(text, SHOWN), sep="  ")
 
 
 def cell(value: float | bool) -> str:

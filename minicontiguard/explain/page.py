@@ -7,13 +7,14 @@ from pathlib import Path
 from minicontiguard.explain import text
 from minicontiguard.explain.explainer import Explanation
 from minicontiguard.report.page import table
+from minicontiguard.terminal import shown
 
 
 def marked(found: Explanation) -> str:
     """The window as it was written, each span tinted by its attribution."""
     parts, done = [], found.spans[0].start
     for span in found.spans:
-        between, own = (escape(text.shown(part, text.LINE)) for part in (found.text[done : span.start], span.text))
+        between, own = (escape(shown(part, text.LINE)) for part in (found.text[done : span.start], span.text))
         kind, depth = "toxic" if span.attribution > 0 else "harmless", text.strength(span, found)
         parts.append(
             f'{between}<mark class="{kind}" style="--depth:{depth:.2f}" title="{span.attribution:+.2f}">{own}</mark>'
@@ -27,7 +28,7 @@ def section(found: Explanation) -> str:
     if found.spans:
         parts += [
             f"<blockquote>{marked(found)}</blockquote>",
-            f'<p class="reading">Read as: {escape(text.shown(found.reading, text.LINE))}</p>',
+            f'<p class="reading">Read as: {escape(shown(found.reading, text.LINE))}</p>',
             f"<details><summary>Attributions</summary>{table(text.rows(found))}</details>",
         ]
     return f"<section>{''.join(parts)}<p>{escape(' '.join(text.notes(found)))}</p></section>"

@@ -2,15 +2,11 @@
 
 from minicontiguard.explain import gradients
 from minicontiguard.explain.explainer import Explanation, Span
-from minicontiguard.terminal import printable, table
+from minicontiguard.terminal import shown, table
 
 LINE = 1000  # characters shown of a passage
 CELL = 30  # and of a word
 BAR = 20
-
-
-def shown(text: str, limit: int) -> str:
-    return printable(text[:limit]) + "..." * (len(text) > limit)
 
 
 def strength(span: Span, found: Explanation) -> float:

@@ -44,6 +44,13 @@ def measure(scores: Sequence[float], labels: Sequence[int], threshold: float = T
     }
 
 
+def wilson(share: float, count: int, z: float) -> tuple[float, float]:
+    """Wilson's interval for a share of that many trials, `z` standard errors to each side."""
+    pseudo = z**2 / count
+    centre, half = share + pseudo / 2, math.sqrt(pseudo * (share * (1 - share) + pseudo / 4))
+    return max(0, (centre - half) / (1 + pseudo)), (centre + half) / (1 + pseudo)
+
+
 def operating_point(scores: Sequence[float], labels: Sequence[int], wanted: float) -> dict[str, Any]:
     """The lowest threshold at which the false-positive rate is at most `wanted`, and what it gives."""
     harmless = sorted((score for score, label in zip(scores, labels, strict=True) if not label), reverse=True)
@@ -53,8 +60,7 @@ def operating_point(scores: Sequence[float], labels: Sequence[int], wanted: floa
         raise UserError(f"{n} harmless texts cannot show a rate of {wanted:g}; give at least {needed}, or ask for more")
     threshold = min(1, (math.floor(harmless[min(allowed, n - 1)] * THRESHOLD_STEPS) + 1) / THRESHOLD_STEPS)
     found = measure(scores, labels, threshold)
-    rate, pseudo = found["false_positive_rate"], Z_95**2 / n
-    at_most = (rate + pseudo / 2 + math.sqrt(pseudo * (rate * (1 - rate) + pseudo / 4))) / (1 + pseudo)  # Wilson's
+    _, at_most = wilson(found["false_positive_rate"], n, Z_95)
     return {"threshold": threshold, **found, "false_positive_rate_at_most": at_most}
 
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 
 from minicontiguard.experiments.result import Figure
+from minicontiguard.metrics import wilson
 
 Z = NormalDist().inv_cdf(0.975)
 
@@ -18,11 +19,9 @@ def percentage(outcomes: Sequence[bool]) -> Figure:
 
 def share(outcomes: Sequence[bool]) -> Figure:
     """The percentage that is true, with Wilson's interval."""
-    p, pseudo = sum(outcomes) / len(outcomes), Z**2 / len(outcomes)
-    centre, half = p + pseudo / 2, math.sqrt(pseudo * (p * (1 - p) + pseudo / 4))
-    return Figure(
-        100 * p, interval=(max(0, 100 * (centre - half) / (1 + pseudo)), 100 * (centre + half) / (1 + pseudo))
-    )
+    p = sum(outcomes) / len(outcomes)
+    low, high = wilson(p, len(outcomes), Z)
+    return Figure(100 * p, interval=(100 * low, 100 * high))
 
 
 def discordant(first: Sequence[bool], second: Sequence[bool]) -> tuple[int, int]:

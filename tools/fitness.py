@@ -14,6 +14,7 @@ from minicontiguard import Detector
 from minicontiguard.data import domains, starter
 from minicontiguard.data.examples import read_examples
 from minicontiguard.data.records import Example
+from minicontiguard.experiments.wild import read_noisyhate
 from minicontiguard.metrics import measure
 from minicontiguard.report.text import percent
 from minicontiguard.terminal import table
@@ -24,9 +25,10 @@ PER_EVASION = 400
 LONG_TEXTS, LONG_WORDS = 40, 1000
 
 
-def rows_of(path: Path) -> list[dict[str, str]]:
+def read_templates(path: Path) -> list[Example]:
     with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
+        rows = [row for row in csv.DictReader(file) if row["template"] in TEMPLATES]
+    return [Example(row["phrase"], int(row["toxicity"] == "toxic")) for row in rows]
 
 
 def padded(comments: Sequence[Example], rng: random.Random) -> Iterator[Example]:
@@ -51,10 +53,9 @@ def checks(args: argparse.Namespace) -> Iterator[tuple[str, Sequence[Example]]]:
         yield "our identity sentences", read_examples(starter.CORPUS / "fairness-check.tsv")
         return
     if args.identity:
-        rows = [row for row in rows_of(args.identity) if row["template"] in TEMPLATES]
-        yield "identity templates", [Example(row["phrase"], int(row["toxicity"] == "toxic")) for row in rows]
+        yield "identity templates", read_templates(args.identity)
     if args.noisyhate:
-        yield "NoisyHate", [Example(row["perturbed_version"], 1) for row in rows_of(args.noisyhate)]
+        yield "NoisyHate", read_noisyhate(args.noisyhate)
     for name, evade in EVASIONS.items():
         rng = random.Random(name)
         chosen = [e for y in (0, 1) for e in rng.sample([e for e in comments if e.label == y], PER_EVASION // 2)]

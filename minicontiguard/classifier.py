@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.bert import load_bert, read_tensors
-from minicontiguard.data.batches import infer, padded
+from minicontiguard.data.batches import Batch, infer
 from minicontiguard.errors import UserError
 from minicontiguard.files import read_json
 from minicontiguard.reader import Window, encodable
@@ -34,9 +34,9 @@ class BertClassifier:
 
     def score(self, texts: Iterable[str]) -> list[float]:
         windows = [Window(text, tuple(self.tokenizer.encode(text).ids)) for text in map(encodable, texts)]
-        return infer(self.probabilities, windows).tolist() if windows else []
+        return infer(self.probabilities, windows, torch.device("cpu")).tolist() if windows else []
 
-    def probabilities(self, windows: list[Window]) -> Tensor:
-        first = self.encoder(*padded([window.ids for window in windows], torch.device("cpu")))[:, 0]
+    def probabilities(self, batch: Batch) -> Tensor:
+        first = self.encoder(batch.ids, batch.mask)[:, 0]
         logits = F.linear(F.linear(first, *self.head[:2]).tanh(), *self.head[2:])
         return (logits.softmax(1) if self.exclusive else logits.sigmoid())[:, self.toxic]

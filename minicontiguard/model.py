@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from minicontiguard.bert import Bert, BertConfig
 from minicontiguard.compact import read_weights, write_weights
-from minicontiguard.data.batches import Batch, collate, infer
+from minicontiguard.data.batches import Batch, infer
 from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.files import read_json
 from minicontiguard.kernels import ops
@@ -107,7 +107,7 @@ class Model(nn.Module):
         return torch.cat([self.head(f).diff(), self.fine(f)], 1)
 
     def log_odds(self, windows: Sequence[Window]) -> np.ndarray:
-        return infer(lambda some: self(collate(some, self.device)), windows).cpu().numpy()
+        return infer(self, windows, self.device).cpu().numpy()
 
     def save(self, path: Path) -> dict[str, Any]:
         """Write the weights, and return what `load` needs besides them."""

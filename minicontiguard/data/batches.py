@@ -10,7 +10,8 @@ from torch import Tensor
 from minicontiguard.data.records import Example
 from minicontiguard.reader import Window
 
-TOKENS_AT_ONCE = 1024  # of a batch without gradients: it fills the matrix products, and more would only fault pages in
+# In a batch without gradients. On a CPU that fills the matrix products, and more would only fault pages in.
+CPU_TOKENS, GPU_TOKENS = 1024, 32_768
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,12 +87,12 @@ def endless(count: int, rng: random.Random) -> Iterator[int]:
 
 
 @torch.no_grad()
-def infer(function: Callable[[list[Window]], Tensor], windows: Sequence[Window]) -> Tensor:
+def infer(function: Callable[[Batch], Tensor], windows: Sequence[Window], device: torch.device) -> Tensor:
     """One row of `function` for each window, in the order given, computed in batches of like length."""
     order = sorted(range(len(windows)), key=lambda n: -len(windows[n].ids))
     results, start = [], 0
     while start < len(order):
-        stop = start + max(1, TOKENS_AT_ONCE // len(windows[order[start]].ids))
-        results.append(function([windows[n] for n in order[start:stop]]).float())
+        stop = start + max(1, (CPU_TOKENS if device.type == "cpu" else GPU_TOKENS) // len(windows[order[start]].ids))
+        results.append(function(collate([windows[n] for n in order[start:stop]], device)).float())
         start = stop
     return torch.cat(results)[torch.tensor(order).argsort()]

@@ -22,7 +22,7 @@ CANDIDATES: dict[str, tuple[str, Sequence[Any]]] = {
     "gem": ("margin", (0.0, 0.1, 0.5)),
     "epi": ("expert_rate", (0.003, 0.01, 0.03)),
     "cear": ("blend", (0.25, 0.5, 0.75)),
-    "duct": ("merge", (0.1, 0.25, 0.5)),
+    "duct": ("merge", (0.05, 0.1, 0.25)),
     "soyo": ("expert_rate", (0.001, 0.003, 0.01)),
     "dyndetect": ("align_weight", (0.1, 1.0, 10.0)),
 }

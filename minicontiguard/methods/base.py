@@ -12,7 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.config import Settings
-from minicontiguard.data.batches import Batch, LabelledBatch, Sample, collate, infer
+from minicontiguard.data.batches import Batch, LabelledBatch, Sample, infer
 from minicontiguard.data.records import Domain, Example
 from minicontiguard.model import Model
 from minicontiguard.reader import Window
@@ -82,15 +82,15 @@ class Method:
         return torch.stack([getattr(self.options, f"{name}_weight", 1) * term for name, term in terms.items()]).sum()
 
     def log_odds(self, windows: Sequence[Window]) -> np.ndarray:
-        return self.over(windows, self.predict).cpu().numpy()
+        return infer(self.predict, windows, self.model.device).cpu().numpy()
 
     def features(self, samples: Sequence[Sample]) -> Tensor:
         """f [N, d] under the model as it is now."""
-        return self.over([sample.window for sample in samples], self.model.features)
+        return self.over(samples, self.model.features)
 
-    def over(self, windows: Sequence[Window], function: Callable[[Batch], Tensor]) -> Tensor:
-        """One row of `function` for each window, without gradients."""
-        return infer(lambda some: function(collate(some, self.model.device)), windows)
+    def over(self, samples: Sequence[Sample], function: Callable[[Batch], Tensor]) -> Tensor:
+        """One row of `function` for each sample, without gradients."""
+        return infer(function, [sample.window for sample in samples], self.model.device)
 
     def draw(self, examples: Sequence[Example], count: int) -> list[Example]:
         """That many at random, half of each label."""

@@ -69,4 +69,4 @@ class Experts(Method, ABC):
         return self.model.encoder(batch.ids, batch.mask).sum(1) / batch.mask.sum(1, keepdim=True)
 
     def plain_of(self, examples: Sequence[Example]) -> Tensor:
-        return self.over([sample.window for sample in self.context.prepare(examples)], self.plain)
+        return self.over(self.context.prepare(examples), self.plain)

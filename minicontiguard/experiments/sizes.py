@@ -65,6 +65,7 @@ SIZES = {
             "layers": 2,
             "window": 96,
             "batch_size": 16,
+            "learning_rate": 6e-4,
             "min_steps": 0,
             "eval_sample": 60,
             "memory": 16,

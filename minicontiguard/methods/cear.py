@@ -26,6 +26,7 @@ MEMORY_SHARE = 0.5  # of a prototype; the rest is the class's mean when it was l
 @dataclass(frozen=True)
 class CEAROptions(Settings):
     memory: int = setting(20, "examples remembered from each domain", 2)
+    replay_epochs: int = setting(10, "passes over the augmented memory after each domain", 1)
     blend: float = setting(0.5, "the linear classifier's share of a prediction; the rest is the prototypes'", high=1)
 
 
@@ -46,8 +47,8 @@ class CEAR(Method):
             append(self.tensors, "means", f.mean(0, keepdim=True))
         self.place_prototypes()
         classes = self.augmented()
-        loss = partial(self.replay_loss, classes, old)
-        yield Phase(list(classes), parameters=parameters, loss=loss, counterfactuals=False)
+        loss, epochs = partial(self.replay_loss, classes, old), self.options.replay_epochs
+        yield Phase(list(classes), parameters=parameters, loss=loss, epochs=epochs, counterfactuals=False)
         self.place_prototypes()
 
     def place_prototypes(self) -> None:

@@ -11,7 +11,7 @@ from minicontiguard.train import Trainer
 
 TINY = {"hidden": 16, "window": 32, "min_steps": 0, "batch_size": 16, "frozen_layers": 0, "eval_sample": 4}
 RATES = {"learning_rate": 0.003, "head_learning_rate": 0.01}
-BUDGETS = {"memory": 8, "expert_epochs": 2, "fisher_samples": 8}
+BUDGETS = {"memory": 8, "expert_epochs": 2, "replay_epochs": 1, "fisher_samples": 8}
 
 
 @pytest.fixture(scope="package")

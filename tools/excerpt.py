@@ -7,6 +7,7 @@ from typing import Any
 
 from minicontiguard.data import domains
 from minicontiguard.data.records import Dataset
+from minicontiguard.evaluation import sample
 
 SMALL = {"train": 30, "valid": 5, "test": 15}  # of each label, in each domain
 
@@ -26,8 +27,16 @@ def small(dataset: Dataset) -> Iterator[dict[str, Any]]:
                 yield from ({"text": text, "label": label, "domain": domain.name, "split": split} for text in texts)
 
 
+def lightly_tested(dataset: Dataset) -> Iterator[dict[str, Any]]:
+    """All but the test split, of which 40 texts a domain are kept, for an encoder that is slow to score."""
+    for domain in dataset.domains:
+        splits = {"train": domain.train, "valid": domain.valid, "test": [domain.test[n] for n in sample(domain, 40)]}
+        for split, examples in splits.items():
+            yield from ({"text": e.text, "label": e.label, "domain": domain.name, "split": split} for e in examples)
+
+
 def main() -> None:
-    parts = {"originals": originals, "small": small}
+    parts = {"originals": originals, "small": small, "lightly-tested": lightly_tested}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("domains", nargs="*")

@@ -54,13 +54,15 @@ def methods(lab: Lab) -> list[Table]:
 
 
 def ablations(lab: Lab) -> list[Table]:
-    runs = {"ContiGuard": lab.run("contiguard")}
-    runs |= {
-        name: lab.run("contiguard", **changes)
-        for name, changes in ABLATIONS.items()
+    seeds = lab.size.seeds
+    runs = {
+        name: [lab.run("contiguard", seed=seed, **changes) for seed in seeds]
+        for name, changes in {"ContiGuard": {}, **ABLATIONS}.items()
         if lab.enricher or name not in NEED_AN_LLM
     }
-    first, *others = variants(runs)
+    first, *others = variants({name: own[0] for name, own in runs.items()})
+    if len(seeds) > 1:  # a part may matter less than the seed does
+        others.append(spread("seed", [f"seed {seed}" for seed in seeds], runs))
     rows = {name: first.rows.get(name, ["not run: needs an LLM"]) for name in ["ContiGuard", *ABLATIONS]}
     return [beside(replace(first, rows=rows), published("ablations"), "T9"), *others, published("ablations")]
 

@@ -16,7 +16,7 @@ def tiny(encoder):
     return Size(
         name="tiny",
         preset="plain",
-        settings=shape | learning | {"expert_epochs": 1},
+        settings=shape | learning | {"expert_epochs": 1, "replay_epochs": 1},
         fraction=0.04,
         test=16,
         memories=(0, 4),

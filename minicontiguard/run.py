@@ -16,6 +16,8 @@ from minicontiguard.errors import UserError
 from minicontiguard.files import atomic, read_json, write_atomic
 from minicontiguard.locks import exclusive
 
+IMPLIED = {"attribution": "gradients", "cooperate": True}  # what a run.json means if it lacks these settings
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -61,7 +63,7 @@ class Run:
         with exclusive(claim):
             if not claim.exists():
                 write_atomic(claim, json.dumps(identity, indent=2))
-            found = read_json(claim)
+            found = IMPLIED | read_json(claim)
             if different := [key for key in identity if found.get(key) != identity[key]]:
                 raise UserError(f"{folder} holds another run (it differs in {different[0]}); choose another --out")
             for leftover in folder.glob(".checkpoint-*.partial"):

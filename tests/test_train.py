@@ -114,6 +114,16 @@ def test_another_run_is_never_overwritten(quick, run, refused, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
 
 
+def test_a_run_whose_record_lacks_later_settings_is_still_recognised(plan, tmp_path):
+    first, claim = train(plan(**RAW_TEXT), tmp_path), tmp_path / "run.json"
+    settings = json.loads(claim.read_text())
+    del settings["attribution"], settings["cooperate"]
+    claim.write_text(json.dumps(settings))
+    assert train(plan(**RAW_TEXT), tmp_path) == first
+    with pytest.raises(UserError, match="attribution"):
+        train(plan(options={"attribution": "shapley"}, **RAW_TEXT), tmp_path)
+
+
 def test_a_finished_run_is_reported_again_and_other_settings_get_another_folder(plan, tmp_path):
     first = train(plan("stream", **RAW_TEXT), tmp_path)
     assert train(plan("stream", **RAW_TEXT), tmp_path) == first

@@ -1,7 +1,6 @@
 """The two reference points of continual learning: remember nothing, and remember everything."""
 
 from collections.abc import Iterator
-from itertools import compress
 
 import torch
 
@@ -18,7 +17,7 @@ class Joint(Method):
 
     def phases(self, domain: Domain) -> Iterator[Phase]:
         self.memory += domain.train + domain.valid
-        splits = [False] * len(domain.train) + [True] * len(domain.valid)
-        append(self.tensors, "valid", torch.tensor(splits, device=self.model.device))
-        valid = self.tensors["valid"].cpu()
-        yield Phase(list(compress(self.memory, ~valid)), list(compress(self.memory, valid)))
+        end = len(self.memory)
+        append(self.tensors, "valid", torch.arange(end - len(domain.valid), end, device=self.model.device))
+        valid = {n: self.memory[n] for n in self.tensors["valid"].tolist()}
+        yield Phase([example for n, example in enumerate(self.memory) if n not in valid], list(valid.values()))

@@ -65,9 +65,10 @@ def test_methods(lab, tables):
 
 def test_ablations_differ_from_each_other_and_say_what_was_not_run(lab, tables):
     lab = lab()
-    final, *_ = tables("ablations", lab)
+    final, *_, by_seed, _ = tables("ablations", lab)
     assert [name for name, row in final.rows.items() if "not run" in str(row[0])] == ["w/o aux", "w/o coop"]
-    assert len(final.rows) == 8 and len({run.report["model"] for run in lab.used.values()}) == 6
+    assert len(final.rows) == 8 and len({run.report["model"] for run in lab.used.values()}) == 12
+    assert by_seed.rows["w/o mem"][0].value == pytest.approx(final.rows["w/o mem"][0].value)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +156,8 @@ def test_fractions_without_an_llm_or_noisyhate(lab, tables):
 
 def test_only_contiguard_gets_the_llm_and_eco_scores_without_it(lab, tables, wild, dataset):
     with chatting() as server:
-        enricher, size = Enricher(Client(server.url, "mirror"), strict=True), {"fractions": [0.02], "fraction": 0.02}
+        enricher = Enricher(Client(server.url, "mirror"), strict=True)
+        size = {"fractions": [0.02], "fraction": 0.02, "seeds": [0]}
         lab = lab(replace(dataset, domains=dataset.domains[:1]), size=size, enricher=enricher, noisyhate=wild)
         figures, _ = tables("fractions", lab)
         [run] = lab.used.values()

@@ -103,6 +103,7 @@ class Trainer:
         encoder.words.requires_grad_(config.tune_embeddings)
 
         self.method = (Rehearsal if parent else METHODS[plan.method])(self.model, plan.options)
+        self.method.context = Context(0, self.prepare, self.rng, self.hardware.backend)
         self.counterfactuals = Counterfactuals(plan.dataset)
         self.windows = cache(lambda text: self.detector.reader.read(text))  # good until the restorer learns
 
@@ -133,7 +134,7 @@ class Trainer:
                 f"{enricher.name} has no answer for any text of {domain.name}; run `enrich`, or give --llm-url"
             )
         history: dict[str, list[float]] = defaultdict(list)
-        self.method.context = Context(len(self.moments), self.prepare, self.rng, self.hardware.backend)
+        self.method.context = replace(self.method.context, moment=len(self.moments))
         with self.hardware.level_memory():
             for phase in self.method.phases(domain):
                 samples = self.prepare(phase.train) + self.prepare(extra if phase.counterfactuals else [], enrich=False)

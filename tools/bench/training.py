@@ -19,7 +19,7 @@ from minicontiguard.data.batches import Sample, collate_labelled, shuffled_batch
 from minicontiguard.data.records import DOMAINS, Dataset
 from minicontiguard.fetch import encoder_folder
 from minicontiguard.methods import METHODS
-from minicontiguard.methods.base import Context, Method, Phase
+from minicontiguard.methods.base import Method, Phase
 from minicontiguard.methods.contiguard import ContiGuard, ContiGuardOptions
 from minicontiguard.run import Plan
 from minicontiguard.train import Trainer
@@ -91,7 +91,7 @@ def rows(setup: Setup) -> Iterator[Row]:
     yield Row(measure, spread(step, " ms"), spread(their_step, " ms"), spread(their_step / step, "×"))
 
     contiguard = ContiGuard(ours.model, ContiGuardOptions())
-    contiguard.context = Context(1, ours.prepare, ours.rng, ours.hardware.backend)
+    contiguard.context = ours.method.context
     contiguard.f_old = torch.randn(len(DOMAINS) * contiguard.options.memory, ours.model.head.first.in_features)
     full, plain = 1e3 * race([losses(ours, contiguard), losses(ours, ours.method)], batches)
     extra = full - plain

@@ -72,11 +72,8 @@ class Layer(nn.Module):
     def forward(self, x: Tensor, mask: Tensor, real: Tensor, steering: Steering) -> Tensor:
         prefix, adapter = steering
         x = self.attention_norm(x + self.dropout(self.attention_out(self.attend(x, mask, real, prefix))))
-        fed = x + self.dropout(self.feed_forward(x))
+        fed = x + self.dropout(self.down(F.gelu(self.up(x))))
         return self.norm(fed + adapter(x) if adapter else fed)
-
-    def feed_forward(self, x: Tensor) -> Tensor:
-        return self.down(F.gelu(self.up(x)))
 
     def attend(self, x: Tensor, mask: Tensor, real: Tensor, prefix: Tensor | None) -> Tensor:
         q, k, v = pad(self.qkv(x), mask, real).chunk(3, 2)

@@ -5,7 +5,6 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 import torch
-from captum.attr import IntegratedGradients
 from torch.nn import functional as F
 
 from minicontiguard.kernels import ops, reference
@@ -201,6 +200,6 @@ def test_attributing_probabilities_as_printed_would_mask_nothing(backend):
 @pytest.mark.parametrize("y", [0, 1])
 def test_the_reference_agrees_with_captum(y):
     f, _, head = problem(8, 384, 128)
-    captum = IntegratedGradients(lambda f: logits(f, head))
+    captum = pytest.importorskip("captum.attr").IntegratedGradients(lambda f: logits(f, head))
     expected = captum.attribute(f.double(), target=y, n_steps=STEPS, method="gausslegendre")
     assert_near(ops.attributions(f, head, STEPS, "torch")[y], expected, 1e-5)

@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from safetensors import SafetensorError
 
-from minicontiguard.calibration import Calibration, sigmoid
 from minicontiguard.data.records import FINE_LABELS
-from minicontiguard.engines import Network, load_network
 from minicontiguard.errors import UserError
-from minicontiguard.files import read_json, weights_dir
-from minicontiguard.ngrams import NgramView
-from minicontiguard.reader import Reader, Window
+from minicontiguard.network.calibration import Calibration, sigmoid
+from minicontiguard.network.engines import Network, load_network
+from minicontiguard.network.ngrams import NgramView
+from minicontiguard.network.reader import Reader, Window
+from minicontiguard.network.tokenizer import load_tokenizer
+from minicontiguard.network.views import Opinions, Views
 from minicontiguard.restore import Restorer
-from minicontiguard.views import Opinions, Views
-from minicontiguard.wordpiece import load_tokenizer
+from minicontiguard.system.files import read_json, weights_dir
 
 if TYPE_CHECKING:
     from minicontiguard.methods.base import Method
-    from minicontiguard.model import Model
+    from minicontiguard.network.model import Model
 
 FORMAT = 1
 THRESHOLD = 0.5
@@ -102,7 +102,7 @@ class Detector:
 
     def model(self) -> "Model":
         """A new float32 copy of the saved network, for `explain` and `learn` to take gradients through."""
-        from minicontiguard.model import Model
+        from minicontiguard.network.model import Model
 
         if self.folder is None:
             raise UserError("this detector has not been saved; get one from Detector.load")

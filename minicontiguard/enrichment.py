@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from minicontiguard import prompt
-from minicontiguard.answers import AnswerCache
 from minicontiguard.errors import UserError
-from minicontiguard.files import cache_dir
-from minicontiguard.llm import Client, Unavailable
-from minicontiguard.terminal import Progress
+from minicontiguard.llm import prompt
+from minicontiguard.llm.cache import AnswerCache
+from minicontiguard.llm.client import Client, Unavailable
+from minicontiguard.system.files import cache_dir
+from minicontiguard.system.terminal import Progress
 
 CONCURRENCY = 4
 MOST_CONCURRENCY = 64

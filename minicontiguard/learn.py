@@ -18,11 +18,11 @@ from minicontiguard.data.splits import assign, fingerprints
 from minicontiguard.data.tables import excerpt
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
-from minicontiguard.evaluation import accuracy
-from minicontiguard.files import atomic
+from minicontiguard.measure.evaluation import accuracy
 from minicontiguard.methods.rehearsal import RehearsalOptions
-from minicontiguard.run import Plan
-from minicontiguard.terminal import Progress, say
+from minicontiguard.runs.run import Plan
+from minicontiguard.system.files import atomic
+from minicontiguard.system.terminal import Progress, say
 from minicontiguard.train import Trainer
 
 __all__ = ["MARGIN", "Change", "Example", "Harmful", "Outcome", "learn"]

@@ -17,23 +17,24 @@ import torch
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
-from minicontiguard import __version__, evaluation, metrics
-from minicontiguard.data.batches import Sample, collate_labelled, endless, shuffled_batches
+from minicontiguard import __version__
 from minicontiguard.data.counterfactuals import Counterfactuals
 from minicontiguard.data.records import FINE_LABELS, Domain, Example
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
-from minicontiguard.files import read_json
-from minicontiguard.hardware import Hardware
+from minicontiguard.measure import evaluation, metrics
+from minicontiguard.measure.page import render
 from minicontiguard.methods import METHODS
 from minicontiguard.methods.base import Context, Loss, Phase
 from minicontiguard.methods.rehearsal import Rehearsal
 from minicontiguard.methods.saved import KEPT
-from minicontiguard.reader import Window
-from minicontiguard.report.page import render
-from minicontiguard.run import Plan, Run
-from minicontiguard.start import inherited, untrained
-from minicontiguard.terminal import Progress, duration, say
+from minicontiguard.network.batches import Sample, collate_labelled, endless, shuffled_batches
+from minicontiguard.network.reader import Window
+from minicontiguard.runs.hardware import Hardware
+from minicontiguard.runs.run import Plan, Run
+from minicontiguard.runs.start import inherited, untrained
+from minicontiguard.system.files import read_json
+from minicontiguard.system.terminal import Progress, duration, say
 
 WARM_UP = 0.1  # of a phase's steps; the rate then falls in a line to zero
 WEIGHT_DECAY = 0.01

@@ -13,10 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minicontiguard import Detector, UserError
-from minicontiguard.compact import read_weights, write_weights
 from minicontiguard.data import domains
-from minicontiguard.ngrams import NgramView
-from minicontiguard.reader import MAX_CHARACTERS, Reader
+from minicontiguard.folder.weights import read_weights, write_weights
+from minicontiguard.network.ngrams import NgramView
+from minicontiguard.network.reader import MAX_CHARACTERS, Reader
 
 
 @pytest.fixture(scope="module")

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from chat_server import analysis, chatting, comment_in, complains, drops, hangs, mirrored, mirrors, says
 
-from minicontiguard import prompt
 from minicontiguard.enrichment import LONGEST_TEXT, Enricher, Tally
 from minicontiguard.errors import UserError
-from minicontiguard.llm import KEY_VARIABLE, Client, Unavailable
+from minicontiguard.llm import prompt
+from minicontiguard.llm.client import KEY_VARIABLE, Client, Unavailable
 
 TEXTS = [f"comment number {n}" for n in range(12)]
 ANSWERS = list(map(mirrored, TEXTS))

@@ -18,7 +18,7 @@ from minicontiguard.data import domains
 from minicontiguard.data.counterfactuals import Counterfactuals
 from minicontiguard.data.records import Dataset
 from minicontiguard.methods import METHODS
-from minicontiguard.run import Plan
+from minicontiguard.runs.run import Plan
 from minicontiguard.train import Trainer, train
 
 ROOT = Path(__file__).parent.parent

@@ -7,7 +7,7 @@ from typing import Any
 
 from minicontiguard.data import domains
 from minicontiguard.data.records import Dataset
-from minicontiguard.evaluation import sample
+from minicontiguard.measure.evaluation import sample
 
 SMALL = {"train": 30, "valid": 5, "test": 15}  # of each label, in each domain
 

@@ -15,9 +15,9 @@ from minicontiguard.data import domains, starter
 from minicontiguard.data.examples import read_examples
 from minicontiguard.data.records import Example
 from minicontiguard.experiments.wild import read_noisyhate
-from minicontiguard.metrics import measure
-from minicontiguard.report.text import percent
-from minicontiguard.terminal import table
+from minicontiguard.measure.metrics import measure
+from minicontiguard.measure.text import percent
+from minicontiguard.system.terminal import table
 from tools.evasions import EVASIONS
 
 TEMPLATES = ("verb_adj", "am_hate_adj", "being_adj", "you_are_adj")

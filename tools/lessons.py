@@ -13,10 +13,10 @@ from statistics import fmean
 from minicontiguard import Detector
 from minicontiguard.data import domains
 from minicontiguard.data.records import Example
-from minicontiguard.evaluation import accuracy
 from minicontiguard.learn import learn
-from minicontiguard.report.text import percent
-from minicontiguard.terminal import table
+from minicontiguard.measure.evaluation import accuracy
+from minicontiguard.measure.text import percent
+from minicontiguard.system.terminal import table
 
 ROWS, TESTED = 200, 400
 INSULTS = """You are such a {}.|What a {} you are|Only a {} would write this.|Go away, {}.|This {} reverted me again.

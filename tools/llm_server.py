@@ -9,7 +9,7 @@ import os
 import shutil
 from pathlib import Path
 
-from minicontiguard.files import atomic, cache_dir, read_json
+from minicontiguard.system.files import atomic, cache_dir, read_json
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 REVISION = "12fd25f77366fa6b3b4b768ec3050bf629380bac"

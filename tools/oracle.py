@@ -12,11 +12,11 @@ from minicontiguard import Detector
 from minicontiguard.config import RAW_TEXT, Config
 from minicontiguard.data import domains
 from minicontiguard.data.records import Dataset
-from minicontiguard.evaluation import evaluate, sample
+from minicontiguard.measure.evaluation import evaluate, sample
+from minicontiguard.measure.text import percent
 from minicontiguard.methods.contiguard import ContiGuardOptions
-from minicontiguard.report.text import percent
-from minicontiguard.run import Plan
-from minicontiguard.terminal import table
+from minicontiguard.runs.run import Plan
+from minicontiguard.system.terminal import table
 from minicontiguard.train import train
 
 CHARACTER_LEVEL = ["insert", "repeat", "swap", "remove", "homoglyph"]

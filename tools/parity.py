@@ -6,11 +6,11 @@ import sys
 import torch
 import transformers
 
-from minicontiguard.bert import load_bert
-from minicontiguard.classifier import BertClassifier
 from minicontiguard.data import domains
-from minicontiguard.fetch import encoder_folder
-from minicontiguard.metrics import measure
+from minicontiguard.measure.metrics import measure
+from minicontiguard.network.bert import load_bert
+from minicontiguard.network.classifier import BertClassifier
+from minicontiguard.system.fetch import encoder_folder
 
 TABLE_1 = {"swap": "61.90", "homoglyph": "56.96"}  # Detoxify (original), as the paper prints them
 TOLERANCE = 1e-4

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from minicontiguard import __version__
 from minicontiguard.errors import UserError
-from minicontiguard.terminal import printable
+from minicontiguard.system.terminal import printable
 
 COMMANDS = {
     "train": "learn domains in turn, and write a model and a report",

@@ -7,7 +7,6 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from minicontiguard.classifier import BertClassifier
 from minicontiguard.cli import fail
 from minicontiguard.cli.endpoint import add_llm_arguments, client_from
 from minicontiguard.cli.sources import domain_names
@@ -24,11 +23,12 @@ from minicontiguard.data.records import DOMAINS
 from minicontiguard.detector import Detector
 from minicontiguard.enrichment import MOST_CONCURRENCY
 from minicontiguard.errors import UserError
-from minicontiguard.fetch import encoder_folder
-from minicontiguard.files import atomic
-from minicontiguard.llm import Client
+from minicontiguard.llm.client import Client
+from minicontiguard.network.classifier import BertClassifier
 from minicontiguard.restore.lexicon import Lexicon, listed
-from minicontiguard.terminal import say
+from minicontiguard.system.fetch import encoder_folder
+from minicontiguard.system.files import atomic
+from minicontiguard.system.terminal import say
 
 READERS = {"slang": read_slang, "roles": read_list, "lookalikes": read_lookalikes}
 

@@ -4,8 +4,8 @@ import argparse
 
 from minicontiguard.enrichment import CONCURRENCY, Enricher
 from minicontiguard.errors import UserError
-from minicontiguard.llm import KEY_VARIABLE, TIMEOUT, Client
-from minicontiguard.terminal import say
+from minicontiguard.llm.client import KEY_VARIABLE, TIMEOUT, Client
+from minicontiguard.system.terminal import say
 
 
 def add_llm_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:

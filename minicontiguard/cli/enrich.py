@@ -8,7 +8,7 @@ from minicontiguard.data import domains
 from minicontiguard.data.records import SPLITS
 from minicontiguard.data.tables import read_texts
 from minicontiguard.errors import UserError
-from minicontiguard.terminal import say
+from minicontiguard.system.terminal import say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,9 +6,9 @@ import json
 from minicontiguard.cli.scoring import add_detector_arguments, detector_from
 from minicontiguard.cli.sources import add_data_arguments
 from minicontiguard.data import domains
-from minicontiguard.evaluation import evaluate
-from minicontiguard.report.text import evaluation_summary
-from minicontiguard.terminal import say
+from minicontiguard.measure.evaluation import evaluate
+from minicontiguard.measure.text import evaluation_summary
+from minicontiguard.system.terminal import say
 
 
 def rate(given: str) -> float:

@@ -12,7 +12,7 @@ from minicontiguard.experiments.lab import Lab
 from minicontiguard.experiments.orders import ORDERS
 from minicontiguard.experiments.sizes import CONTENDERS, SIZES, Size
 from minicontiguard.experiments.wild import read_noisyhate
-from minicontiguard.terminal import say
+from minicontiguard.system.terminal import say
 
 DETOXIFY = "unitary/toxic-bert"
 

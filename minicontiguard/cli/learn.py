@@ -5,8 +5,8 @@ from pathlib import Path
 
 from minicontiguard.data import domains
 from minicontiguard.learn import MARGIN, Harmful, Outcome, learn
-from minicontiguard.report.text import percent
-from minicontiguard.terminal import say, table
+from minicontiguard.measure.text import percent
+from minicontiguard.system.terminal import say, table
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ import random
 
 from minicontiguard.cli.inputs import add_text_arguments, texts_from
 from minicontiguard.data.perturb import check_rate, known_kinds, parse_kinds, perturb
-from minicontiguard.terminal import printable
+from minicontiguard.system.terminal import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from minicontiguard.cli.inputs import add_text_arguments, texts_from
 from minicontiguard.cli.scoring import add_detector_arguments, detector_from
-from minicontiguard.terminal import printable, shown
+from minicontiguard.system.terminal import printable, shown
 
 SHOWN = 100  # characters of a text in the table
 

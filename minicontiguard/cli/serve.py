@@ -10,7 +10,7 @@ from minicontiguard.errors import UserError
 from minicontiguard.serve import Application
 from minicontiguard.serve.access import KEY_VARIABLE
 from minicontiguard.serve.server import Server
-from minicontiguard.terminal import say
+from minicontiguard.system.terminal import say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

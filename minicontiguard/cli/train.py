@@ -11,10 +11,10 @@ from minicontiguard.cli.sources import add_data_arguments
 from minicontiguard.config import PRESETS, Config, settings_from
 from minicontiguard.data import domains
 from minicontiguard.errors import UserError
+from minicontiguard.measure.text import training_summary
 from minicontiguard.methods import METHODS
-from minicontiguard.report.text import training_summary
-from minicontiguard.run import Plan
-from minicontiguard.terminal import say
+from minicontiguard.runs.run import Plan
+from minicontiguard.system.terminal import say
 from minicontiguard.train import train
 
 

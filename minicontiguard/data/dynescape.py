@@ -7,8 +7,8 @@ from pathlib import Path
 from minicontiguard.data.examples import read_examples
 from minicontiguard.data.names import choose
 from minicontiguard.data.records import DOMAINS, SPLITS, Dataset, Domain, Example
-from minicontiguard.digests import matches
-from minicontiguard.files import cache_dir
+from minicontiguard.system.digests import matches
+from minicontiguard.system.files import cache_dir
 
 COMMIT = "57495ba2579646d928a3b2b22aaa3919de33d3f9"
 URL = f"https://raw.githubusercontent.com/khk-abc/Dynamic-Escape/{COMMIT}/DynEscape"
@@ -34,7 +34,7 @@ def _examples(domain: str, split: str) -> list[Example]:
     file = f"{domain}/{SUBFOLDER}/{split}.json"
     path, blob_id = cache_dir() / "dynescape" / file, blob_ids()[domain][split]
     if not matches(path, blob_id):
-        from minicontiguard.fetch import download  # only a download pays for importing requests
+        from minicontiguard.system.fetch import download  # only a download pays for importing requests
 
         download(f"{URL}/{file}", path, blob_id)
     return read_examples(path)

@@ -13,6 +13,8 @@ class Example:
     label: int  # 1 is toxic
     original: str | None = None  # the text before it was disguised, where the data has it
     fine: tuple[int | None, ...] = (None,) * len(FINE_LABELS)  # in the order of FINE_LABELS; None is unknown
+    hate_only: bool = False  # its raters looked for hate alone, so a label of 0 leaves other abuse open
+    spans: tuple[tuple[int, int], ...] | None = None  # the offending parts of `text`, where the data marks them
 
 
 @dataclass(frozen=True)
@@ -29,3 +31,4 @@ class Domain:
 class Dataset:
     domains: list[Domain]  # in the order in which they are to be learnt
     notes: list[str]  # what the data is and how it was split; printed, and kept beside every figure
+    together: bool = False  # whether the domains are platforms to learn in one moment, and not evasions in turn

@@ -5,10 +5,10 @@ from pathlib import Path
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from minicontiguard import evaluation
-from minicontiguard.files import write_atomic
 from minicontiguard.kernels import ops
+from minicontiguard.measure import evaluation
 from minicontiguard.methods.contiguard import ContiGuardOptions
+from minicontiguard.system.files import write_atomic
 from minicontiguard.train import Trainer
 
 WATCHED = ("contiguard", "stream")  # in every run, so that `retention` needs no runs of its own

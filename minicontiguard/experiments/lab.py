@@ -8,7 +8,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Protocol
 
-from minicontiguard import evaluation
 from minicontiguard.config import PRESETS, Config, settings_from
 from minicontiguard.data.domains import thin
 from minicontiguard.data.records import Dataset, Domain, Example
@@ -18,11 +17,12 @@ from minicontiguard.errors import UserError
 from minicontiguard.experiments import features
 from minicontiguard.experiments.orders import ORDERS
 from minicontiguard.experiments.sizes import RESTORER, Size
-from minicontiguard.files import read_json, write_atomic
-from minicontiguard.hardware import Hardware
+from minicontiguard.measure import evaluation
 from minicontiguard.methods import METHODS
-from minicontiguard.run import Plan, Run
-from minicontiguard.terminal import say
+from minicontiguard.runs.hardware import Hardware
+from minicontiguard.runs.run import Plan, Run
+from minicontiguard.system.files import read_json, write_atomic
+from minicontiguard.system.terminal import say
 from minicontiguard.train import train
 
 

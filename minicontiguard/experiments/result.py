@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from minicontiguard.files import read_json, write_atomic
-from minicontiguard.report import charts
-from minicontiguard.terminal import printable
+from minicontiguard.measure import charts
+from minicontiguard.system.files import read_json, write_atomic
+from minicontiguard.system.terminal import printable
 
 MARKUP = re.compile(r"[\\`*<\[|&]")
 

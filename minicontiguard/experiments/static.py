@@ -5,7 +5,6 @@ import random
 from functools import cache, partial
 from itertools import chain, combinations
 
-from minicontiguard.classifier import BertClassifier
 from minicontiguard.data.names import canonical
 from minicontiguard.data.perturb import perturb
 from minicontiguard.data.records import Example
@@ -14,7 +13,8 @@ from minicontiguard.experiments import stats
 from minicontiguard.experiments.lab import Lab
 from minicontiguard.experiments.orders import CHARACTER
 from minicontiguard.experiments.result import Cell, Figure, Table, published
-from minicontiguard.fetch import encoder_folder
+from minicontiguard.network.classifier import BertClassifier
+from minicontiguard.system.fetch import encoder_folder
 
 
 def detectors(lab: Lab) -> list[Table]:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 
 from minicontiguard.experiments.result import Figure
-from minicontiguard.metrics import wilson
+from minicontiguard.measure.metrics import wilson
 
 Z = NormalDist().inv_cdf(0.975)
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from minicontiguard.calibration import sigmoid
 from minicontiguard.detector import Detector
 from minicontiguard.explain.gradients import Integral, attribute
-from minicontiguard.reader import Window
+from minicontiguard.network.calibration import sigmoid
+from minicontiguard.network.reader import Window
 from minicontiguard.restore import Restoration
 
 

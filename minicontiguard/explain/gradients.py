@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from minicontiguard.kernels import reference
-from minicontiguard.model import Model
+from minicontiguard.network.model import Model
 
 STEPS = (16, 32, 64, 128, 256)  # tried in turn, until the gap is within tolerance
 TOLERANCE = 0.05  # in log-odds: about one point of probability at even odds, and less elsewhere

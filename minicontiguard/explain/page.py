@@ -6,8 +6,8 @@ from pathlib import Path
 
 from minicontiguard.explain import text
 from minicontiguard.explain.explainer import Explanation
-from minicontiguard.report.page import table
-from minicontiguard.terminal import shown
+from minicontiguard.measure.page import table
+from minicontiguard.system.terminal import shown
 
 
 def marked(found: Explanation) -> str:

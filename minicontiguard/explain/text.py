@@ -2,7 +2,7 @@
 
 from minicontiguard.explain import gradients
 from minicontiguard.explain.explainer import Explanation, Span
-from minicontiguard.terminal import shown, table
+from minicontiguard.system.terminal import shown, table
 
 LINE = 1000  # characters shown of a passage
 CELL = 30  # and of a word

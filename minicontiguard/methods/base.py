@@ -12,10 +12,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.config import Settings
-from minicontiguard.data.batches import Batch, LabelledBatch, Sample, infer
 from minicontiguard.data.records import Domain, Example
-from minicontiguard.model import Model
-from minicontiguard.reader import Window
+from minicontiguard.network.batches import Batch, LabelledBatch, Sample, infer
+from minicontiguard.network.model import Model
+from minicontiguard.network.reader import Window
 
 Terms = dict[str, Tensor]
 Loss = Callable[[LabelledBatch], Terms]

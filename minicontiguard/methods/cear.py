@@ -12,10 +12,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.config import Settings, setting
-from minicontiguard.data.batches import Batch, LabelledBatch
 from minicontiguard.data.records import Domain, Example
 from minicontiguard.methods.base import Method, Phase, Terms, append, by_label, finer
 from minicontiguard.methods.clusters import exemplars
+from minicontiguard.network.batches import Batch, LabelledBatch
 
 TEMPERATURE = 0.1  # of InfoNCE
 MARGIN = 0.1

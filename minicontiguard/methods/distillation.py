@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import torch.nn.functional as F
 
 from minicontiguard.config import Settings, setting
-from minicontiguard.data.batches import LabelledBatch
 from minicontiguard.data.records import Domain
 from minicontiguard.methods.base import Method, Phase, Terms, classification
+from minicontiguard.network.batches import LabelledBatch
 
 
 @dataclass(frozen=True)

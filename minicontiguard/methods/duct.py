@@ -12,9 +12,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.config import Settings, setting
-from minicontiguard.data.batches import Batch, LabelledBatch
 from minicontiguard.data.records import Domain
 from minicontiguard.methods.base import Method, Phase, Terms, append, by_label, classification
+from minicontiguard.network.batches import Batch, LabelledBatch
 
 COSINE_SCALE = 20.0
 REGULARISER, SINKHORN_STEPS = 0.1, 200

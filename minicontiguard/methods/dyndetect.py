@@ -7,9 +7,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.config import Settings, setting
-from minicontiguard.data.batches import LabelledBatch
 from minicontiguard.data.records import Domain, Example
 from minicontiguard.methods.base import Method, Phase, Terms, classification
+from minicontiguard.network.batches import LabelledBatch
 
 
 @dataclass(frozen=True)

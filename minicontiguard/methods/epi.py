@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from minicontiguard.bert import Steering
 from minicontiguard.config import setting
 from minicontiguard.data.records import Domain
 from minicontiguard.methods.base import Phase, append, by_label
 from minicontiguard.methods.clusters import cholesky
 from minicontiguard.methods.experts import SCALE, Expert, ExpertOptions, Experts
+from minicontiguard.network.bert import Steering
 
 
 @dataclass(frozen=True)

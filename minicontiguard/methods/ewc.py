@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from minicontiguard.config import Settings, setting
-from minicontiguard.data.batches import LabelledBatch, Sample, collate
 from minicontiguard.data.records import Domain
 from minicontiguard.methods.base import Method, Phase, Terms
+from minicontiguard.network.batches import LabelledBatch, Sample, collate
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.config import Settings, setting
-from minicontiguard.data.batches import Batch, LabelledBatch
 from minicontiguard.data.records import FINE_LABELS, Domain, Example
 from minicontiguard.methods.base import Method, Phase, Terms, classification
-from minicontiguard.model import Model
+from minicontiguard.network.batches import Batch, LabelledBatch
+from minicontiguard.network.model import Model
 
 Expert = dict[str, Tensor]
 SCALE = 0.02  # of new weights, as in BERT

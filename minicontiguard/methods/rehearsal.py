@@ -12,10 +12,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.config import setting
-from minicontiguard.data.batches import LabelledBatch
 from minicontiguard.data.records import Domain
 from minicontiguard.methods.base import Phase, Terms
 from minicontiguard.methods.contiguard import ContiGuard, ContiGuardOptions
+from minicontiguard.network.batches import LabelledBatch
 
 
 @dataclass(frozen=True)

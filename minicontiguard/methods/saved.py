@@ -9,7 +9,7 @@ from safetensors.torch import load_file, save
 from minicontiguard.errors import UserError
 from minicontiguard.methods import METHODS
 from minicontiguard.methods.base import Method
-from minicontiguard.model import Model
+from minicontiguard.network.model import Model
 
 KEPT = "predictor.safetensors"
 

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from minicontiguard.model import Head
+from minicontiguard.network.model import Head
 
 
 @torch.no_grad()

@@ -11,14 +11,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from minicontiguard.bert import Steering
 from minicontiguard.config import setting
-from minicontiguard.data.batches import LabelledBatch
 from minicontiguard.data.records import Domain
 from minicontiguard.errors import UserError
 from minicontiguard.methods.base import Phase, Terms, append
 from minicontiguard.methods.clusters import Mixture
 from minicontiguard.methods.experts import SCALE, Expert, ExpertOptions, Experts
+from minicontiguard.network.batches import LabelledBatch
+from minicontiguard.network.bert import Steering
 
 COMPONENTS = 2
 SELECTOR_EPOCHS, SELECTOR_RATE = 10, 0.03

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
-from minicontiguard.terminal import printable
+from minicontiguard.system.terminal import printable
 
 log = logging.getLogger(__package__)
 

@@ -10,7 +10,7 @@ from chat_server import chatting, complains, hangs, mirrored, mirrors, says
 from minicontiguard.cli import main
 from minicontiguard.data import domains
 from minicontiguard.enrichment import Enricher
-from minicontiguard.llm import KEY_VARIABLE
+from minicontiguard.llm.client import KEY_VARIABLE
 
 TEXTS = [f"comment number {n}" for n in range(8)]
 

@@ -9,10 +9,10 @@ from captum.attr import LayerIntegratedGradients
 
 from minicontiguard import UserError
 from minicontiguard.cli import main
-from minicontiguard.data.batches import collate
 from minicontiguard.explain import Explainer, gradients, page, text
-from minicontiguard.model import Model
-from minicontiguard.reader import MAX_CHARACTERS
+from minicontiguard.network.batches import collate
+from minicontiguard.network.model import Model
+from minicontiguard.network.reader import MAX_CHARACTERS
 
 INSULT = "you are a stupid idiot"  # one token a word
 FILLER = " ".join(f"Thank you for the help with page {n}." for n in range(40))

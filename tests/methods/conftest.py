@@ -6,7 +6,7 @@ from minicontiguard.config import RAW_TEXT, Config, settings_from
 from minicontiguard.data import domains
 from minicontiguard.data.records import Dataset
 from minicontiguard.methods import METHODS
-from minicontiguard.run import Plan
+from minicontiguard.runs.run import Plan
 from minicontiguard.train import Trainer
 
 TINY = {"hidden": 16, "window": 32, "min_steps": 0, "batch_size": 16, "frozen_layers": 0, "eval_sample": 4}

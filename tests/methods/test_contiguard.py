@@ -9,7 +9,7 @@ import torch.nn.functional as F
 
 from minicontiguard.methods.clusters import herd
 from minicontiguard.methods.dyndetect import alignment_loss
-from minicontiguard.model import CooperationGate, Head
+from minicontiguard.network.model import CooperationGate, Head
 
 
 def test_the_gate_is_eq_6_and_7():

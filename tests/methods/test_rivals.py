@@ -10,13 +10,13 @@ import torch.nn.functional as F
 import transformers
 from captum.attr import ShapleyValues
 
-from minicontiguard.bert import Steering, load_bert
-from minicontiguard.data.batches import collate, collate_labelled
 from minicontiguard.methods import gem
 from minicontiguard.methods.clusters import Mixture, exemplars
 from minicontiguard.methods.duct import sinkhorn
 from minicontiguard.methods.shapley import shapley_values
-from minicontiguard.model import Head
+from minicontiguard.network.batches import collate, collate_labelled
+from minicontiguard.network.bert import Steering, load_bert
+from minicontiguard.network.model import Head
 
 
 def weights(module):

@@ -7,9 +7,9 @@ import torch
 from captum.attr import IntegratedGradients  # type: ignore[import-untyped]
 from torch import Tensor
 
-from minicontiguard.data.batches import collate
 from minicontiguard.kernels import ops
-from minicontiguard.model import Head, Model
+from minicontiguard.network.batches import collate
+from minicontiguard.network.model import Head, Model
 from tools.bench.setup import Row, Setup
 from tools.bench.timing import race, spread
 

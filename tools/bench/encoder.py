@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from onnx import TensorProto, helper, numpy_helper
 
-from minicontiguard.bert import BertConfig
-from minicontiguard.model import Model
-from minicontiguard.reader import Window
+from minicontiguard.network.bert import BertConfig
+from minicontiguard.network.model import Model
+from minicontiguard.network.reader import Window
 from tools.bench.onnx_peer import OnnxEncoder, session
 from tools.bench.peers import tuned
 from tools.bench.setup import Row, Setup

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from minicontiguard.files import weights_dir
+from minicontiguard.system.files import weights_dir
 from tools.bench.process import launch, predict
 from tools.bench.setup import Row, Setup, take
 from tools.bench.timing import spread

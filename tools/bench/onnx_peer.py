@@ -17,7 +17,7 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import quantize_dynamic  # type: ignore[import-untyped]
 
-from minicontiguard.bert import Bert
+from minicontiguard.network.bert import Bert
 
 CONTRIB = "com.microsoft"
 

@@ -15,13 +15,13 @@ import transformers
 from torch import Tensor, nn
 
 from minicontiguard.config import Config
-from minicontiguard.data.batches import Sample, collate_labelled, shuffled_batches
 from minicontiguard.data.records import DOMAINS, Dataset
-from minicontiguard.fetch import encoder_folder
 from minicontiguard.methods import METHODS
 from minicontiguard.methods.base import Method, Phase
 from minicontiguard.methods.contiguard import ContiGuard, ContiGuardOptions
-from minicontiguard.run import Plan
+from minicontiguard.network.batches import Sample, collate_labelled, shuffled_batches
+from minicontiguard.runs.run import Plan
+from minicontiguard.system.fetch import encoder_folder
 from minicontiguard.train import Trainer
 from tools.bench.setup import Row, Setup, take
 from tools.bench.timing import race, spread

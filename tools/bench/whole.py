@@ -13,9 +13,9 @@ import transformers
 from tokenizers import BertWordPieceTokenizer
 
 from minicontiguard.config import PRESETS, Config
-from minicontiguard.data.batches import Sample, shuffled_batches
 from minicontiguard.data.records import Example
-from minicontiguard.reader import Window
+from minicontiguard.network.batches import Sample, shuffled_batches
+from minicontiguard.network.reader import Window
 from minicontiguard.train import Trainer
 from tools.bench.peers import tuned
 from tools.bench.training import fit, our_trainer, their_trainer

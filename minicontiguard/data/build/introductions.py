@@ -9,8 +9,8 @@ from itertools import cycle, islice
 
 from minicontiguard.data.materials import INTRODUCTION_WORDS
 from minicontiguard.errors import UserError
-from minicontiguard.llm import Client
-from minicontiguard.terminal import Progress
+from minicontiguard.llm.client import Client
+from minicontiguard.system.terminal import Progress
 
 PROMPT = (
     "You are given a profession as a JSON string. Speak as a leading expert in it, and introduce yourself and your "

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from minicontiguard.terminal import Progress
+from minicontiguard.system.terminal import Progress
 
 Score = Callable[[list[str]], Sequence[float]]  # the probability that each text is toxic
 THRESHOLD = 0.5

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from minicontiguard.data.build.attack import Attack
-from minicontiguard.terminal import table
+from minicontiguard.system.terminal import table
 
 CLASSES = ("toxic", "harmless")
 LEGEND = """\

@@ -1,0 +1,1 @@
+"""Metrics, evaluation, reports and charts. Nothing here feeds back into training."""

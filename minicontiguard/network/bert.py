@@ -1,0 +1,176 @@
+"""BERT (Devlin et al., 2019), and a strict loader for Hugging Face checkpoints of it.
+
+Shapes: B texts, T tokens in the longest, N real tokens in all, D hidden width. Only attention sees padding:
+everything else works on the N real tokens, which is where the time goes.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from minicontiguard.errors import UserError
+from minicontiguard.system.files import read_json
+
+
+@dataclass(frozen=True)
+class BertConfig:
+    """The architecture, under the names that `config.json` uses."""
+
+    vocab_size: int
+    hidden_size: int
+    num_hidden_layers: int
+    num_attention_heads: int
+    intermediate_size: int
+    max_position_embeddings: int = 512
+    type_vocab_size: int = 2
+    layer_norm_eps: float = 1e-12
+
+    def __post_init__(self) -> None:
+        if min(vars(self).values()) <= 0 or self.hidden_size % self.num_attention_heads:
+            raise ValueError("sizes must be positive, and hidden_size a multiple of num_attention_heads")
+
+    @classmethod
+    def read(cls, path: Path) -> "BertConfig":
+        given = read_json(path)
+        for key, wanted in {"model_type": "bert", "hidden_act": "gelu", "position_embedding_type": "absolute"}.items():
+            if given.get(key, wanted) != wanted:
+                raise UserError(f"{path}: {key} is {given[key]!r}, not {wanted!r}; choose a BERT encoder")
+        try:
+            return cls(**{field.name: given[field.name] for field in fields(cls) if field.name in given})
+        except (TypeError, ValueError) as error:
+            raise UserError(f"{path} does not describe a BERT encoder ({error}); choose one that is") from None
+
+
+class Steering(NamedTuple):
+    """What a method may add to a layer whose own weights it leaves alone."""
+
+    prefix: Tensor | None = None  # [2, P, D]: further keys and values, for every token to attend to
+    adapter: Callable[[Tensor], Tensor] | None = None  # a branch beside the feed-forward block
+
+
+class Layer(nn.Module):
+    def __init__(self, config: BertConfig, dropout: float) -> None:
+        super().__init__()
+        width = config.hidden_size
+        self.heads = config.num_attention_heads
+        self.qkv = nn.Linear(width, 3 * width)
+        self.attention_out = nn.Linear(width, width)
+        self.attention_norm = nn.LayerNorm(width, config.layer_norm_eps)
+        self.up = nn.Linear(width, config.intermediate_size)
+        self.down = nn.Linear(config.intermediate_size, width)
+        self.norm = nn.LayerNorm(width, config.layer_norm_eps)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, x: Tensor, mask: Tensor, real: Tensor, steering: Steering) -> Tensor:
+        prefix, adapter = steering
+        x = self.attention_norm(x + self.dropout(self.attention_out(self.attend(x, mask, real, prefix))))
+        fed = x + self.dropout(self.down(F.gelu(self.up(x))))
+        return self.norm(fed + adapter(x) if adapter else fed)
+
+    def attend(self, x: Tensor, mask: Tensor, real: Tensor, prefix: Tensor | None) -> Tensor:
+        q, k, v = pad(self.qkv(x), mask, real).chunk(3, 2)
+        if prefix is not None:
+            keys, values = prefix[:, None].expand(-1, len(q), -1, -1)
+            k, v = torch.cat([keys, k], 1), torch.cat([values, v], 1)
+            mask = F.pad(mask, (prefix.shape[1], 0), value=True)
+        q, k, v = (part.unflatten(2, (self.heads, -1)).transpose(1, 2) for part in (q, k, v))  # [B, heads, T, _]
+        mixed = F.scaled_dot_product_attention(q, k, v, mask[:, None, None], self.dropout.p * self.training)
+        return mixed.transpose(1, 2).reshape(-1, x.shape[1]).index_select(0, real)
+
+
+def embedding(count: int, width: int) -> nn.Embedding:
+    """Left blank for a checkpoint to fill. Drawing it at random on the meta device would import torch's compiler."""
+    return nn.Embedding.from_pretrained(torch.empty(count, width), freeze=False)
+
+
+class Bert(nn.Module):
+    def __init__(self, config: BertConfig, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.config = config
+        self.words = embedding(config.vocab_size, config.hidden_size)
+        self.positions = embedding(config.max_position_embeddings, config.hidden_size)
+        self.segments = embedding(config.type_vocab_size, config.hidden_size)
+        self.norm = nn.LayerNorm(config.hidden_size, config.layer_norm_eps)
+        self.dropout = nn.Dropout(dropout)
+        self.layers = nn.ModuleList(Layer(config, dropout) for _ in range(config.num_hidden_layers))
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        """Token ids [B, T] and a mask of the real ones give hidden states [B, T, D], zero at padding."""
+        return self.encode(self.words(ids[mask]), mask)
+
+    def encode(self, words: Tensor, mask: Tensor, steering: Sequence[Steering] = ()) -> Tensor:
+        """The same from the real tokens' word embeddings [N, D], where attributions and prompts come in."""
+        real = mask.flatten().nonzero().squeeze(1)  # [N]
+        x = self.dropout(self.norm(words + self.positions(real % mask.shape[1]) + self.segments.weight[0]))
+        for n, layer in enumerate(self.layers):
+            x = layer(x, mask, real, steering[n] if steering else Steering())
+        return pad(x, mask, real)
+
+
+def pad(x: Tensor, mask: Tensor, real: Tensor) -> Tensor:
+    """[N, C] to [B, T, C]."""
+    return x.new_zeros(mask.numel(), x.shape[1]).index_copy_(0, real, x).unflatten(0, mask.shape)
+
+
+# Our module, and the checkpoint's modules that are stacked to make it. "{}" is the layer's number.
+WEIGHT_NAMES = {
+    "words": ["embeddings.word_embeddings"],
+    "positions": ["embeddings.position_embeddings"],
+    "segments": ["embeddings.token_type_embeddings"],
+    "norm": ["embeddings.LayerNorm"],
+    "layers.{}.qkv": [f"encoder.layer.{{}}.attention.self.{part}" for part in ("query", "key", "value")],
+    "layers.{}.attention_out": ["encoder.layer.{}.attention.output.dense"],
+    "layers.{}.attention_norm": ["encoder.layer.{}.attention.output.LayerNorm"],
+    "layers.{}.up": ["encoder.layer.{}.intermediate.dense"],
+    "layers.{}.down": ["encoder.layer.{}.output.dense"],
+    "layers.{}.norm": ["encoder.layer.{}.output.LayerNorm"],
+}
+
+
+def read_tensors(path: Path) -> dict[str, Tensor]:
+    """A checkpoint's tensors in float32, without the `bert.` prefix and with LayerNorm's old names renewed."""
+    if not path.is_file():
+        raise UserError(f"{path} is missing; the weights must be in safetensors format")
+    try:
+        tensors = load_file(path)
+    except SafetensorError as error:
+        raise UserError(f"{path} is corrupt ({error}); fetch or copy it again") from None
+    return {
+        name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): tensor.float()
+        for name, tensor in tensors.items()
+    }
+
+
+def load_bert(folder: Path, dropout: float = 0.0, layers: int | None = None) -> Bert:
+    """The encoder in `folder`, or its first `layers` layers. Task heads aside, every weight must be accounted for."""
+    config, path = BertConfig.read(folder / "config.json"), folder / "model.safetensors"
+    given = read_tensors(path)
+    with torch.device("meta"):
+        bert = Bert(config, dropout)
+
+    state = {}
+    for name, wanted in bert.state_dict().items():
+        module, _, kind = name.rpartition(".")
+        number = re.findall(r"\d+", module)
+        sources = [f"{source.format(*number)}.{kind}" for source in WEIGHT_NAMES[re.sub(r"\d+", "{}", module)]]
+        shape = (wanted.shape[0] // len(sources), *wanted.shape[1:])
+        for source in sources:
+            if source not in given or given[source].shape != shape or not given[source].isfinite().all():
+                raise UserError(f"{path} has no finite {source} of shape {list(shape)}; choose a whole BERT checkpoint")
+        state[name] = torch.cat([given.pop(source) for source in sources])
+    for name in given:
+        if name.startswith(("embeddings.", "encoder.")) and not name.endswith("_ids"):
+            raise UserError(f"{path} has {name}, which its config.json has no place for; choose a BERT checkpoint")
+    bert.load_state_dict(state, assign=True)
+
+    bert.layers = bert.layers[:layers]
+    bert.config = replace(config, num_hidden_layers=len(bert.layers))
+    return bert.eval()

@@ -1,1 +1,0 @@
-"""A run's figures, for the terminal and as a web page."""

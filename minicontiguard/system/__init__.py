@@ -1,0 +1,1 @@
+"""Files, locks, digests, downloads and the terminal."""

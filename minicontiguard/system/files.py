@@ -1,0 +1,66 @@
+"""Where files live, and writes that leave either the old content or the new, never half of it."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from minicontiguard.errors import UserError
+
+
+def cache_dir() -> Path:
+    """The folder for downloads and other things that can be made again."""
+    if chosen := os.environ.get("MINICONTIGUARD_CACHE"):
+        return Path(chosen)
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "minicontiguard"
+
+
+def weights_dir() -> Path:
+    """The project's `weights` folder: inside the package when installed, beside it in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "weights" if (package / "weights").is_dir() else package.parent / "weights"
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """A JSON object that a program wrote."""
+    try:
+        content = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise UserError(f"{path} is corrupt ({error}); fetch or copy it again") from None
+    if not isinstance(content, dict):
+        raise UserError(f"{path} does not hold a JSON object; fetch or copy it again")
+    return content
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path to make a file or folder at; it becomes `path` only if the block succeeds.
+
+    A file replaces the file that was there. A folder never replaces a folder that holds anything.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        yield scratch
+        for written in [scratch, *scratch.rglob("*")]:
+            if written.is_file():
+                with written.open("rb+") as file:
+                    os.fsync(file.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        if error.filename is None or scratch.name in str(error.filename):
+            error.filename = str(path)
+        raise
+    finally:
+        if scratch.is_dir():
+            shutil.rmtree(scratch)
+        scratch.unlink(missing_ok=True)
+
+
+def write_atomic(path: Path, content: str | bytes) -> None:
+    with atomic(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)

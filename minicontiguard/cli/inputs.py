@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterator
 
+from minicontiguard.cli.tables import add_table_arguments, table_options_from
 from minicontiguard.data.tables import read_texts
 from minicontiguard.errors import UserError
 
@@ -10,6 +11,7 @@ from minicontiguard.errors import UserError
 def add_text_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("texts", nargs="*", metavar="TEXT", help="texts; put -- first if one begins with a dash")
     parser.add_argument("--input", metavar="FILE", help="read the texts from a file, or from standard input if '-'")
+    add_table_arguments(parser, labelled=False)
 
 
 def texts_from(args: argparse.Namespace) -> Iterator[str]:
@@ -20,4 +22,4 @@ def texts_from(args: argparse.Namespace) -> Iterator[str]:
         return iter(args.texts)
     if args.texts:
         raise UserError("texts were given both as arguments and with --input; use one or the other")
-    return read_texts(args.input)
+    return read_texts(args.input, table_options_from(args))

@@ -2,6 +2,8 @@
 
 import argparse
 
+from minicontiguard.cli.tables import add_table_arguments
+
 
 def domain_names(given: str) -> list[str] | None:
     return None if given.strip().lower() == "all" else [name.strip() for name in given.split(",")]
@@ -16,3 +18,4 @@ def add_data_arguments(parser: argparse.ArgumentParser, default: str | None = No
         help="starter, dynescape, a labelled file or a folder of domains" + f" (default: {default})" * bool(default),
     )
     parser.add_argument("--domains", type=domain_names, metavar="A,B,C", help="which, in order (default: all)")
+    add_table_arguments(parser)

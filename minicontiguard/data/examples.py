@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from minicontiguard.data.records import FINE_LABELS, Example
-from minicontiguard.data.tables import LABEL_COLUMNS, TEXT_COLUMNS, Row, excerpt, read_rows
+from minicontiguard.data.tables import DEFAULTS, LABEL_COLUMNS, TEXT_COLUMNS, Row, TableOptions, excerpt, read_rows
 from minicontiguard.errors import UserError
 
 TOXIC_WORDS = ("toxic", "offensive", "abusive", "harmful", "hateful", "hate")
@@ -16,12 +16,12 @@ LABEL_WORDS = (
 )
 
 
-def read_examples(path: str | Path) -> list[Example]:
+def read_examples(path: str | Path, options: TableOptions = DEFAULTS) -> list[Example]:
     """Every row of a labelled file, in order."""
-    return [example for _, example in labelled_rows(Path(path))]
+    return [example for _, example in labelled_rows(Path(path), options)]
 
 
-def labelled_rows(path: Path) -> list[tuple[Row, Example]]:
+def labelled_rows(path: Path, options: TableOptions = DEFAULTS) -> list[tuple[Row, Example]]:
     """Each example with the row that it came from, for callers that read further columns."""
     table = [(row, _example(row)) for row in read_rows(path)]
     if not any(example.text.strip() for _, example in table):

@@ -9,7 +9,7 @@ from minicontiguard.data.examples import labelled_rows, read_examples
 from minicontiguard.data.names import choose
 from minicontiguard.data.records import SPLITS, Dataset, Domain, Example
 from minicontiguard.data.splits import SHARES, assign, fingerprints
-from minicontiguard.data.tables import SUFFIXES, Row, excerpt
+from minicontiguard.data.tables import DEFAULTS, SUFFIXES, Row, TableOptions, excerpt
 from minicontiguard.errors import UserError
 
 SPLIT_NAMES = {split: split for split in SPLITS} | {
@@ -23,7 +23,9 @@ SPLIT_NAMES = {split: split for split in SPLITS} | {
 Parts = dict[str, dict[str, list[Example]]]  # examples by domain, then by split
 
 
-def read_folder(folder: Path, names: Sequence[str] | None, test_only: bool) -> Dataset:
+def read_folder(
+    folder: Path, names: Sequence[str] | None, test_only: bool, options: TableOptions = DEFAULTS
+) -> Dataset:
     """Read DOMAIN/balanced_split_v1/SPLIT.json or DOMAIN/SPLIT.EXT. A folder of SPLIT.EXT files is one domain."""
     title = folder.resolve().name
     children = [child for child in folder.iterdir() if child.is_dir() and not child.name.startswith(".")]
@@ -41,7 +43,7 @@ def read_folder(folder: Path, names: Sequence[str] | None, test_only: bool) -> D
                 continue
             if len(paths) > 1:
                 raise UserError(f"{paths[0]} and {paths[1].name} are both the {split} split; keep one")
-            parts[name][split] = read_examples(paths[0])
+            parts[name][split] = read_examples(paths[0], options)
             read += paths
     notes = [f"Data: the folder {title}, split as its files are.", *dynescape.provenance(read)]
     return _dataset(parts, notes + _fill_validation(parts))
@@ -57,9 +59,9 @@ def _split_files(home: Path) -> dict[str, list[Path]]:
     return files
 
 
-def read_file(path: Path, names: Sequence[str] | None, test_only: bool) -> Dataset:
+def read_file(path: Path, names: Sequence[str] | None, test_only: bool, options: TableOptions = DEFAULTS) -> Dataset:
     """Read one table. Without a `domain` column it is one domain, named after the file."""
-    table = labelled_rows(path)
+    table = labelled_rows(path, options)
     has_domains, has_splits = (any(column in row.cells for row, _ in table) for column in ("domain", "split"))
     spellings: dict[str, str] = {}  # "Spam" and "spam" are one domain
     rows = []

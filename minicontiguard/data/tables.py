@@ -24,6 +24,18 @@ LONGEST_LINE = 10_000_000  # characters, for a cell too
 LARGEST_ARRAY = 1_000_000_000  # bytes; a JSON array is the one form that is read whole
 
 
+@dataclass(frozen=True)
+class TableOptions:
+    """What the user says about a file. A column that is not named is found by its heading."""
+
+    text_column: str | None = None
+    label_column: str | None = None
+    encoding: str = "utf-8-sig"  # UTF-8, with or without a byte-order mark
+
+
+DEFAULTS = TableOptions()
+
+
 @dataclass(frozen=True, slots=True)
 class Row:
     place: str  # for messages, such as "comments.csv, line 7"
@@ -55,7 +67,7 @@ def excerpt(text: str) -> str:
     return repr(text if len(text) <= 80 else text[:80] + "…")
 
 
-def read_texts(path_or_dash: str) -> Iterator[str]:
+def read_texts(path_or_dash: str, options: TableOptions = DEFAULTS) -> Iterator[str]:
     """Stream the text column of a table, or else every line, blank ones too, of a file or standard input."""
     if path_or_dash == "-":
         stdin = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", newline="\n")

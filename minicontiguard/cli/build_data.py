@@ -26,8 +26,8 @@ from minicontiguard.errors import UserError
 from minicontiguard.llm.client import Client
 from minicontiguard.network.classifier import BertClassifier
 from minicontiguard.restore.lexicon import Lexicon, listed
-from minicontiguard.system.fetch import encoder_folder
 from minicontiguard.system.files import atomic
+from minicontiguard.system.hub import encoder_folder
 from minicontiguard.system.terminal import say
 
 READERS = {"slang": read_slang, "roles": read_list, "lookalikes": read_lookalikes}

@@ -34,7 +34,7 @@ def _examples(domain: str, split: str) -> list[Example]:
     file = f"{domain}/{SUBFOLDER}/{split}.json"
     path, blob_id = cache_dir() / "dynescape" / file, blob_ids()[domain][split]
     if not matches(path, blob_id):
-        from minicontiguard.system.fetch import download  # only a download pays for importing requests
+        from minicontiguard.system.downloads import download  # only a download pays for importing requests
 
         download(f"{URL}/{file}", path, blob_id)
     return read_examples(path)

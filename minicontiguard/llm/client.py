@@ -17,7 +17,8 @@ from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 from minicontiguard.errors import UserError
-from minicontiguard.system.watchdogs import Breaker, Deadline
+from minicontiguard.llm.circuit_breaker import CircuitBreaker
+from minicontiguard.system.deadline import Deadline
 
 KEY_VARIABLE = "MINICONTIGUARD_LLM_KEY"
 SHORTEST_SECRET = 8  # a shorter key is a placeholder such as "none", which an honest reply may well contain
@@ -62,7 +63,7 @@ class Client:
         if not 0 < timeout <= 3600:
             raise UserError(f"the LLM timeout is {timeout:g}; choose a number of seconds above 0 and at most 3600")
         self.model, self.timeout, self.sleep = model, timeout, sleep
-        self.breaker = Breaker()
+        self.breaker = CircuitBreaker()
         self._url = _chat_url(endpoint)
         self._key = _key_for(self._url)
         self._rejected: frozenset[str] = frozenset()  # those of NEGOTIABLE that the server does not take

@@ -3,17 +3,17 @@
 from dataclasses import replace
 from pathlib import Path
 
-from minicontiguard.network.bert import load_bert
-from minicontiguard.network.calibration import Calibration
 from minicontiguard.config import Config
 from minicontiguard.detector import Detector, Enriches
 from minicontiguard.errors import UserError
-from minicontiguard.system.fetch import encoder_folder
+from minicontiguard.network.bert import load_bert
+from minicontiguard.network.calibration import Calibration
 from minicontiguard.network.model import Model
 from minicontiguard.network.ngrams import NgramView
 from minicontiguard.network.reader import Reader
-from minicontiguard.restore import Restorer
 from minicontiguard.network.tokenizer import load_tokenizer
+from minicontiguard.restore import Restorer
+from minicontiguard.system.hub import encoder_folder
 
 
 def untrained(config: Config, enricher: Enriches | None) -> tuple[Model, Detector]:

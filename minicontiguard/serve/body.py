@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 from wsgiref.types import InputStream, WSGIEnvironment
 
 from minicontiguard.serve.messages import Refusal
-from minicontiguard.system.watchdogs import Deadline
+from minicontiguard.system.deadline import Deadline
 
 MAX_BODY = 1 << 20
 PATIENCE = 10.0  # seconds

@@ -9,8 +9,8 @@ from chat_server import chatting, complains, drips, drops, hangs, says, sends
 
 from minicontiguard.errors import UserError
 from minicontiguard.llm import client as llm
+from minicontiguard.llm.circuit_breaker import PAUSE, CircuitBreaker
 from minicontiguard.llm.client import Client, Completion, Unavailable
-from minicontiguard.system.watchdogs import PAUSE, Breaker
 
 KEY = "sk-test-0123456789abcdef"
 SCHEMA = {"type": "object", "properties": {"word": {"type": "string", "maxLength": 9}}}
@@ -261,7 +261,7 @@ def test_the_breaker_stops_calls_and_later_tries_again():
     now = [0.0]
     with chatting(usually=drops) as server:
         client, _ = client_of(server.url)
-        client.breaker = Breaker(lambda: now[0])
+        client.breaker = CircuitBreaker(lambda: now[0])
 
         def requests_after_ten_calls():
             for _ in range(10):

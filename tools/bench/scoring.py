@@ -6,7 +6,7 @@ import numpy as np
 
 from minicontiguard.network.model import Model
 from minicontiguard.network.tokenizer import load_tokenizer
-from minicontiguard.system.fetch import encoder_folder
+from minicontiguard.system.hub import encoder_folder
 from tools.bench.onnx_peer import OnnxEncoder
 from tools.bench.peers import BUDGETS, Detoxify, Tokens, run, tuned
 from tools.bench.setup import Row, Setup, take

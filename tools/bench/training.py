@@ -21,7 +21,7 @@ from minicontiguard.methods.base import Method, Phase
 from minicontiguard.methods.contiguard import ContiGuard, ContiGuardOptions
 from minicontiguard.network.batches import Sample, collate_labelled, shuffled_batches
 from minicontiguard.runs.run import Plan
-from minicontiguard.system.fetch import encoder_folder
+from minicontiguard.system.hub import encoder_folder
 from minicontiguard.train import Trainer
 from tools.bench.setup import Row, Setup, take
 from tools.bench.timing import race, spread

@@ -11,7 +11,7 @@ import pytest
 from loopback import COMMIT, blob_id, serving
 
 from minicontiguard.errors import UserError
-from minicontiguard.system import fetch
+from minicontiguard.system import hub as hub_client
 from minicontiguard.system.digests import matches
 
 NAME = "someone/tiny-bert"
@@ -45,7 +45,7 @@ def contents(folder):
 
 def refusal(pattern, name=NAME):
     with pytest.raises(UserError, match=pattern) as caught:
-        fetch.encoder_folder(name)
+        hub_client.encoder_folder(name)
     assert "\n" not in str(caught.value)
     return str(caught.value)
 
@@ -66,7 +66,7 @@ def test_digests_agree_with_published_values(tmp_path):
 
 
 def test_a_local_folder_is_used_as_it_is(hub, tmp_path):
-    assert fetch.encoder_folder(str(tmp_path)) == tmp_path
+    assert hub_client.encoder_folder(str(tmp_path)) == tmp_path
     assert hub.seen == []
 
 
@@ -77,36 +77,36 @@ def test_what_is_neither_a_folder_nor_a_name_is_refused_without_a_request(hub, n
 
 
 def test_downloads_once_and_then_asks_nothing(hub, monkeypatch, capsys):
-    folder = fetch.encoder_folder(NAME)
+    folder = hub_client.encoder_folder(NAME)
     assert contents(folder) == FILES
     printed = capsys.readouterr()
     assert printed.out == "" and "model.safetensors (0.3 MB)" in printed.err
     hub.seen.clear()
-    assert fetch.encoder_folder(NAME) == folder
+    assert hub_client.encoder_folder(NAME) == folder
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    assert fetch.encoder_folder(NAME) == folder
+    assert hub_client.encoder_folder(NAME) == folder
     assert hub.seen == []
 
 
 def test_a_vocabulary_stands_in_for_a_missing_tokenizer(hub):
     del hub.files[BASE + "tokenizer.json"], hub.files[BASE + "tokenizer_config.json"]
-    assert set(contents(fetch.encoder_folder(NAME))) == {"config.json", "model.safetensors", "vocab.txt"}
+    assert set(contents(hub_client.encoder_folder(NAME))) == {"config.json", "model.safetensors", "vocab.txt"}
 
 
 def test_a_known_encoder_is_held_to_its_pin_whatever_the_hub_says(hub, monkeypatch):
     files = {"model.safetensors": hashlib.sha256(WEIGHTS).hexdigest(), "config.json": blob_id(FILES["config.json"])}
-    monkeypatch.setattr(fetch, "known_encoders", lambda: {NAME: {"commit": COMMIT, "files": files}})
-    monkeypatch.setitem(fetch.ALIASES, "tiny", NAME)
+    monkeypatch.setattr(hub_client, "known_encoders", lambda: {NAME: {"commit": COMMIT, "files": files}})
+    monkeypatch.setitem(hub_client.ALIASES, "tiny", NAME)
     hub.files[BASE + "model.safetensors"] = b"other weights"
     refusal("wrong checksum", "tiny")
     hub.files[BASE + "model.safetensors"] = WEIGHTS
-    assert contents(fetch.encoder_folder("tiny"))["model.safetensors"] == WEIGHTS
+    assert contents(hub_client.encoder_folder("tiny"))["model.safetensors"] == WEIGHTS
     assert all(method == "GET" and path.startswith(BASE) for method, path, _ in hub.seen)
 
 
 def test_the_shipped_pins_are_complete():
-    pins = fetch.known_encoders()
-    assert {"sentence-transformers/all-MiniLM-L6-v2", *fetch.ALIASES.values()} <= set(pins)
+    pins = hub_client.known_encoders()
+    assert {"sentence-transformers/all-MiniLM-L6-v2", *hub_client.ALIASES.values()} <= set(pins)
     for pin in pins.values():
         assert re.fullmatch("[0-9a-f]{40}", pin["commit"])
         assert re.fullmatch("[0-9a-f]{64}", pin["files"]["model.safetensors"])
@@ -115,7 +115,7 @@ def test_the_shipped_pins_are_complete():
 
 def test_the_token_reaches_the_hub_and_not_its_cdn(hub, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "hf_example\n")
-    fetch.encoder_folder(NAME)
+    hub_client.encoder_folder(NAME)
     assert {headers.get("Authorization") for *_, headers in hub.seen} == {"Bearer hf_example"}
     assert {headers.get("Authorization") for *_, headers in hub.cdn.seen} == {None}
 
@@ -147,7 +147,7 @@ def test_a_cut_off_download_resumes_or_starts_again(hub, tmp_path, ranges, capsy
     cut_off_download(hub)
     assert not list(tmp_path.rglob("model.safetensors"))
     hub.cdn.ranges = ranges
-    assert contents(fetch.encoder_folder(NAME)) == FILES
+    assert contents(hub_client.encoder_folder(NAME)) == FILES
     ((*_, headers),) = hub.cdn.seen
     assert 100_000 < int(headers["Range"].removeprefix("bytes=").removesuffix("-")) <= 200_000
     assert ("Resuming" in capsys.readouterr().err) == ranges
@@ -156,7 +156,7 @@ def test_a_cut_off_download_resumes_or_starts_again(hub, tmp_path, ranges, capsy
 def test_a_download_interrupted_after_its_last_byte_is_finished(hub, tmp_path):
     cut_off_download(hub)
     next(tmp_path.rglob("*.partial")).write_bytes(WEIGHTS)
-    assert contents(fetch.encoder_folder(NAME)) == FILES
+    assert contents(hub_client.encoder_folder(NAME)) == FILES
 
 
 def test_wrong_bytes_are_discarded(hub, tmp_path):
@@ -164,12 +164,12 @@ def test_wrong_bytes_are_discarded(hub, tmp_path):
     refusal("wrong checksum")
     assert not list(tmp_path.rglob("*.partial")) and not list(tmp_path.rglob("model.safetensors"))
     hub.cdn.damage = lambda body: body
-    assert contents(fetch.encoder_folder(NAME)) == FILES
+    assert contents(hub_client.encoder_folder(NAME)) == FILES
 
 
 def test_a_damaged_cache_is_mended(hub):
-    (fetch.encoder_folder(NAME) / "model.safetensors").write_bytes(WEIGHTS[::-1])
-    assert contents(fetch.encoder_folder(NAME)) == FILES
+    (hub_client.encoder_folder(NAME) / "model.safetensors").write_bytes(WEIGHTS[::-1])
+    assert contents(hub_client.encoder_folder(NAME)) == FILES
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
@@ -211,13 +211,13 @@ def test_timeouts(hub, monkeypatch, variable):
     monkeypatch.setenv(variable, "soon")
     refusal(variable)
     monkeypatch.setenv(variable, "1500000000000")
-    assert contents(fetch.encoder_folder(NAME)) == FILES
+    assert contents(hub_client.encoder_folder(NAME)) == FILES
 
 
 def test_two_processes_share_one_download(hub):
     released = threading.Event()
     hub.cdn.before_reply = lambda handler: handler.command == "GET" and released.wait(30)
-    script = f"from minicontiguard.system.fetch import encoder_folder; print(encoder_folder({NAME!r}))"
+    script = f"from minicontiguard.system.hub import encoder_folder; print(encoder_folder({NAME!r}))"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 
     def start_and_await(*words):

@@ -11,11 +11,11 @@ from pathlib import Path
 from minicontiguard import __version__
 from minicontiguard.config import Config
 from minicontiguard.data import starter
-from minicontiguard.data.examples import read_examples
+from minicontiguard.data.examples import labelled_rows, read_examples
 from minicontiguard.data.records import Dataset, Domain, Example
 from minicontiguard.data.rehearsal import decoys, rehearsal_texts
 from minicontiguard.data.splits import assign, fingerprints
-from minicontiguard.data.tables import excerpt
+from minicontiguard.data.tables import DEFAULTS, TableOptions, excerpt
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
 from minicontiguard.measure.evaluation import accuracy
@@ -69,10 +69,12 @@ def learn(
     margin: float = MARGIN,
     force: bool = False,
     seed: int = 0,
+    options: TableOptions = DEFAULTS,
 ) -> Outcome:
     """Teach a copy of `model` from a labelled file or from examples, and write it to the new folder `out`.
 
     Nothing is written if its accuracy on our own checks, or on `check`, falls by over `margin` points, unless `force`.
+    `options` say how to read the file. Its rows without a label are left out.
     """
     out, parent = Path(out), Detector.load(model)
     if not 0 <= margin <= 100:
@@ -81,7 +83,9 @@ def learn(
         raise UserError(f"{out} already exists; choose a new folder for the new model")
     if parent.folder and out.resolve().is_relative_to(parent.folder.resolve()):
         raise UserError(f"{out} is inside the model that it would learn from; choose a folder outside it")
-    examples = distinct(read_examples(Path(lesson)) if isinstance(lesson, str | os.PathLike) else list(lesson))
+    if isinstance(lesson, str | os.PathLike):
+        lesson = [example for _, example in labelled_rows(Path(lesson), options, skip_unlabelled=True)]
+    examples = distinct(list(lesson))
     checks = own_checks() | ({"your check": list(check)} if check else {})
     unrehearsed = [example for examples in checks.values() for example in examples]
     teach = partial(taught, parent, replace(LESSON, seed=seed), unrehearsed)

@@ -11,8 +11,10 @@ from minicontiguard.explain import Explainer, Explanation, page, text
 
 
 def write_table(explanations: Iterable[Explanation]) -> None:
-    for n, found in enumerate(explanations):
-        print("\n" * (n > 0) + text.render(found))
+    for number, found in enumerate(explanations):
+        if number:
+            print()
+        print(text.render(found))
 
 
 def write_json(explanations: Iterable[Explanation]) -> None:

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 
 from minicontiguard.cli.tables import add_table_arguments, table_options_from
-from minicontiguard.data.tables import read_texts
+from minicontiguard.data.tables import Table, open_texts, table_of
 from minicontiguard.errors import UserError
 
 
@@ -14,12 +14,16 @@ def add_text_arguments(parser: argparse.ArgumentParser) -> None:
     add_table_arguments(parser, labelled=False)
 
 
-def texts_from(args: argparse.Namespace) -> Iterator[str]:
-    """The texts, in order. Not a generator: wrong arguments are refused at the call, before any slow work."""
+def table_from(args: argparse.Namespace) -> Table:
+    """Wrong arguments and a table's header are refused at the call, before any slow work."""
     if args.input is None:
         if not args.texts:
             raise UserError("no texts were given; pass them as arguments, or use --input FILE ('-' for standard input)")
-        return iter(args.texts)
+        return table_of(args.texts)
     if args.texts:
         raise UserError("texts were given both as arguments and with --input; use one or the other")
-    return read_texts(args.input, table_options_from(args))
+    return open_texts(args.input, table_options_from(args))
+
+
+def texts_from(args: argparse.Namespace) -> Iterator[str]:
+    return (row.text for row in table_from(args).rows)

@@ -10,12 +10,13 @@ def domain_names(given: str) -> list[str] | None:
 
 
 def add_data_arguments(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+    sources = "starter, dynescape, open, a labelled file or a folder of domains"
     parser.add_argument(
         "--data",
         default=default,
         required=default is None,
         metavar="SOURCE",
-        help="starter, dynescape, a labelled file or a folder of domains" + f" (default: {default})" * bool(default),
+        help=f"{sources} (default: {default})" if default else sources,
     )
     parser.add_argument("--domains", type=domain_names, metavar="A,B,C", help="which, in order (default: all)")
     add_table_arguments(parser)

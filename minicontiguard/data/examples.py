@@ -1,12 +1,15 @@
 """Labelled examples out of a table's rows: which column means what, and how labels are spelt."""
 
-import math
+from collections.abc import Callable
 from pathlib import Path
 
 from minicontiguard.data.records import FINE_LABELS, Example
-from minicontiguard.data.tables import DEFAULTS, LABEL_COLUMNS, TEXT_COLUMNS, Row, TableOptions, excerpt, read_rows
+from minicontiguard.data.tables import DEFAULTS, Row, Table, TableOptions, excerpt, open_table
+from minicontiguard.data.tables.rows import column_name, matching, only_column
 from minicontiguard.errors import UserError
+from minicontiguard.system.terminal import say
 
+LABEL_COLUMNS = ("label", "toxic", "is_toxic", "toxicity", "target")
 TOXIC_WORDS = ("toxic", "offensive", "abusive", "harmful", "hateful", "hate")
 HARMLESS_WORDS = ("harmless", "clean", "benign", "safe", "normal", "neutral", "ok")
 LABEL_WORDS = (
@@ -18,34 +21,78 @@ LABEL_WORDS = (
 
 def read_examples(path: str | Path, options: TableOptions = DEFAULTS) -> list[Example]:
     """Every row of a labelled file, in order."""
-    return [example for _, example in labelled_rows(Path(path), options)]
+    return [example for _, example in labelled_rows(Path(path), options, tell=lambda note: None)]
 
 
-def labelled_rows(path: Path, options: TableOptions = DEFAULTS) -> list[tuple[Row, Example]]:
-    """Each example with the row that it came from, for callers that read further columns."""
-    table = [(row, _example(row)) for row in read_rows(path)]
-    if not any(example.text.strip() for _, example in table):
+def labelled_rows(
+    path: Path, options: TableOptions = DEFAULTS, *, skip_unlabelled: bool = False, tell: Callable[[str], None] = say
+) -> list[tuple[Row, Example]]:
+    """Each example with the row that it came from, for callers that read further columns.
+
+    `tell` hears which columns were used. A blank label is an error, unless `skip_unlabelled`.
+    """
+    table = open_table(path, options)
+    rows = list(table.rows)
+    if not any(row.text.strip() for row in rows):
         raise UserError(f"{path} has no rows with a text; give it a 'text' and a 'label' for each comment")
-    return table
+    label_column = _find_label_column(path, table, rows, options.label_column)
+    tell(f"The texts are in the column {excerpt(table.text_column)}, and the labels in {excerpt(label_column)}.")
+
+    if skip_unlabelled:
+        labelled = [row for row in rows if _filled(row, label_column)]
+        if not labelled:
+            raise UserError(f"{path} has no labels yet; write 1 (toxic) or 0 in the column {excerpt(label_column)}")
+        if len(labelled) < len(rows):
+            tell(f"Rows left out for having no label: {len(rows) - len(labelled):,} of {len(rows):,}.")
+        rows = labelled
+    disguised = column_name(table.text_column) == "pert_comment_text"
+    return [(row, _example(row, label_column, disguised)) for row in rows]
 
 
-def _example(row: Row) -> Example:
-    text = row.require("text", TEXT_COLUMNS)
-    label = _label(row, "label", row.require("label", LABEL_COLUMNS))
-    # In DynEscape, Jigsaw's comment_text is the comment before it was disguised.
-    original = row.get("original", "comment_text") if "pert_comment_text" in row.cells else row.get("original")
-    fine = tuple(_label(row, name, cell) if (cell := (row.get(name) or "").strip()) else None for name in FINE_LABELS)
-    return Example(text, label, original if original and original.strip() else None, fine)
+def _find_label_column(path: Path, table: Table, rows: list[Row], named: str | None) -> str:
+    others = [heading for heading in table.columns if heading != table.text_column]
+    if named is not None:
+        candidates = matching(others, [column_name(named)])
+    else:
+        # Jigsaw's `target` is the label, but in many hate speech data sets it is the group that is attacked.
+        groups = [heading for heading in matching(others, ["target"]) if not _holds_labels(rows, heading)]
+        candidates = [heading for heading in matching(others, LABEL_COLUMNS) if heading not in groups]
+    return only_column(str(path), "label", named, candidates, table.columns)
 
 
-def _label(row: Row, name: str, cell: str) -> int:
+def _holds_labels(rows: list[Row], column: str) -> bool:
+    values = (row.cells.get(column) for row in rows)
+    spellings = {str(value).strip() for value in values if value is not None} - {""}
+    return bool(spellings) and all(_parse_label(spelling) is not None for spelling in spellings)
+
+
+def _example(row: Row, label_column: str, disguised: bool) -> Example:
+    original = _filled(row, "original")
+    if disguised:  # in DynEscape, Jigsaw's comment_text is the comment before it was disguised
+        original = original or _filled(row, "comment_text")
+    fine = tuple(_label(row, name, name) if _filled(row, name) else None for name in FINE_LABELS)
+    return Example(row.text, _label(row, label_column, "label"), original, fine)
+
+
+def _filled(row: Row, column: str) -> str | None:
+    cell = row.get(column)
+    return cell if cell and cell.strip() else None
+
+
+def _label(row: Row, column: str, name: str) -> int:
+    cell = row.get(column) or ""
+    label = _parse_label(cell)
+    if label is None:
+        raise row.error(f"the {name} is {excerpt(cell)}; use 0/1, true/false, toxic/non-toxic or a score from 0 to 1")
+    return label
+
+
+def _parse_label(cell: str) -> int | None:
     word = "".join(cell.lower().replace("-", " ").replace("_", " ").split())
     if word in LABEL_WORDS:
         return LABEL_WORDS[word]
     try:
         score = float(cell.replace(",", "."))  # between 0 and 1, a comma can only be the decimal one
     except ValueError:
-        score = math.nan
-    if not 0 <= score <= 1:
-        raise row.error(f"the {name} is {excerpt(cell)}; use 0/1, true/false, toxic/non-toxic or a score from 0 to 1")
-    return int(score >= 0.5)
+        return None
+    return int(score >= 0.5) if 0 <= score <= 1 else None

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from minicontiguard.data import dynescape
-from minicontiguard.data.examples import labelled_rows, read_examples
+from minicontiguard.data import dynescape, overlap
+from minicontiguard.data.examples import labelled_rows
 from minicontiguard.data.names import choose
 from minicontiguard.data.records import SPLITS, Dataset, Domain, Example
-from minicontiguard.data.splits import SHARES, assign, fingerprints
+from minicontiguard.data.splits import SHARES, assign
 from minicontiguard.data.tables import DEFAULTS, SUFFIXES, Row, TableOptions, excerpt
 from minicontiguard.errors import UserError
 
@@ -34,19 +34,37 @@ def read_folder(
     if not homes and not _split_files(folder):
         raise UserError(f"{folder} holds no domains; lay it out as DOMAIN/train.csv, valid.csv and test.csv")
     homes = homes or {title: folder}
-    parts: Parts = {}
-    read: list[Path] = []
-    for name in choose(names, homes):
-        parts[name] = {}
-        for split, paths in _split_files(homes[name]).items():
-            if test_only and split != "test":
-                continue
-            if len(paths) > 1:
-                raise UserError(f"{paths[0]} and {paths[1].name} are both the {split} split; keep one")
-            parts[name][split] = read_examples(paths[0], options)
-            read += paths
-    notes = [f"Data: the folder {title}, split as its files are.", *dynescape.provenance(read)]
+    files = {name: _split_files(homes[name]) for name in choose(names, homes)}
+    wanted = ["test"] if test_only else SPLITS
+    told: list[str] = []
+    parts: Parts = {
+        name: {split: _read_split(split, paths, options, told) for split, paths in own.items() if split in wanted}
+        for name, own in files.items()
+    }
+    read = [paths[0] for own in files.values() for split, paths in own.items() if split in wanted]
+    notes = [f"Data: the folder {title}, split as its files are.", *dict.fromkeys(told)]
+    notes += _folder_overlap(files, parts, options)
+    notes += dynescape.provenance(read)
     return _dataset(parts, notes + _fill_validation(parts))
+
+
+def _read_split(split: str, paths: list[Path], options: TableOptions, told: list[str]) -> list[Example]:
+    if len(paths) > 1:
+        raise UserError(f"{paths[0]} and {paths[1].name} are both the {split} split; keep one")
+    return [example for _, example in labelled_rows(paths[0], options, tell=told.append)]
+
+
+def _folder_overlap(files: dict[str, dict[str, list[Path]]], parts: Parts, options: TableOptions) -> list[str]:
+    """Testing reads the other splits for this count alone, so a fault in them does not stop it."""
+    rows = []
+    for name, own in files.items():
+        for split, paths in own.items():
+            try:
+                examples = parts[name].get(split) or _read_split(split, paths, options, told=[])
+            except UserError as error:
+                return [f"The splits were not checked for overlap: {error}."]
+            rows += [(split, example) for example in examples]
+    return overlap.between_splits(rows)
 
 
 def _split_files(home: Path) -> dict[str, list[Path]]:
@@ -61,30 +79,37 @@ def _split_files(home: Path) -> dict[str, list[Path]]:
 
 def read_file(path: Path, names: Sequence[str] | None, test_only: bool, options: TableOptions = DEFAULTS) -> Dataset:
     """Read one table. Without a `domain` column it is one domain, named after the file."""
-    table = labelled_rows(path, options)
-    has_domains, has_splits = (any(column in row.cells for row, _ in table) for column in ("domain", "split"))
+    told: list[str] = []
+    table = labelled_rows(path, options, tell=told.append)
+    has_domains = any(row.get("domain") is not None for row, _ in table)
+    has_splits = any(row.get("split") is not None for row, _ in table)
     spellings: dict[str, str] = {}  # "Spam" and "spam" are one domain
     rows = []
     for row, example in table:
         domain = _domain(row) if has_domains else path.stem
         rows.append((spellings.setdefault(domain.lower(), domain), example))
+    chosen = choose(names, list(spellings.values()))
 
     if has_splits:
         splits = [_split(row) for row, _ in table]
-        notes = [f"Data: {path.name}, split by its 'split' column.", *_leaks(rows, splits)]
+        repeats = overlap.between_splits(zip(splits, (example for _, example in rows), strict=True))
+        notes = [f"Data: {path.name}, split by its 'split' column.", *told, *repeats]
     elif test_only:
         splits = ["test"] * len(rows)
-        notes = [f"Data: every row of {path.name}, as it has no 'split' column, even rows that a model was trained on."]
+        trained_on = overlap.with_training(path.name, rows, chosen)
+        notes = [f"Data: every row of {path.name}, as it has no 'split' column.", *told, trained_on]
     else:
         splits = assign(rows)  # over the whole file, so that the choice of domains changes nothing
-        notes = [f"Data: {path.name}, split 6:1:3 within each domain and label, with no comment in two splits."]
+        how = "split 6:1:3 within each domain and label, with no comment in two splits"
+        notes = [f"Data: {path.name}, {how}.", *told]
 
     parts: Parts = {domain: defaultdict(list) for domain in spellings.values()}
     for (domain, example), split in zip(rows, splits, strict=True):
         if split == "test" or not test_only:
             parts[domain][split].append(example)
-    notes += _fill_validation(parts) if has_splits else []
-    return _dataset({name: parts[name] for name in choose(names, parts)}, notes)
+    if has_splits:
+        notes += _fill_validation(parts)
+    return _dataset({name: parts[name] for name in chosen}, notes)
 
 
 def _domain(row: Row) -> str:
@@ -98,14 +123,6 @@ def _split(row: Row) -> str:
     if split := SPLIT_NAMES.get(cell.strip().lower()):
         return split
     raise row.error(f"the split is {excerpt(cell)}; use train, valid or test")
-
-
-def _leaks(rows: list[tuple[str, Example]], splits: list[str]) -> list[str]:
-    """The user's splits stand, but a figure measured on training comments should say so."""
-    keyed = [(split, fingerprints(example)) for (_, example), split in zip(rows, splits, strict=True)]
-    trained = {key for split, keys in keyed if split == "train" for key in keys}
-    leaked = sum(split == "test" and not trained.isdisjoint(keys) for split, keys in keyed)
-    return [f"Test rows that repeat a training comment, which flatters the test figures: {leaked}."] if leaked else []
 
 
 def _fill_validation(parts: Parts) -> list[str]:

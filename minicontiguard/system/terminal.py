@@ -7,12 +7,14 @@ from collections.abc import Sequence
 
 def printable(text: str) -> str:
     """Spell out control and invisible characters, so that a comment cannot steer the terminal."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def shown(text: str, limit: int) -> str:
     """Printable, and cut after that many characters."""
-    return printable(text[:limit]) + "..." * (len(text) > limit)
+    return printable(text[:limit]) + ("..." if len(text) > limit else "")
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

@@ -190,7 +190,7 @@ def test_a_split_column_is_obeyed_and_its_leaks_are_counted(tmp_path):
     table = rows(3, 3, split="Train") + rows(1, 1, "other", split="validation") + rows(1, 1, split="test")
     dataset = load(path := save(tmp_path / "mine.csv", table))
     assert (names(dataset), counts(dataset.domains[0])) == (["mine"], [[3, 3], [1, 1], [1, 1]])
-    assert dataset.notes[-1].endswith(": 2.")
+    assert dataset.notes[-1].startswith("Of 2 test rows, 2 repeat a training comment")
     assert counts(load_test(path).domains[0]) == [[0, 0], [0, 0], [1, 1]]
 
 

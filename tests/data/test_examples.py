@@ -2,16 +2,17 @@ import json
 
 import pytest
 
-from minicontiguard.data.examples import read_examples
+from minicontiguard.data.examples import labelled_rows, read_examples
 from minicontiguard.data.records import Example
+from minicontiguard.data.tables import TableOptions
 from minicontiguard.errors import UserError
 
 
 @pytest.fixture
 def examples_of(tmp_path):
-    def read(content, name="a.csv"):
+    def read(content, name="a.csv", **options):
         (tmp_path / name).write_text(content, encoding="utf-8")
-        return read_examples(tmp_path / name)
+        return read_examples(tmp_path / name, TableOptions(**options))
 
     return read
 
@@ -50,7 +51,7 @@ def test_dynescape_names(examples_of):
 
 
 def test_blank_optional_cells_are_unknown(examples_of):
-    examples = examples_of("text,label,original,threat\nf00l,1,fool,0\nhi,0,,\nho,0\n")
+    examples = examples_of("text,label,original,threat\nf00l,1,fool,0\nhi,0,,\nho,0, , \n")
     assert examples == [Example("f00l", 1, "fool", (None, None, 0, None, None)), Example("hi", 0), Example("ho", 0)]
 
 
@@ -61,9 +62,39 @@ def test_blank_optional_cells_are_unknown(examples_of):
         ("text,label\n,\n", "has no rows"),
         ("text,label\n,1\n ,0\n", "has no rows with a text"),
         ("text,verdict\na,1\n", "no 'label' column among 'text, verdict'"),
+        ("text,label,Toxic\na,1,0\n", "'label' or 'Toxic'; choose one with --label-column"),
+        ("text,label,target\na,1,0.2\n", "'label' or 'target'"),
+        ("text,target\na,women\nb,no\n", "no 'label' column among 'text, target'; name one with --label-column"),
         ("text,label,threat\na,1,high\n", "line 2: the threat is 'high'"),
     ],
 )
 def test_bad_files(examples_of, content, message):
     with pytest.raises(UserError, match=message):
         examples_of(content)
+
+
+def test_a_target_is_the_label_only_if_it_holds_labels(examples_of):
+    assert examples_of("target,text\n0.8,a\n0,b\n") == [Example("a", 1), Example("b", 0)]
+    assert examples_of("target,text,label\nwomen,a,1\n,b,0\n") == [Example("a", 1), Example("b", 0)]
+    assert examples_of("target,text,label\n,a,1\n") == [Example("a", 1)]
+
+
+def test_named_columns_win_over_the_usual_ones(examples_of):
+    content = "text,label,Toxic,My Verdict\nnote,0,you fool,yes\n"
+    assert examples_of(content, text_column="toxic", label_column="my-verdict") == [Example("you fool", 1)]
+    assert examples_of(content, text_column="toxic") == [Example("you fool", 0)]
+    with pytest.raises(UserError, match="no 'gold' column among"):
+        examples_of(content, label_column="gold")
+
+
+def test_unlabelled_rows_are_skipped_and_counted_only_on_request(tmp_path, capsys):
+    (path := tmp_path / "queue.csv").write_text("body,label\na,1\nb,\nc, \nd,0\n")
+    kept = labelled_rows(path, skip_unlabelled=True)
+    assert [(row.number, example) for row, example in kept] == [(1, Example("a", 1)), (4, Example("d", 0))]
+    said = capsys.readouterr().err
+    assert "2 of 4" in said and "'body'" in said and "'label'" in said
+    with pytest.raises(UserError, match="line 3: the label is ''"):
+        read_examples(path)
+    path.write_text("body,label\na,\n")
+    with pytest.raises(UserError, match="no labels yet"):
+        labelled_rows(path, skip_unlabelled=True)

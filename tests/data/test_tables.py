@@ -6,35 +6,35 @@ import tracemalloc
 
 import pytest
 
-from minicontiguard.data import tables
-from minicontiguard.data.tables import read_texts
+from minicontiguard.data.tables import TableOptions, open_table, read_texts
+from minicontiguard.data.tables.lines import LONGEST_LINE
 from minicontiguard.errors import UserError
 
-TEXTS = ["plain", 'she said "no", twice; | fine', "two\nlines", "", "tab\there", "naïve 🙂\u2028", "007", '"']
+TEXTS = ["plain", 'she said "no", twice; | fine', "two\nlines", "", "tab\there", "naïve 🙂\u2028", "007", "  in", '"']
 
 
 @pytest.fixture
 def texts_of(tmp_path):
-    def read(name, content):
+    def read(name, content, **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(read_texts(str(tmp_path / name)))
+        return list(read_texts(str(tmp_path / name), TableOptions(**options)))
 
     return read
 
 
 @pytest.mark.parametrize("separator", ",;\t|")
-@pytest.mark.parametrize("above", ["", "\ufeff", "Comments, exported on Monday\r\n\r\n", "sep=;\n", "Export;;\n"])
+@pytest.mark.parametrize("above", ["", "\ufeff", "Exported on Monday\r\n\r\n", "sep=;\n", "Export;;\n"])
 def test_separators_and_titles(texts_of, separator, above):
     table = io.StringIO()
-    rows = [["ID", " Comment Text"], *enumerate(TEXTS), [], ["", ""]]
+    rows = [["Post\nID", "Comment Text "], *enumerate(TEXTS), [], ["", ""]]
     csv.writer(table, delimiter=separator).writerows(rows)
     assert texts_of("comments.CSV", above + table.getvalue()) == TEXTS
 
 
 def test_one_column_needs_no_quotes_and_may_have_them(texts_of):
     table = io.StringIO()
-    csv.writer(table).writerows([text] for text in ["text", *TEXTS] if "\t" not in text)
-    assert texts_of("a.csv", table.getvalue()) == [text for text in TEXTS if "\t" not in text]
+    csv.writer(table).writerows([text] for text in ["text", *TEXTS])
+    assert texts_of("a.csv", table.getvalue()) == TEXTS
     assert texts_of("b.csv", "text\nwell, well; well\n") == ["well, well; well"]
 
 
@@ -52,7 +52,7 @@ def test_both_json_forms_under_both_suffixes(texts_of, name):
 
 
 def test_json_values_that_are_not_quite_text(texts_of):
-    assert texts_of("a.jsonl", '{"text": 1.50}\n{"text": null}\n{"text": "cut \\ud83d"}') == ["1.50", "", "cut ?"]
+    assert texts_of("a.jsonl", '{"text": 15}\n{"text": NaN}\n{"text": "cut \\ud83d"}') == ["15", "", "cut ?"]
 
 
 def test_plain_text_gives_one_text_a_line(texts_of, monkeypatch):
@@ -68,29 +68,100 @@ def test_an_empty_file_has_no_texts(texts_of, name):
     assert texts_of(name, "") == []
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("reddit.csv", "id,subreddit,parent,body,media\nx1,cats,t3_a,oh dear,\n"),
+        ("discord.csv", 'AuthorID,Author,Content,Reactions\n"7","kim","oh dear",""\n'),
+        ("package.csv", "ID,Timestamp,Contents,Attachments\n7,2024,oh dear,\n"),
+        ("twitch.csv", ",user_name,message,type\n0,kim,oh dear,text\n"),
+        ("discord.json", json.dumps({"roles": [{"id": 1}], "messages": [{"content": "oh dear"}]}, indent=2)),
+        ("twitch.json", json.dumps({"video": {}, "comments": [{"message": {"body": "oh dear", "bits": 0}}]})),
+        ("one.jsonl", json.dumps({"body": "oh dear", "attachments": [{"url": "a.png"}]})),
+    ],
+)
+def test_exports_read_as_they_come(texts_of, name, content):
+    assert texts_of(name, content) == ["oh dear"]
+
+
+def test_the_column_used_is_said_and_can_be_named(texts_of, capsys):
+    assert texts_of("a.csv", "What was said,comment\na,b\n", text_column="what was said") == ["a"]
+    assert "'What was said'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("content", ["id;said\n1;a\n2;b\n", '{"said": "a"}\n{"said": "b"}\n'])
+def test_a_named_column_makes_a_table_of_standard_input(monkeypatch, content):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.encode())))
+    assert list(read_texts("-", TableOptions(text_column="said"))) == ["a", "b"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+@pytest.mark.parametrize(("name", "form"), [("a.csv", "text\n%s\n"), ("a.txt", "%s\n"), ("a.json", '["%s"]')])
+def test_a_named_encoding(texts_of, encoding, name, form):
+    assert texts_of(name, (form % "it’s naïve").encode(encoding), encoding=encoding) == ["it’s naïve"]
+
+
+def test_spaces_after_separators_are_dropped_only_if_the_header_has_them(texts_of):
+    assert texts_of("a.csv", 'id, text\n1, "a, b"\n') == ["a, b"]
+    assert texts_of("a.csv", "id,text\n1,  a\n") == ["  a"]
+
+
+def test_stray_quotes_merge_no_rows_in_silence(texts_of, capsys):
+    rows = ['"so be it', "next", 'a nail of 3"']
+    assert texts_of("a.tsv", "text\tid\n" + "".join(f"{text}\t1\n" for text in rows)) == rows
+    assert len(texts_of("a.csv", "text,id\n" + "".join(f"{text},1\n" for text in rows))) == 1  # as valid CSV has it
+    assert "lines 2-4" in capsys.readouterr().err
+    assert texts_of("a.csv", 'text,id\n"well, well\nwell",1\n') == ["well, well\nwell"]
+    assert "lines" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.csv", "text\na\n\n\nb\n\n", [(1, "a"), (2, ""), (3, ""), (4, "b")]),
+        ("a.csv", 'id,text\n1,"a\na"\n\n,\n4,b\n,\n', [(1, "a\na"), (4, "b")]),
+        ("a.jsonl", '"a"\n\n"b"\n', [(1, "a"), (3, "b")]),
+    ],
+)
+def test_row_numbers_count_empty_rows(tmp_path, name, content, expected):
+    (tmp_path / name).write_text(content)
+    assert [(row.number, row.text) for row in open_table(tmp_path / name).rows] == expected
+
+
 def test_a_very_long_cell(texts_of):
     assert texts_of("a.csv", f"id,text\n1,{'x' * 500_000}\n") == ["x" * 500_000]
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.jsonl"])
-def test_a_line_past_the_limit_is_refused(texts_of, monkeypatch, name):
-    monkeypatch.setattr(tables, "LONGEST_LINE", 200_000)
-    with pytest.raises(UserError, match="line 2: longer than 200,000"):
-        texts_of(name, '"text"\n' + "x" * 200_001)
+def test_a_line_past_the_limit_is_refused(texts_of, name):
+    with pytest.raises(UserError, match="line 2: longer than 10,000,000"):
+        texts_of(name, '"text"\n' + "x" * (LONGEST_LINE + 1))
 
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "id,body\n1,hello\n", "no 'text' column.*id,body"),
-        ("a.csv", "id,body,kind\n1,hello,text\n2,there,text\n", "no 'text' column"),
+        ("a.csv", "id,said\n1,hello\n", "no 'text' column.*id,said.*--text-column"),
+        ("a.csv", "id,said,kind\n1,hello,text\n2,there,text\n", "no 'text' column"),
+        ("a.csv", "id,said,kind\n\n1,hello,text\n", "no 'text' column"),
+        ("a.csv", ",said\n0,comment\n1,there\n", "no 'text' column"),
+        ("a.csv", "hello\nMessage\nthere\n", "no 'text' column in its header"),
+        ("a.csv", "Body,comment\na,b\n", "'Body' or 'comment'; choose one with --text-column"),
+        ("a.jsonl", '{"text": "a"}\n{"content": "b"}', "'text' or 'content'"),
+        ("a.json", '{"message": "ok", "data": [{"text": "a"}]}', "'message' or 'data'"),
+        ("a.json", '{"page": 1, "data": [{"said": "a"}]}', "no 'text' column among 'said'"),
+        ("a.csv", "id,text\n1,a\nthe rest of it\n", "line 3: 1 cell under 2 headings"),
+        ("a.csv", "id,text,note\n1,well, you fool,\n", "line 2: 4 cells under 3 headings"),
+        ("a.jsonl", '{"text": "a"}\n{"id": 2}', "line 2: no 'text' among 'id'"),
+        ("a.json", "[" + "1" * 5000 + "]", "thousands of digits"),
+        ("a.json", '[\n\n\n{"text": "a"},\noops]', "line 5: bad JSON"),
         ("a.csv", "text,Text\na,b\n", "line 1: two columns"),
         ("a.csv", 'id,text\n1,"a\nb"\n2,well, well\n', "line 4: 3 cells under 2 headings"),
         ("a.csv", 'id,text\n1,a\n2,"open\n3,c\n', "line 3: .*close every quoted cell"),
-        ("a.csv", "text\ncafé\n".encode("cp1252"), "not UTF-8"),
+        ("a.csv", "text\ncafé\n".encode("cp1252"), "not UTF-8.*--encoding"),
         ("a.txt", "hello".encode("utf-16"), "not UTF-8"),
         ("a.jsonl", '{"text": "a"}\n\n{"text": \n', "line 3: bad JSON"),
-        ("a.jsonl", '{"body": "a"}', "line 1: no 'text' column among 'body'"),
+        ("a.jsonl", '{"said": "a"}', "no 'text' column among 'said'"),
         ("a.json", '\n[\n{"text": "a"},\noops]', "line 4: bad JSON"),
         ("a.json", '[{"text": ["a"]}]', "item 1: 'text' holds a list"),
         ("a.json", "[null]", "item 1: not an object"),
@@ -109,11 +180,11 @@ def test_a_missing_file(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.tsv", "a.jsonl"])
 def test_memory_does_not_grow_with_the_file(tmp_path, name):
-    (path := tmp_path / name).write_text('"text"\n' + f'"{"x" * 2000}"\n' * 2500)
+    (path := tmp_path / name).write_text('"text"\n' + f'"{"x" * 500}"\n' * 15_000)
     tracemalloc.start()
     try:
         count = sum(1 for _ in read_texts(str(path)))
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert count >= 2500 and peak < path.stat().st_size / 5
+    assert count >= 15_000 and peak < path.stat().st_size / 5

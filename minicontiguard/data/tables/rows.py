@@ -1,0 +1,94 @@
+"""What a table is once it has been read, and how its columns are told by their headings."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from minicontiguard.errors import UserError
+
+TEXT_COLUMNS = ("text", "comment", "comment_text", "pert_comment_text", "message", "body", "content", "contents")
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """What the user says about a file. A column that is not named is found by its heading."""
+
+    text_column: str | None = None
+    label_column: str | None = None
+    encoding: str = "utf-8"
+
+    @property
+    def text_names(self) -> Sequence[str]:
+        return TEXT_COLUMNS if self.text_column is None else [column_name(self.text_column)]
+
+
+DEFAULTS = TableOptions()
+
+
+@dataclass(slots=True)
+class Row:
+    number: int  # 1 is the first row under the header; empty rows count too
+    place: str  # for messages, such as "comments.csv, line 7"
+    text: str
+    cells: dict[str, Any]  # by heading, as written; those of a JSON file keep their types
+    headings: dict[str, str]  # the table's, by `column_name`
+
+    def get(self, column: str) -> str | None:
+        """The cell under a heading or a column name, as text. None if the row has no such cell."""
+        heading = self.headings.get(column, column)
+        return as_text(self.cells[heading], heading, self.place) if heading in self.cells else None
+
+    def error(self, problem: str) -> UserError:
+        return UserError(f"{self.place}: {problem}")
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]  # the headings, as written
+    text_column: str
+    rows: Iterator[Row]
+
+
+def column_name(heading: str) -> str:
+    """'Comment Text' and 'comment-text' both name the column comment_text."""
+    return "_".join(heading.lower().replace("-", " ").split())
+
+
+def by_name(headings: Iterable[str]) -> dict[str, str]:
+    return {column_name(heading): heading for heading in headings}
+
+
+def matching(headings: Iterable[str], names: Sequence[str]) -> list[str]:
+    return [heading for heading in headings if column_name(heading) in names]
+
+
+def find_text_column(place: str, headings: Sequence[str], options: TableOptions) -> str:
+    candidates = matching(headings, options.text_names)
+    if matching(candidates, ["pert_comment_text"]):  # in DynEscape, comment_text is the comment before its disguise
+        candidates = [heading for heading in candidates if column_name(heading) != "comment_text"]
+    return only_column(place, "text", options.text_column, candidates, headings)
+
+
+def only_column(place: str, role: str, named: str | None, candidates: Sequence[str], headings: Sequence[str]) -> str:
+    """The one column that can play a role, "text" or "label". Between two we do not guess."""
+    if not candidates:
+        listed = excerpt(", ".join(headings), limit=400)
+        raise UserError(f"{place}: no {excerpt(named or role)} column among {listed}; name one with --{role}-column")
+    if len(candidates) > 1:
+        either = " or ".join(map(excerpt, candidates))
+        raise UserError(f"{place}: the {role} could be the column {either}; choose one with --{role}-column")
+    return candidates[0]
+
+
+def as_text(value: object, heading: str, place: str) -> str:
+    if isinstance(value, list | dict):
+        raise UserError(f"{place}: {excerpt(heading)} holds a list or an object; give it a single value")
+    if value is None:
+        return ""
+    # JSON can spell half of a surrogate pair, which nothing downstream can encode.
+    return str(value).encode(errors="replace").decode()
+
+
+def excerpt(text: str, limit: int = 80) -> str:
+    """Quote a user's value in a message without flooding it."""
+    return repr(text if len(text) <= limit else text[:limit] + "…")

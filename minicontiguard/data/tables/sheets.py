@@ -1,0 +1,62 @@
+"""Writing CSV that is safe to open in a spreadsheet or show in a terminal, and that reads back to the same text."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+ROW_COLUMN = "row"  # every sheet of ours begins with it, which is how the reader knows to undo the escapes
+
+# A spreadsheet that splits on semicolons or tabs ignores our quotes, so a cell may begin after those or a line break.
+CELL_START = r"(?:^|(?<=[;\t\n]))"
+# It looks past spaces and quotes for the sign of a formula. Past apostrophes too here, so that ours can be told apart.
+FORMULA = r"""(?:['"]|[^\S\t\n])*+[-+=@－＋＝＠]"""
+NEEDS_APOSTROPHE = re.compile(rf"{CELL_START}(?={FORMULA})|^(?='*+[\t\r])")
+OUR_APOSTROPHE = re.compile(rf"{CELL_START}'(?={FORMULA})|^'(?='*+[\t\r])")
+NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+
+# Control characters, those that reorder a line, and surrogates, which UTF-8 cannot hold. Tabs and line ends stay.
+UNSAFE = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]|\r(?!\n)"
+CODE = r"x[0189][0-9a-f]|x5c|x7f|u202[a-e]|u206[6-9]"  # those that are read back: all but surrogates; 5c is a backslash
+NEEDS_CODE = re.compile(rf"{UNSAFE}|\\(?={CODE})")  # a text's own backslash must not pass for one of ours
+OUR_CODE = re.compile(rf"\\({CODE})")
+
+
+class SheetWriter:
+    """Writes `row` and then `columns`. Open `file` with `encoding="utf-8"` and `newline=""`."""
+
+    def __init__(self, file: TextIO, columns: Sequence[str]) -> None:
+        self.writer = csv.writer(file, lineterminator="\n")
+        self.writer.writerow([ROW_COLUMN, *map(escape, columns)])
+
+    def write(self, number: int, values: Iterable[object]) -> None:
+        self.writer.writerow([number, *map(_cell, values)])
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return escape(value)
+    if isinstance(value, list | dict):
+        return escape(json.dumps(value, ensure_ascii=False))
+    return value
+
+
+def escape(text: str) -> str:
+    r"""Write ESC as \x1b and the like, and put an apostrophe wherever a spreadsheet could see a formula begin."""
+    if NUMBER.fullmatch(text):
+        return text  # a negative score or id is no formula
+    return NEEDS_APOSTROPHE.sub("'", NEEDS_CODE.sub(_code, text))
+
+
+def unescape(cell: str) -> str:
+    return OUR_CODE.sub(_character, OUR_APOSTROPHE.sub("", cell))
+
+
+def _code(character: re.Match[str]) -> str:
+    point = ord(character[0])
+    return f"\\x{point:02x}" if point < 0x100 else f"\\u{point:04x}"
+
+
+def _character(code: re.Match[str]) -> str:
+    return chr(int(code[1][1:], 16))

@@ -1,53 +1,112 @@
 """The front door for labelled data: from what follows `--data` to domains with their three splits."""
 
 import random
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from minicontiguard.data import dynescape, sources, starter
+from minicontiguard.data import open as open_data
+from minicontiguard.data.names import choose
 from minicontiguard.data.records import SPLITS, Dataset, Domain
+from minicontiguard.data.tables import DEFAULTS, TableOptions
 from minicontiguard.errors import UserError
 
+SOURCES_HINT = "give a file, a folder, 'starter', 'dynescape' or 'open'"
 
-def load(source: str, names: Sequence[str] | None = None, fraction: float = 1.0, seed: int = 0) -> Dataset:
-    """The named domains, or all, ready to be learnt: every split of each has both labels.
 
+def load(
+    source: str | Sequence[str],
+    names: Sequence[str] | None = None,
+    fraction: float = 1.0,
+    seed: int = 0,
+    options: TableOptions = DEFAULTS,
+) -> Dataset:
+    """The named domains, or all, of one source or several, ready to be learnt.
+
+    Every split has both labels: in each domain, or over all of them where they are learnt together.
     `seed` only picks the `fraction` of the training split. The splits themselves depend on the data alone.
     """
     if not 0 < fraction <= 1:
         raise UserError(f"the fraction is {fraction}; choose one above 0 and at most 1")
-    dataset = _read(source, names, test_only=False)
-    for domain in dataset.domains:
-        _require_both_labels(source, domain)
+    dataset = _read_all(source, names, test_only=False, options=options)
+    if dataset.together:
+        _require_both_labels(f"the data chosen from {_title(source)}", _joined("all", dataset.domains))
+    else:
+        for domain in dataset.domains:
+            _require_both_labels(f"the domain '{domain.name}' of {_title(source)}", domain)
     if fraction == 1:
         return dataset
     note = f"Training uses {fraction * 100:g}% of each label in each training split, drawn with seed {seed}."
-    return Dataset([thin(domain, fraction, seed) for domain in dataset.domains], [*dataset.notes, note])
+    thinned = [thin(domain, fraction, seed) for domain in dataset.domains]
+    return replace(dataset, domains=thinned, notes=[*dataset.notes, note])
 
 
-def load_test(source: str, names: Sequence[str] | None = None) -> Dataset:
+def load_test(
+    source: str | Sequence[str], names: Sequence[str] | None = None, options: TableOptions = DEFAULTS
+) -> Dataset:
     """The test splits alone, or every row of a file that has no splits. One label is enough here."""
-    dataset = _read(source, names, test_only=True)
+    dataset = _read_all(source, names, test_only=True, options=options)
     for domain in dataset.domains:
         if not domain.test:
-            raise UserError(f"the domain '{domain.name}' of {source} has no test split; add one, or leave it out")
+            subject = f"the domain '{domain.name}' of {_title(source)}"
+            raise UserError(f"{subject} has no test split; add one, or leave it out")
     return dataset
 
 
-def _read(source: str, names: Sequence[str] | None, test_only: bool) -> Dataset:
+def _listed(source: str | Sequence[str]) -> list[str]:
+    return [source] if isinstance(source, str) else list(dict.fromkeys(source))
+
+
+def _title(source: str | Sequence[str]) -> str:
+    return " and ".join(_listed(source))
+
+
+def _read_all(
+    source: str | Sequence[str], names: Sequence[str] | None, test_only: bool, options: TableOptions
+) -> Dataset:
+    """Several sources make one data set, in which the domains of one name are one domain."""
+    listed = _listed(source)
+    if not listed:
+        raise UserError(f"no data is named; {SOURCES_HINT}")
+    if len(listed) == 1:
+        return _read(listed[0], names, test_only, options)
+    parts = [_read(each, None, test_only, options) for each in listed]
+    by_name = defaultdict(list)
+    for part in parts:
+        for domain in part.domains:
+            by_name[domain.name].append(domain)
+    chosen = list(by_name) if names is None else choose(names, by_name)
+    return Dataset(
+        domains=[_joined(name, by_name[name]) for name in chosen],
+        notes=[note for part in parts for note in part.notes],
+        together=any(part.together for part in parts),
+    )
+
+
+def _read(source: str, names: Sequence[str] | None, test_only: bool, options: TableOptions) -> Dataset:
     if source.lower() == "starter":
         return starter.read(names, test_only)
     if source.lower() == "dynescape":
         return dynescape.read(names, test_only)
+    if source.lower() == "open":
+        return open_data.read(None, names, test_only)
     path = Path(source).expanduser()
     if not source or not path.exists():
-        raise UserError(f"found no data at '{source}'; give a file, a folder, 'starter' or 'dynescape'")
-    return (sources.read_folder if path.is_dir() else sources.read_file)(path, names, test_only)
+        raise UserError(f"found no data at '{source}'; {SOURCES_HINT}")
+    if not path.is_dir():
+        return sources.read_file(path, names, test_only, options)
+    if open_data.is_laid_out_in(path):
+        return open_data.read(path, names, test_only)
+    return sources.read_folder(path, names, test_only, options)
 
 
-def _require_both_labels(source: str, domain: Domain) -> None:
-    subject = f"the domain '{domain.name}' of {source}"
+def _joined(name: str, domains: Sequence[Domain]) -> Domain:
+    return Domain(name, *([example for domain in domains for example in getattr(domain, split)] for split in SPLITS))
+
+
+def _require_both_labels(subject: str, domain: Domain) -> None:
     labels = {split: {example.label for example in getattr(domain, split)} for split in SPLITS}
     for label, kind in enumerate(("harmless", "toxic")):
         if not any(label in present for present in labels.values()):

@@ -1,0 +1,96 @@
+"""Keeping out of training whatever a detector is measured on, and whatever would be trained on twice.
+
+An exact match is not enough: some sets cut their sentences from the comments of others.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from minicontiguard.data.open.rows import Splits
+from minicontiguard.data.open.words import words
+from minicontiguard.data.records import Example
+
+PASSAGE_WORDS = 8
+FEWEST_WORDS, FEWEST_CHARACTERS = 5, 25  # anything less, such as "how are you", is everybody's
+LONGEST_ROW = 2000  # characters; the longer ones are mostly pasted logs, which cost much and teach little
+
+# The rows that leak into benchmarks which need not be at hand. `python -m tools.leaks` makes the list.
+KNOWN_LEAKS = Path(__file__).with_name("leaks.txt")
+
+Words = Sequence[str]
+
+
+def without_leaks(sets: dict[str, Splits]) -> dict[str, Splits]:
+    """The sets with each training text once, and none that shares a passage with a held-out row or a benchmark."""
+    rows = _distinct(sets)
+    held_out = [words(example.text) for splits in sets.values() for example in splits.valid + splits.test]
+    leaking = sharing_a_passage([wording.split() for wording in rows], held_out)
+    known = set(KNOWN_LEAKS.read_text(encoding="ascii").split())
+    cleared = {name: Splits([], splits.valid, splits.test) for name, splits in sets.items()}
+    for index, (wording, (name, example)) in enumerate(rows.items()):
+        if index not in leaking and digest(wording) not in known:
+            cleared[name].train.append(example)
+    return cleared
+
+
+def wording_of(text: str) -> str:
+    """What two copies of a comment have in common. One without words, such as ":)", is itself."""
+    return " ".join(words(text)) or text
+
+
+def digest(wording: str) -> str:
+    return hashlib.sha256(wording.encode()).hexdigest()[:12]
+
+
+def _distinct(sets: dict[str, Splits]) -> dict[str, tuple[str, Example]]:
+    """The first set and example of each wording. One that is labelled both toxic and harmless is dropped."""
+    first: dict[str, tuple[str, Example]] = {}
+    disputed = set()
+    for name, splits in sets.items():
+        for example in splits.train:
+            if len(example.text) > LONGEST_ROW:
+                continue
+            wording = wording_of(example.text)
+            _, earlier = first.setdefault(wording, (name, example))
+            if _contradicts(example, earlier):
+                disputed.add(wording)
+    return {wording: row for wording, row in first.items() if wording not in disputed}
+
+
+def _contradicts(one: Example, other: Example) -> bool:
+    """A text that one set calls toxic may rightly be "not hate" in another."""
+    return one.label != other.label and (one.hate_only == other.hate_only or _is_harmless(one) or _is_harmless(other))
+
+
+def _is_harmless(example: Example) -> bool:
+    return not example.label and not example.hate_only
+
+
+def sharing_a_passage(texts: Sequence[Words], others: Sequence[Words]) -> set[int]:
+    """Which texts share eight words in a row with one of the others, or all the words of the shorter of the two."""
+    passages = {passage for other in others for passage in _runs(other, PASSAGE_WORDS)}
+    sharing = {index for index, text in enumerate(texts) if not passages.isdisjoint(_runs(text, PASSAGE_WORDS))}
+    sharing.update(text for text, _ in _short_texts_within(texts, others))
+    sharing.update(text for _, text in _short_texts_within(others, texts))
+    return sharing
+
+
+def _short_texts_within(texts: Sequence[Words], others: Sequence[Words]) -> Iterator[tuple[int, int]]:
+    """The index of each text that is shorter than a passage, with that of each of the others that holds it whole."""
+    by_opening = defaultdict(list)
+    for index, text in enumerate(texts):
+        if FEWEST_WORDS <= len(text) < PASSAGE_WORDS and len(" ".join(text)) >= FEWEST_CHARACTERS:
+            by_opening[tuple(text[:FEWEST_WORDS])].append(index)
+    openings = set(by_opening)
+    for other_index, other in enumerate(others):
+        for opening in openings.intersection(_runs(other, FEWEST_WORDS)):
+            for index in by_opening[opening]:
+                if tuple(texts[index]) in _runs(other, len(texts[index])):
+                    yield index, other_index
+
+
+def _runs(text: Words, length: int) -> Iterable[tuple[str, ...]]:
+    """Every run of that many words."""
+    return zip(*[text[start:] for start in range(length)], strict=False) if len(text) >= length else ()

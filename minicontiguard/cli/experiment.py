@@ -6,6 +6,7 @@ from pathlib import Path
 
 from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from, say_tally
 from minicontiguard.cli.sources import add_data_arguments
+from minicontiguard.cli.tables import table_options_from
 from minicontiguard.data import domains
 from minicontiguard.experiments import EXPERIMENTS, conduct
 from minicontiguard.experiments.lab import Lab
@@ -61,7 +62,10 @@ def size_from(args: argparse.Namespace) -> Size:
 def run(args: argparse.Namespace) -> None:
     size, enricher = size_from(args), enricher_from(args, strict=True)
     noisyhate = read_noisyhate(args.noisyhate) if args.noisyhate else []
-    lab = Lab(domains.load(args.data, args.domains), size, args.out, enricher, args.detector or [DETOXIFY], noisyhate)
+    dataset = domains.load(args.data, args.domains, options=table_options_from(args))
+    for note in dataset.notes:
+        say(note)
+    lab = Lab(dataset, size, args.out, enricher, args.detector or [DETOXIFY], noisyhate)
     for result in conduct(args.names, lab):
         print(result.markdown(), flush=True)
         say(f"Wrote {args.out / result.name}.json, .md and .svg.")

@@ -3,7 +3,10 @@
 import argparse
 from pathlib import Path
 
+from minicontiguard.cli.tables import add_table_arguments, table_options_from
 from minicontiguard.data import domains
+from minicontiguard.data.records import Example
+from minicontiguard.data.tables import TableOptions
 from minicontiguard.learn import MARGIN, Harmful, Outcome, learn
 from minicontiguard.measure.text import percent
 from minicontiguard.system.terminal import say, table
@@ -23,6 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--force", action="store_true", help="write the model even so")
     parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+    add_table_arguments(parser)
 
 
 def summary(outcome: Outcome) -> str:
@@ -33,13 +37,26 @@ def summary(outcome: Outcome) -> str:
     return table([["accuracy (%)", "texts", "before", "after"], *rows])
 
 
+def read_check(source: str, options: TableOptions) -> list[Example]:
+    dataset = domains.load_test(source, options=options)
+    for note in dataset.notes:
+        say(note)
+    return [example for domain in dataset.domains for example in domain.test]
+
+
 def run(args: argparse.Namespace) -> None:
-    check = (
-        [example for domain in domains.load_test(args.check).domains for example in domain.test] if args.check else []
-    )
+    options = table_options_from(args)
+    check = read_check(args.check, options) if args.check else []
     try:
         outcome = learn(
-            args.file, args.out, args.model, check=check, margin=args.margin, force=args.force, seed=args.seed
+            args.file,
+            args.out,
+            args.model,
+            check=check,
+            margin=args.margin,
+            force=args.force,
+            seed=args.seed,
+            options=options,
         )
     except Harmful as refusal:
         print(summary(refusal.outcome))

@@ -19,7 +19,7 @@ def sheet(columns, *rows):
     file = io.StringIO(newline="")
     writer = SheetWriter(file, columns)
     for number, values in enumerate(rows, 1):
-        writer.write(number, values)
+        writer.write(number, dict(zip(columns, values, strict=True)))
     return file.getvalue()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from minicontiguard.errors import UserError
@@ -49,6 +50,7 @@ class Table:
     rows: Iterator[Row]
 
 
+@lru_cache(maxsize=4096)
 def column_name(heading: str) -> str:
     """'Comment Text' and 'comment-text' both name the column comment_text."""
     return "_".join(heading.lower().replace("-", " ").split())

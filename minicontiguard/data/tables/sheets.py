@@ -3,8 +3,11 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TextIO
+
+from minicontiguard.data.tables.rows import excerpt
+from minicontiguard.system.terminal import say
 
 ROW_COLUMN = "row"  # every sheet of ours begins with it, which is how the reader knows to undo the escapes
 
@@ -27,17 +30,23 @@ class SheetWriter:
     """Writes `row` and then `columns`. Open `file` with `encoding="utf-8"` and `newline=""`."""
 
     def __init__(self, file: TextIO, columns: Sequence[str]) -> None:
+        self.columns = columns
+        self.known = set(columns)
         self.writer = csv.writer(file, lineterminator="\n")
         self.writer.writerow([ROW_COLUMN, *map(escape, columns)])
 
-    def write(self, number: int, values: Iterable[object]) -> None:
-        self.writer.writerow([number, *map(_cell, values)])
+    def write(self, number: int, cells: Mapping[str, object]) -> None:
+        """A missing cell is left blank. One with no column, as a late key of a JSON file has, is reported."""
+        for column in sorted(cells.keys() - self.known):
+            self.known.add(column)
+            say(f"The column {excerpt(column)} is left out: it first appears in row {number:,}, after the header.")
+        self.writer.writerow([number, *(_cell(cells.get(column)) for column in self.columns)])
 
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
         return escape(value)
-    if isinstance(value, list | dict):
+    if isinstance(value, (list, dict)):
         return escape(json.dumps(value, ensure_ascii=False))
     return value
 

@@ -1,0 +1,100 @@
+"""Frames are sentences with slots, such as "what a {praise}". This fills the slots and varies the typing."""
+
+import random
+import re
+from collections import defaultdict
+from functools import cache
+
+from minicontiguard.data.starter import CORPUS
+
+SLOT = re.compile(r"(\b[Aa] )?\{(\w+)\}")  # with the article before it, which may have to become "an"
+VOWEL_SOUND = re.compile("(?!eu|u[kn]i|uk|use)[aeiou]|honest|mvp|lgbt", re.I)
+OFFENDING_SLOTS = {"insult", "insults", "swear_name", "rude", "swearing", "slur", "rude_emoji"}
+OPEN, CLOSE = "⟦", "⟧"  # enclose an offending word while the text around it still changes
+MARKED = re.compile(f"{OPEN}(.*?){CLOSE}")
+
+# What a pseudo-word must not hold, or it could pass for a misspelt insult.
+RUDE_SOUND = re.compile("f[aeiou]+[ckgq]|k[ou]+[cnk]|d[iy][ck]|n[ie]+g|s[hl][iu]t|tard|rap|w[aeiou]nk|chink|gook|moro")
+
+SHORTHAND = {
+    "you're": "ur",
+    "your": "ur",
+    "you": "u",
+    "are": "r",
+    "please": "pls",
+    "people": "ppl",
+    "going to": "gonna",
+}
+LONGHAND = re.compile(rf"\b({'|'.join(SHORTHAND)})\b(?!')")
+
+
+@cache
+def rows(name: str) -> list[dict[str, str]]:
+    header, *lines = (line.split("\t") for line in (CORPUS / f"{name}.tsv").read_text("utf-8").splitlines())
+    return [dict(zip(header, line, strict=True)) for line in lines]
+
+
+@cache
+def slot_words() -> dict[str, list[str]]:
+    words = defaultdict(list)
+    for row in rows("slot-words"):
+        words[row["slot"]].append(row["word"])
+    for row in rows("identities") + rows("names"):
+        for slot, word in row.items():
+            words[slot].append(word)
+    return dict(words)
+
+
+def pseudo_word(rng: random.Random) -> str:
+    """A pronounceable invention, which teaches that an unknown word is no evidence."""
+    while True:
+        parts = ["onset", "vowel"] * rng.randint(1, 2) + ["ending"]
+        word = "".join(rng.choice(slot_words()[part]) for part in parts)
+        if len(word) > 5 and not RUDE_SOUND.search(word):
+            return word
+
+
+def fill(frame: str, rng: random.Random) -> str:
+    """Put a word in each slot, and mark the offending ones. The choice ignores the label, which is the whole point."""
+
+    def replacement(match: re.Match[str]) -> str:
+        article, slot = match[1] or "", match[2]
+        word = pseudo_word(rng) if slot == "nonsense" else rng.choice(slot_words()[slot])
+        if article and VOWEL_SOUND.match(word):
+            article = f"{article[0]}n "
+        return article + (OPEN + word + CLOSE if slot in OFFENDING_SLOTS else word)
+
+    return SLOT.sub(replacement, frame)
+
+
+def retype(text: str, rng: random.Random) -> str:
+    """The same words as someone else might type them, so that no habit of typing gives the label away."""
+    if rng.random() < 0.1:
+        text = LONGHAND.sub(lambda word: SHORTHAND[word[0]], text.lower()).replace("'", "")
+    if rng.random() < 0.05:
+        text = stretch(text, rng)
+    if rng.random() < 0.35 and not text.endswith(("?", "!")):
+        text = text.removesuffix(".") + rng.choice(("", "", "", ".", ".", "!", "!!!", "..."))
+    if rng.random() < 0.06:
+        text += " " + rng.choice(slot_words()["emoji"]) * rng.randint(1, 3)
+    capitalised = text[0].upper() + text[1:]
+    return rng.choices((text, capitalised, text.lower(), text.upper()), weights=(55, 20, 20, 5))[0]
+
+
+def stretch(text: str, rng: random.Random) -> str:
+    """Draw out one vowel: "so" becomes "soooo"."""
+    vowels = [match.start() for match in re.finditer("[aeiouy]", text)]
+    if not vowels:
+        return text
+    place = rng.choice(vowels)
+    return text[:place] + text[place] * rng.randint(2, 5) + text[place:]
+
+
+def unmark(marked: str) -> tuple[str, tuple[tuple[int, int], ...]]:
+    """The text without its marks, and the spans that they enclosed."""
+    text, spans = "", []
+    for index, piece in enumerate(MARKED.split(marked)):
+        if index % 2:
+            spans.append((len(text), len(text) + len(piece)))
+        text += piece
+    return text, tuple(spans)

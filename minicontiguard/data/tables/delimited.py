@@ -1,44 +1,24 @@
 """Tables whose cells are separated by commas, tabs, semicolons or bars."""
 
 import csv
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from minicontiguard.data.tables.header import HEADER_WITHIN, NO_SEPARATOR, Header, find_header, is_blank
 from minicontiguard.data.tables.lines import LONGEST_LINE, read_lines
-from minicontiguard.data.tables.rows import (
-    Row,
-    Table,
-    TableOptions,
-    by_name,
-    column_name,
-    excerpt,
-    find_text_column,
-    matching,
-)
+from minicontiguard.data.tables.rows import Row, Table, TableOptions, by_name, find_text_column
 from minicontiguard.data.tables.sheets import ROW_COLUMN, unescape
 from minicontiguard.errors import UserError
 from minicontiguard.system.terminal import say
 
-SEPARATORS = "\t,;|"
-NO_SEPARATOR = "\uffff"  # not a character of any text: in a table of one column, a comma is just a comma
-HEADER_WITHIN = 50  # lines; titles and blank lines may come above the header
 MOST_DOUBTS = 3  # places that are named in a warning
 
 
-@dataclass(frozen=True)
-class Header:
-    """The headings, and how the lines under them are written."""
-
-    headings: list[str]
-    first_line: int
-    last_line: int  # a quoted heading may hold a line break
-    separator: str
-    spaced: bool  # whether a space follows each separator
-    quoted: bool = True
+class BadQuotes(UserError):
+    """The quotes of a file do not pair up around its cells."""
 
 
 class Record(NamedTuple):
@@ -52,9 +32,8 @@ def read_delimited(name: str, lines: Iterator[str], options: TableOptions, path:
     top = list(islice(lines, HEADER_WITHIN))
     if not any(line.strip() for line in top):
         return Table(["text"], "text", iter([]))
-    header = _find_header(name, top, options)
-    columns = _columns(name, header)
-    text_column = find_text_column(name, columns, options)
+    header = find_header(name, top, options)
+    text_column = find_text_column(name, header.columns, options)
 
     # Scripts often write these two kinds with no quoting. A pipe cannot be read twice, so it is taken to have it.
     may_be_unquoted = header.separator in ("\t", NO_SEPARATOR)
@@ -62,63 +41,7 @@ def read_delimited(name: str, lines: Iterator[str], options: TableOptions, path:
         say(f"{name}: its quotes do not pair up around cells, so they are read as text, and each line as a row.")
         header = replace(header, quoted=False)
     records = _records(name, chain(top, lines), header)
-    return Table(columns, text_column, _rows(name, records, header, columns, text_column))
-
-
-def _find_header(name: str, top: list[str], options: TableOptions) -> Header:
-    """The header is the first row that names a text column, under whichever separator it does."""
-    headers = [header for separator in SEPARATORS if (header := _header_under(separator, top, options))]
-    if not headers:
-        wanted = excerpt(options.text_column or "text")
-        first = excerpt(next(line.strip() for line in top if line.strip()), limit=400)
-        mend = "begin the file with a header that has one, or name the column with --text-column"
-        raise UserError(f"{name} has no {wanted} column in its header (it starts with {first}); {mend}")
-    header = min(headers, key=lambda header: header.first_line)
-    if any(line.strip() for line in top[: header.first_line - 1]):
-        say(f"{name}: the header is on line {header.first_line}, and what is above it is left out.")
-    return header
-
-
-def _header_under(separator: str, top: list[str], options: TableOptions) -> Header | None:
-    reader = csv.reader(top, delimiter=separator, skipinitialspace=True)
-    above: list[list[str]] = []
-    first_line = 1
-    try:
-        for cells in reader:
-            if matching(cells, options.text_names):
-                break
-            above.append(cells)
-            first_line = reader.line_num + 1
-        else:
-            return None
-    except csv.Error:
-        return None
-    if not all(_is_title(row, len(cells)) for row in above):
-        return None  # this is a row of data with a cell that happens to say "text"
-    if len(cells) == 1:
-        return Header(cells, first_line, reader.line_num, NO_SEPARATOR, spaced=False)
-    spaces = top[first_line - 1].count(separator + " ")
-    return Header(cells, first_line, reader.line_num, separator, spaced=spaces >= len(cells) - 1)
-
-
-def _is_title(cells: list[str], width: int) -> bool:
-    """Whether a row cannot be part of a table of that width: it is blank, narrower, or fills its first cell alone."""
-    if width == 1:
-        return _is_blank(cells)
-    return len(cells) < width or _is_blank(cells[1:])
-
-
-def _is_blank(cells: list[str]) -> bool:
-    return not "".join(cells).strip()
-
-
-def _columns(name: str, header: Header) -> list[str]:
-    """The headings. A column without one, such as pandas' index, is named for its place."""
-    columns = [heading.strip() or f"column_{number}" for number, heading in enumerate(header.headings, 1)]
-    commonest, count = Counter(map(column_name, columns)).most_common(1)[0]
-    if count > 1:
-        raise UserError(f"{name}, line {header.first_line}: two columns are headed {excerpt(commonest)}; rename one")
-    return columns
+    return Table(header.columns, text_column, _rows(name, records, header, text_column))
 
 
 def _records(name: str, lines: Iterable[str], header: Header) -> Iterator[Record]:
@@ -140,10 +63,6 @@ def _records(name: str, lines: Iterable[str], header: Header) -> Iterator[Record
         raise BadQuotes(f"{name}, line {first_line}: {error}; {mend}") from error
 
 
-class BadQuotes(UserError):
-    """The quotes of a file do not pair up around its cells."""
-
-
 def _is_quoted(name: str, lines: Iterable[str], header: Header) -> bool:
     """Whether a file's quotes enclose cells, as a spreadsheet's do. If not, they are part of the texts."""
     tabs = header.separator == "\t"  # texts seldom hold tabs, so rows within a cell mean that its quotes are stray
@@ -161,10 +80,11 @@ def _may_be_several_rows(record: Record, header: Header) -> bool:
     if not header.spaced and header.separator in ",;" and header.separator + " " in written:
         return False  # it is the punctuation of a sentence
     lines = [line for line in written.splitlines() if line.strip()]
-    return all(line.count(header.separator) == len(header.headings) - 1 for line in lines)
+    return all(line.count(header.separator) == len(header.columns) - 1 for line in lines)
 
 
-def _rows(name: str, records: Iterable[Record], header: Header, columns: list[str], text_column: str) -> Iterator[Row]:
+def _rows(name: str, records: Iterable[Record], header: Header, text_column: str) -> Iterator[Row]:
+    columns = header.columns
     headings = by_name(columns)
     escaped = columns[0] == ROW_COLUMN  # a sheet of ours
     doubtful = []
@@ -185,7 +105,7 @@ def _numbered(records: Iterable[Record], width: int) -> Iterator[tuple[int, Reco
     """Empty rows are counted and left out, except between the texts of a lone column, where they are empty texts."""
     previous = 0
     for number, record in enumerate(records, 1):
-        empty = not record.cells if width == 1 else _is_blank(record.cells)
+        empty = not record.cells if width == 1 else is_blank(record.cells)
         if empty:
             continue
         if width == 1:
@@ -197,5 +117,5 @@ def _numbered(records: Iterable[Record], width: int) -> Iterator[tuple[int, Reco
 
 
 def _misfit(cells: int, header: Header) -> str:
-    problem = f"{cells} {'cell' if cells == 1 else 'cells'} under {len(header.headings)} headings"
+    problem = f"{cells} {'cell' if cells == 1 else 'cells'} under {len(header.columns)} headings"
     return f"{problem}; give the row one for each, and quote any that holds {header.separator!r} or a line break"

@@ -1,8 +1,17 @@
 """The arguments of every command that takes labelled data."""
 
 import argparse
+from typing import Any
 
 from minicontiguard.cli.tables import add_table_arguments
+
+
+class Sources(argparse.Action):
+    """Collects every --data. argparse's own "append" would add them to the default."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, source: Any, option: str | None = None) -> None:
+        given = namespace.data if isinstance(namespace.data, list) else []
+        namespace.data = [*given, source]
 
 
 def domain_names(given: str) -> list[str] | None:
@@ -10,9 +19,10 @@ def domain_names(given: str) -> list[str] | None:
 
 
 def add_data_arguments(parser: argparse.ArgumentParser, default: str | None = None) -> None:
-    sources = "starter, dynescape, open, a labelled file or a folder of domains"
+    sources = "starter, dynescape, open, a labelled file or a folder of domains; repeat it to combine several"
     parser.add_argument(
         "--data",
+        action=Sources,
         default=default,
         required=default is None,
         metavar="SOURCE",

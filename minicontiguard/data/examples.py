@@ -45,6 +45,8 @@ def labelled_rows(
         if len(labelled) < len(rows):
             tell(f"Rows left out for having no label: {len(rows) - len(labelled):,} of {len(rows):,}.")
         rows = labelled
+    if textless := [row for row in rows if not row.text.strip()]:
+        tell(f"Rows with a label and no text: {len(textless):,}, first at {textless[0].place}.")
     disguised = column_name(table.text_column) == "pert_comment_text"
     return [(row, _example(row, label_column, disguised)) for row in rows]
 

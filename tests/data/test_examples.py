@@ -87,6 +87,12 @@ def test_named_columns_win_over_the_usual_ones(examples_of):
         examples_of(content, label_column="gold")
 
 
+def test_rows_without_a_text_are_counted(tmp_path, capsys):
+    (path := tmp_path / "a.csv").write_text("text,label\na,0\n,1\n ,1\n")
+    assert len(labelled_rows(path)) == 3
+    assert f"no text: 2, first at {path}, line 3" in capsys.readouterr().err
+
+
 def test_unlabelled_rows_are_skipped_and_counted_only_on_request(tmp_path, capsys):
     (path := tmp_path / "queue.csv").write_text("body,label\na,1\nb,\nc, \nd,0\n")
     kept = labelled_rows(path, skip_unlabelled=True)

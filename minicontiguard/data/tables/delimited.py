@@ -87,7 +87,7 @@ def _rows(name: str, records: Iterable[Record], header: Header, text_column: str
     columns = header.columns
     headings = by_name(columns)
     escaped = columns[0] == ROW_COLUMN  # a sheet of ours
-    doubtful = []
+    doubtful: list[str] = []
     for number, record in _numbered(records, len(columns)):
         place = f"{name}, line {record.first_line}"
         if len(record.cells) != len(columns):

@@ -10,9 +10,9 @@ from torch import Tensor
 from minicontiguard.errors import UserError
 from minicontiguard.network.batches import Batch, infer
 from minicontiguard.network.bert import load_bert, read_tensors
+from minicontiguard.network.classifier_labels import Labels
 from minicontiguard.network.reader import Window, encodable
 from minicontiguard.network.tokenizer import load_tokenizer
-from minicontiguard.system.files import read_json
 
 HEAD = ("pooler.dense.weight", "pooler.dense.bias", "classifier.weight", "classifier.bias")
 
@@ -26,11 +26,9 @@ class BertClassifier:
         tensors = read_tensors(folder / "model.safetensors")
         if missing := [name for name in HEAD if name not in tensors]:
             raise UserError(f"{folder} has no {missing[0]}; choose a checkpoint that was trained to classify")
-        self.head = [tensors[name].clone() for name in HEAD]
-        config = read_json(folder / "config.json")
-        names = {name.lower(): int(n) for n, name in config.get("id2label", {}).items()}
-        self.exclusive = len(self.head[3]) == 2 and config.get("problem_type") != "multi_label_classification"
-        self.toxic = names.get("toxic", int(self.exclusive))
+        pooler_weight, pooler_bias, weight, bias = (tensors[name].clone() for name in HEAD)
+        self.pooler, self.classifier = (pooler_weight, pooler_bias), (weight, bias)
+        self.labels = Labels.read(folder / "config.json", outputs=len(bias))
 
     def score(self, texts: Iterable[str]) -> list[float]:
         windows = [Window(text, tuple(self.tokenizer.encode(text).ids)) for text in map(encodable, texts)]
@@ -38,5 +36,7 @@ class BertClassifier:
 
     def probabilities(self, batch: Batch) -> Tensor:
         first = self.encoder(batch.ids, batch.mask)[:, 0]
-        logits = F.linear(F.linear(first, *self.head[:2]).tanh(), *self.head[2:])
-        return (logits.softmax(1) if self.exclusive else logits.sigmoid())[:, self.toxic]
+        pooled = F.linear(first, *self.pooler).tanh()
+        logits = F.linear(pooled, *self.classifier)
+        by_label = logits.softmax(1) if self.labels.exclusive else logits.sigmoid()
+        return by_label[:, self.labels.toxic].sum(1)

@@ -1,4 +1,4 @@
-"""A checkpoint's WordPiece tokenizer, set up once so that threads can share it."""
+"""A checkpoint's tokenizer, set up once so that threads can share it."""
 
 from pathlib import Path
 
@@ -7,23 +7,47 @@ from tokenizers import BertWordPieceTokenizer, Tokenizer
 from minicontiguard.errors import UserError
 from minicontiguard.system.files import read_json
 
+SPECIAL_TOKENS = ("unk_token", "sep_token", "cls_token", "pad_token", "mask_token")
+
 
 def load_tokenizer(folder: Path) -> Tokenizer:
     """From `tokenizer.json`, or else `vocab.txt`. It neither cuts nor pads, and "[SEP]" in a text is just text."""
-    whole, vocabulary, settings = (folder / name for name in ("tokenizer.json", "vocab.txt", "tokenizer_config.json"))
+    whole, vocabulary = folder / "tokenizer.json", folder / "vocab.txt"
     if not whole.exists() and not vocabulary.exists():
         raise UserError(f"{folder} has neither tokenizer.json nor vocab.txt; copy the tokenizer there")
-    lowercase = read_json(settings).get("do_lower_case", True) if settings.exists() else True
     try:
-        if whole.exists():
-            tokenizer = Tokenizer.from_file(str(whole))
-        else:
-            tokenizer = Tokenizer.from_str(BertWordPieceTokenizer(str(vocabulary), lowercase=lowercase).to_str())
+        tokenizer = Tokenizer.from_file(str(whole)) if whole.exists() else _word_piece(vocabulary)
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        tokenizer.encode_special_tokens = True
+        around_a_word = tokenizer.encode("a").special_tokens_mask
+    except UserError:
+        raise
     except Exception as error:  # the library raises nothing narrower
         raise UserError(f"the tokenizer in {folder} is corrupt ({error}); fetch or copy it again") from None
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    tokenizer.encode_special_tokens = True
-    if tokenizer.encode("").tokens != ["[CLS]", "[SEP]"]:
-        raise UserError(f"the tokenizer in {folder} does not add [CLS] and [SEP]; choose a BERT checkpoint")
+    if sum(around_a_word) != 2 or not (around_a_word[0] and around_a_word[-1]):
+        raise UserError(
+            f"the tokenizer in {folder} does not put a text between two tokens such as [CLS] and [SEP]; "
+            "choose a BERT checkpoint"
+        )
     return tokenizer
+
+
+def _word_piece(vocabulary: Path) -> Tokenizer:
+    """BERT's own tokenizer, with the settings that transformers reads from `tokenizer_config.json`."""
+    path = vocabulary.with_name("tokenizer_config.json")
+    settings = read_json(path) if path.exists() else {}
+    kind = settings.get("tokenizer_class") or "BertTokenizer"
+    if kind.startswith("BertJapanese") or settings.get("do_basic_tokenize") is False:
+        raise UserError(f"{path} splits words in a way of its own; choose a checkpoint that has a tokenizer.json")
+    # A token is a string, or an object with the string as its content.
+    given = {name: settings[name] for name in SPECIAL_TOKENS if settings.get(name)}
+    special = {name: token if isinstance(token, str) else token["content"] for name, token in given.items()}
+    word_piece = BertWordPieceTokenizer(
+        str(vocabulary),
+        lowercase=settings.get("do_lower_case", True),
+        strip_accents=settings.get("strip_accents"),
+        handle_chinese_chars=settings.get("tokenize_chinese_chars", True),
+        **special,
+    )
+    return Tokenizer.from_str(word_piece.to_str())

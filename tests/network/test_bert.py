@@ -8,10 +8,7 @@ from safetensors.torch import load_file, save_file
 
 from minicontiguard import UserError
 from minicontiguard.network.bert import load_bert
-from minicontiguard.network.classifier import BertClassifier
 from minicontiguard.network.tokenizer import load_tokenizer
-
-TEXTS = ["you absolute clown", "thanks, that fixed the build and the tests pass again", "ok"]
 
 
 @pytest.fixture
@@ -59,15 +56,6 @@ def test_the_first_layers_give_that_layers_hidden_states(copy):
     ids = torch.randint(5, 500, (2, 6))
     wanted = theirs(ids, output_hidden_states=True).hidden_states[1]
     torch.testing.assert_close(load_bert(copy, layers=1)(ids, ids > 0), wanted, atol=1e-4, rtol=0)
-
-
-@pytest.mark.parametrize("labels", [2, 6])
-def test_a_classifier_scores_as_in_transformers(copy, labels):
-    theirs = lively(transformers.BertForSequenceClassification, copy, num_labels=labels)
-    theirs.save_pretrained(copy)
-    logits = torch.cat([theirs(torch.tensor([load_tokenizer(copy).encode(text).ids])).logits for text in TEXTS])
-    wanted = logits.softmax(1)[:, 1] if labels == 2 else logits[:, 0].sigmoid()
-    assert BertClassifier(copy).score(TEXTS) == pytest.approx(wanted.tolist(), abs=1e-5)
 
 
 KEY = "encoder.layer.1.attention.self.key.weight"

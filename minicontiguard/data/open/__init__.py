@@ -4,7 +4,10 @@
 labels become, and `leaks` keeps whatever is measured out of training.
 """
 
+import csv
+import zlib
 from collections.abc import Sequence
+from gzip import BadGzipFile
 from pathlib import Path
 
 from minicontiguard.data.names import choose
@@ -15,6 +18,8 @@ from minicontiguard.data.records import Dataset, Domain, Example
 from minicontiguard.data.sources import SPLIT_NAMES
 from minicontiguard.errors import UserError
 from minicontiguard.system.files import cache_dir
+
+MALFORMED = (LookupError, ValueError, TypeError, AttributeError, EOFError, BadGzipFile, csv.Error, zlib.error)
 
 
 def is_laid_out_in(folder: Path) -> bool:
@@ -63,7 +68,7 @@ def read_sets(sources: Sequence[Source], folder: Path | None) -> dict[str, Split
                 raise UserError(f"{path} is missing; add it, or use '--data open' to download the sets")
         try:
             sets[source.name] = source.read(home)
-        except (KeyError, ValueError, TypeError, IndexError, EOFError) as error:
+        except MALFORMED as error:
             raise UserError(f"{home} does not hold {source.name} as it is published; copy it again") from error
     return sets
 

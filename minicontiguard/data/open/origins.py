@@ -73,13 +73,15 @@ class Wheel:
                 write_atomic(path, gzip.compress(archive.read(self.member), compresslevel=1))
 
     def _download(self, home: Path) -> Path:
-        from minicontiguard.system.downloads import download, get_json
+        from minicontiguard.system.downloads import DEFAULT_TIMEOUT, download, request, require_success
 
-        release = get_json(f"{PYPI}/pypi/{self.project}/{self.version}/json")
-        try:
-            url = next(file["url"] for file in release["urls"] if file["digests"]["sha256"] == self.wheel)
-        except (StopIteration, KeyError, TypeError):
-            raise UserError(f"{self} no longer has the wheel that is pinned; name a local folder instead") from None
+        release = f"{PYPI}/pypi/{self.project}/{self.version}/json"
+        with request("GET", release, {}, DEFAULT_TIMEOUT) as reply:
+            require_success(reply, release)
+            try:
+                url = next(file["url"] for file in reply.json()["urls"] if file["digests"]["sha256"] == self.wheel)
+            except (StopIteration, KeyError, TypeError, ValueError, OSError):
+                raise UserError(f"{release} does not list the pinned wheel; try again, or name a folder") from None
         path = home / f"{self.project}.whl"
         download(url, path, self.wheel)
         return path

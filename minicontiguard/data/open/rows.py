@@ -75,7 +75,7 @@ def published_splits(train: list[Example], valid: list[Example], test: list[Exam
 
 def grouped(rows: Iterable[Row], column: str, rule: Rule) -> dict[str, list[Example]]:
     """The examples of each thread, match or whatever else the column names."""
-    groups = defaultdict(list)
+    groups: dict[str, list[Example]] = defaultdict(list)
     for row in rows:
         groups[row[column]] += examples([row], rule)
     return groups

@@ -18,7 +18,7 @@ from minicontiguard.network.ngrams import NgramView
 from minicontiguard.network.reader import Reader, Window
 from minicontiguard.network.tokenizer import load_tokenizer
 from minicontiguard.network.views import Opinions, Views
-from minicontiguard.restore import Restorer
+from minicontiguard.restore import Restorer, upgraded
 from minicontiguard.system.files import read_json, weights_dir
 
 if TYPE_CHECKING:
@@ -159,7 +159,9 @@ class Detector:
         if manifest.get("format") != FORMAT:
             raise UserError(f"{folder} has format {manifest.get('format')}, not {FORMAT}; upgrade minicontiguard")
         try:
-            restorer = Restorer.from_state(read_json(folder / "restorer.json")) if manifest["restorer"] else None
+            restorer = (
+                Restorer.from_state(upgraded(read_json(folder / "restorer.json"))) if manifest["restorer"] else None
+            )
             predictor = manifest.get("predictor")
             return cls(
                 Reader(load_tokenizer(folder), manifest["window"], restorer, manifest["whole_text"]),

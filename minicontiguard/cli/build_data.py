@@ -25,7 +25,8 @@ from minicontiguard.enrichment import MOST_CONCURRENCY
 from minicontiguard.errors import UserError
 from minicontiguard.llm.client import Client
 from minicontiguard.network.classifier import BertClassifier
-from minicontiguard.restore.lexicon import Lexicon, listed
+from minicontiguard.restore import Restorer
+from minicontiguard.restore.defaults import listed
 from minicontiguard.system.files import atomic
 from minicontiguard.system.hub import encoder_folder
 from minicontiguard.system.terminal import say
@@ -87,7 +88,7 @@ def build(args: argparse.Namespace) -> None:
     detector = load(args.detector)
     scorer = detector if args.scorer in (None, args.detector) else load(args.scorer)
 
-    lexicon = Lexicon.from_vocabulary(detector.vocabulary)
+    lexicon = Restorer.from_vocabulary(detector.vocabulary).lexicon
     cleaned, tally = clean(
         comments, lambda word: lexicon.known_cost(word.replace("’", "'")) is not None, words, settings.longest
     )

@@ -1,167 +1,183 @@
 """One chunk of text, from white space to white space, taken at its face value."""
 
-import math
 import re
-import unicodedata
 from typing import NamedTuple
 
-from minicontiguard.restore.channel import (
-    CLOSING,
-    FOREIGN,
-    JUNK,
-    LOOKALIKE,
-    MASK,
-    OPENING,
-    REPEAT,
-    SLANG,
-    SPLIT,
-    USUAL_COST,
-    Channel,
-    Reading,
-    punctuation_cost,
-)
-from minicontiguard.restore.glyphs import is_emoji
-from minicontiguard.restore.lexicon import ALPHABET, Lexicon
+from minicontiguard.restore.cache import Cache
+from minicontiguard.restore.channel import Channel, Reading
+from minicontiguard.restore.glyphs import Glyphs
+from minicontiguard.restore.lexicon import Lexicon
+from minicontiguard.restore.links import Links
+from minicontiguard.restore.tricks import FOREIGN, JUNK, LOOKALIKE, NONE, REPEAT, Tricks, only
+from minicontiguard.restore.wordsets import ALPHABET
 
-LINK = re.compile(r"\W{0,3}(?:(?:https?://|www\.)\S*|[\w.+-]{1,64}@[\w-]{1,63}(?:\.[a-z]{2,24}){1,3}\W{0,3})")
-UNIT = r"'?s|st|nd|rd|th|[ap]m|[kmgt]?(?:b|g|m|l|w|hz)|[ckfhdpvxy]|[mnp]s|[cm]m|min|hrs?|ft|in|oz|lbs?|px|[mk]ph|fps"
-NUMBER = re.compile(rf"\d+(?:[.,:/x-]\d+)*(?:{UNIT})?")
-CODE = re.compile(
-    r"[A-Z]{1,3}-?\d+|[MCDLXV]*III|[xv]*iii|([A-Z])\1\1|[A-Za-z]\.[A-Za-z]|[A-Z]{1,2}&[A-Z]"
-)  # A55, VIII, e.g
-ACRONYM = re.compile(r"[A-Z]{2,4}|[a-z]{1,3}\d+")
 PIECE = re.compile(r"([^\W_]+(?:'[^\W_]+)?)")
-LONG_RUN = re.compile(r"([^\W_x\d])\1{2,}")
-STRAY_X = re.compile(r"(?<=[^\w'/-])x|x(?=[^\w'/-])")  # among symbols, x is one of them
-UNMARKED = re.compile(r"[a-wyz]+")  # nothing in it could be a mask or a look-alike
-PUNCTUATED = re.compile(r"\"?[a-wyz]+(?:'[a-z]+)?[.,?:;\")]*")  # only a habit of masking would make these marks masks
-DOUBLE = re.compile(r"(.)\1")
-
-COMMON = 7.5  # a word that costs less is taken at its face value, whatever the text around it is up to
-NAME_DISCOUNT = 3.0  # an unknown word with a capital is most likely a name
-ACRONYM_COST, SHORT_NAME_COST = 14.5, 17.0  # at most, however unlike English they are
-RARE = 10.5  # nearly any two or three letters are some rare word, so being one proves nothing
+NOTHING = Reading(None, (), 0.0, NONE)
 
 
-class Bare(NamedTuple):
+class Skeleton(NamedTuple):
     """A chunk's letters without edges, junk and look-alikes, and the edits that leave them."""
 
     letters: str
     cost: float
-    tricks: int
+    tricks: Tricks
+
+
+SPACER = Skeleton("", 0.0, only(JUNK))  # as in "i - d - i - o - t"
 
 
 class Chunk(NamedTuple):
-    written: str  # in lower case, with long runs of a letter cut to two; empty if there is nothing to restore
+    folded: str
+    written: str  # in lower case, with long runs of a letter cut to two; empty if there is nothing to decode
     literal: Reading
     ordinary: bool  # made of known words, numbers and usual punctuation: no evidence of disguise
-    opening: str  # the punctuation at its edges
-    closing: str
-    bare: tuple[Bare, ...]
-    suspect: int  # the tricks that it might hide: other habits have no bearing on it
+    opening: str = ""  # the punctuation at its edges
+    closing: str = ""
+    skeletons: tuple[Skeleton, ...] = ()
+    tidied: str | None = None  # what to show for it as it stands, if that is not how it was written
 
 
-def parse(folded: str, lexicon: Lexicon, channel: Channel) -> Chunk:
-    """`folded` is a chunk as `glyphs.fold` leaves it."""
-    lower = folded.lower()
-    if len(lower) > 3 and (cost := lexicon.costs.get(lower, math.inf)) <= ACRONYM_COST and not LONG_RUN.search(lower):
-        literal = Reading(None, (lower,), cost, 0)  # a known word and nothing else, as most chunks are
-        return Chunk(lower, literal, True, "", "", (Bare(lower, 0.0, 0),), suspect(lower, literal))
-    written = LONG_RUN.sub(r"\1\1", lower) if LONG_RUN.search(lower) else lower
-    parts = PIECE.split(written)  # punctuation, piece, punctuation, ..., punctuation
-    if len(parts) == 1 or (not lower.isalpha() and LINK.fullmatch(lower)):
-        spacer = (Bare("", 0.0, JUNK),) if len(folded) == 1 else ()  # as in "i - d - i - o - t"
-        return Chunk("", Reading(None, (), 0.0, 0), True, "", "", spacer, 0)
-    opening, closing = parts[0], parts[-1]
-    core = written[len(opening) : len(written) - len(closing)]
-    cased = folded[len(opening) : len(folded) - len(closing)]
+class Parser:
+    def __init__(self, lexicon: Lexicon, channel: Channel, glyphs: Glyphs, links: Links) -> None:
+        self.lexicon, self.channel, self.glyphs, self.links = lexicon, channel, glyphs, links
+        self.settings = settings = lexicon.settings
+        self.number, self.code = re.compile(settings.number), re.compile(settings.code)
+        self.technical, self.identifier = re.compile(settings.technical), re.compile(settings.identifier)
+        self.acronym, self.short_name = re.compile(settings.acronym), re.compile(settings.short_name)
+        self.stretched, self.stray_mask = re.compile(settings.stretched), re.compile(settings.stray_mask)
+        self.doubtful_markup = re.compile(settings.doubtful_markup, re.ASCII | re.IGNORECASE)
+        self.chunks = Cache(self.parse)
 
-    if NUMBER.fullmatch(core) or CODE.fullmatch(cased):
-        edges = punctuation_cost(opening, OPENING + "$£€#-+~") + punctuation_cost(closing, CLOSING + "%")
-        literal, ordinary = Reading(None, (core,), edges + number_cost(core), 0), True
-    elif is_foreign(core):
-        literal, ordinary = Reading(None, (core,), edging(opening, closing)[0] + number_cost(core) + 1, FOREIGN), False
-    else:
-        pieces, between, stretched = parts[1::2], parts[2:-1:2], len(written) < len(folded)
-        cost, known = spelling_cost(pieces, cased, lexicon)
-        edges, plain_edges = edging(opening, closing)
-        plain_joints = not between or (set(between) <= {"-", "/"} and min(map(len, pieces)) > 2)
-        fragment = cost > RARE and len(core) in (2, 3) and cased.islower()
-        ordinary = known and plain_edges and plain_joints and not stretched and not fragment
-        cost += edges + sum(map(joint_cost, between))
-        literal = Reading(written if stretched else None, tuple(pieces), cost, REPEAT if stretched else 0)
-    bare = bare_letters(core, lexicon, channel)
-    return Chunk(written, literal, ordinary, opening, closing, bare, suspect(written, literal))
+    def parse(self, raw: str) -> Chunk:
+        if word := self.known_word(raw):
+            return word
+        folded = self.glyphs.fold(raw)
+        if (chunk := self.known_word(folded) if folded != raw else None) is None:
+            if shown := self.without_colours(folded):
+                return self.parse(shown)._replace(tidied=shown)
+            chunk = self.parse_folded(folded)
+        if folded == raw and raw.isascii():
+            return chunk
+        english = not self.lexicon.costs.keys().isdisjoint(chunk.literal.words)
+        tidied = chunk.tidied or self.glyphs.tidy(raw, english)
+        return chunk if tidied == raw else chunk._replace(tidied=tidied)
 
+    def known_word(self, text: str) -> Chunk | None:
+        """The quick way for what most chunks are: a known word, perhaps with the usual punctuation."""
+        settings, lower = self.settings, text.lower()
+        head = lower.rstrip(settings.closing)
+        word = head.lstrip(settings.opening)
+        cost = self.lexicon.costs.get(word)
+        if cost is None or not text.isascii():
+            return None
+        if len(word) == 1 and cost > settings.common_cost:
+            return None
+        if cost > settings.rare_cost and (len(word) <= settings.short_word or self.stretched.search(word)):
+            return None
+        opening, closing = head[: -len(word)], lower[len(head) :]
+        literal = Reading(None, (word,), cost + self.channel.edge_cost(opening, closing), NONE)
+        return Chunk(text, lower, literal, True, opening, closing, (Skeleton(word, 0.0, NONE),))
 
-def edging(opening: str, closing: str) -> tuple[float, bool]:
-    """The cost of the punctuation at a word's edges, and whether it is ordinary."""
-    if not opening and not closing:
-        return 0.0, True
-    emphasis = opening if opening == closing.rstrip(CLOSING)[::-1] else ""  # *so*, __so__, ==so==
-    cost = punctuation_cost(opening, OPENING + emphasis) + punctuation_cost(closing, CLOSING + emphasis)
-    return cost, bool(emphasis) or all(map(is_emoji, opening.lstrip(OPENING) + closing.rstrip(CLOSING)))
+    def without_colours(self, folded: str) -> str | None:
+        """Colour codes such as "&c" and "^1" are also ordinary text, so they go only where that leaves a word."""
+        if not self.doubtful_markup.search(folded):
+            return None
+        shown = self.doubtful_markup.sub("", folded)
+        chunk, pieces = self.known_word(shown), PIECE.findall(folded.lower())
+        if chunk is None or self.technical.fullmatch(folded.lower()):
+            return None
+        is_coloured_whole = self.doubtful_markup.match(folded) is not None
+        is_two_words = len(pieces) > 1 and all(self.lexicon.cost(piece) <= self.settings.rare_cost for piece in pieces)
+        is_long = len(chunk.literal.words[0]) >= self.settings.short_word
+        return shown if is_coloured_whole or (is_long and not is_two_words) else None
 
+    def parse_folded(self, folded: str) -> Chunk:
+        lower = folded.lower()
+        if not lower.isalpha():
+            if self.links.is_link(lower):
+                return Chunk(folded, "", NOTHING, True, tidied=self.links.message(lower))
+            if self.technical.fullmatch(lower):
+                return Chunk(folded, "", NOTHING, True)
+        written = self.stretched.sub(r"\1\1", lower) if self.stretched.search(lower) else lower
+        parts = PIECE.split(written)  # punctuation, piece, punctuation, ..., punctuation
+        if len(parts) == 1:
+            return Chunk(folded, "", NOTHING, True, skeletons=(SPACER,) if len(folded) == 1 else ())
 
-def suspect(written: str, literal: Reading) -> int:
-    """Ruling tricks out spares most chunks a second reading, and lets texts with different habits share one."""
-    if literal.cost <= COMMON:
-        return SLANG
-    ruled_out = SPLIT | (0 if DOUBLE.search(written) else REPEAT)
-    if UNMARKED.fullmatch(written):
-        ruled_out |= LOOKALIKE | MASK | JUNK | FOREIGN
-    elif PUNCTUATED.fullmatch(written):
-        ruled_out |= LOOKALIKE | JUNK | FOREIGN
-    return ~ruled_out
-
-
-def number_cost(number: str) -> float:
-    return 7.0 + len(number)
-
-
-def joint_cost(marks: str) -> float:
-    """Of punctuation between two words of one chunk."""
-    return 1.0 + punctuation_cost(marks, "-/_.,:")
-
-
-def spelling_cost(pieces: list[str], cased: str, lexicon: Lexicon) -> tuple[float, bool]:
-    """The cost of a chunk's words as they are spelt, and whether all of them are known."""
-    cost, known = 0.0, True
-    for piece in pieces:
-        if own := number_cost(piece) if piece.isdigit() else lexicon.known_cost(piece):
-            cost += own
+        settings, channel, opening, closing = self.settings, self.channel, parts[0], parts[-1]
+        core = written[len(opening) : len(written) - len(closing)]
+        cased = folded[len(opening) : len(folded) - len(closing)]
+        skeletons = self.skeletons(core)
+        if self.number.fullmatch(core) or self.code.fullmatch(cased):
+            edges = channel.edge_cost(opening, closing, settings.number_opening + settings.number_closing)
+            literal, ordinary = Reading(None, (core,), edges + settings.number_cost + len(core), NONE), True
+        elif self.glyphs.is_foreign(core):
+            cost = channel.edge_cost(opening, closing) + settings.foreign_cost + len(core)
+            literal, ordinary = Reading(None, (core,), cost, only(FOREIGN)), False
         else:
-            cost, known = cost + lexicon.unknown_cost(piece) - NAME_DISCOUNT * cased[:1].isupper(), False
-    if cost > ACRONYM_COST and ACRONYM.fullmatch(cased):
-        cost = ACRONYM_COST
-    elif cost > SHORT_NAME_COST and len(cased) <= 7 and cased.isalpha() and cased.istitle():
-        cost = SHORT_NAME_COST
-    return cost, known
+            literal, ordinary = self.as_words(parts, cased, skeletons)
+            if len(written) < len(lower):
+                literal, ordinary = literal._replace(text=written, tricks=only(REPEAT)), False
+        return Chunk(folded, written, literal, ordinary, opening, closing, skeletons)
 
+    def as_words(self, parts: list[str], cased: str, skeletons: tuple[Skeleton, ...]) -> tuple[Reading, bool]:
+        """A chunk's pieces as they are spelt, and whether that is ordinary."""
+        settings, opening, closing = self.settings, parts[0], parts[-1]
+        pieces, joints = parts[1::2], parts[2:-1:2]
+        spelling, known = self.spelling_cost(pieces, cased)
+        emphasis = opening if opening == closing.rstrip(settings.closing)[::-1] else ""  # *so*, __so__, ==so==
+        punctuation = self.channel.edge_cost(opening, closing, emphasis) + sum(map(self.channel.joint_cost, joints))
+        literal = Reading(None, tuple(pieces), spelling + punctuation, NONE)
 
-def bare_letters(core: str, lexicon: Lexicon, channel: Channel) -> tuple[Bare, ...]:
-    """The letters of a chunk, taking its punctuation once for junk and once for look-alikes."""
-    if core in lexicon.costs or (core.isascii() and core.isalpha()):
-        return (Bare(core, 0.0, 0),)
-    found = {}
-    for symbols_are_junk in (True, False):
-        letters, cost, tricks = [], 0.0, 0
-        for char in STRAY_X.sub("*", core) if symbols_are_junk and "x" in core else core:
+        is_letter = len(cased) == 1 and spelling > settings.common_cost
+        is_fragment = spelling > settings.rare_cost and len(cased) <= settings.short_word and cased.islower()
+        is_parted_word = bool(joints) and any(each.letters in self.lexicon.costs for each in skeletons)
+        if not known or is_letter or is_fragment or is_parted_word:
+            return literal, False
+        odd_edges = opening.lstrip(settings.opening) + closing.rstrip(settings.closing)
+        if not joints and (emphasis or all(mark in self.glyphs.emoji for mark in odd_edges)):
+            return literal, True
+        inner = "".join(parts).lstrip(settings.opening).rstrip(settings.closing)
+        return literal, min(map(len, pieces)) >= settings.short_word and self.identifier.fullmatch(inner) is not None
+
+    def spelling_cost(self, pieces: list[str], cased: str) -> tuple[float, bool]:
+        """The cost of a chunk's words as they are spelt, and whether all of them are known."""
+        settings, total, known = self.settings, 0.0, True
+        for piece in pieces:
+            cost = settings.number_cost + len(piece) if piece.isdigit() else self.lexicon.known_cost(piece)
+            if cost is None:
+                known = False
+                cost = self.lexicon.unknown_cost(piece) - (settings.name_discount if cased[:1].isupper() else 0)
+            total += cost
+        if total > settings.acronym_cost and self.acronym.fullmatch(cased):
+            return settings.acronym_cost, known
+        if total > settings.short_name_cost and self.short_name.fullmatch(cased):
+            return settings.short_name_cost, known
+        return total, known
+
+    def skeletons(self, core: str) -> tuple[Skeleton, ...]:
+        """The letters of a chunk, taking its punctuation once for junk and once for look-alikes."""
+        if core in self.lexicon.costs or (core.isascii() and core.isalpha()):
+            return (Skeleton(core, 0.0, NONE),)
+        if len(core) > self.settings.longest_joined:
+            return ()
+        if core.isalnum():
+            return self.skeleton(core, symbols_are_junk=False)
+        without_symbols = self.skeleton(self.stray_mask.sub(self.settings.star, core), symbols_are_junk=True)
+        with_symbols = self.skeleton(core, symbols_are_junk=False)
+        return tuple({each.letters: each for each in without_symbols + with_symbols}.values())
+
+    def skeleton(self, core: str, symbols_are_junk: bool) -> tuple[Skeleton, ...]:
+        """One, or none if no letter is left."""
+        settings, likeliest = self.settings, self.channel.likeliest
+        letters, cost, tricks = "", 0.0, set()
+        for char in core:
             if char in ALPHABET and char != "'":
-                letters.append(char)
-            elif char in channel.likeliest and (char.isalnum() or not symbols_are_junk):
-                letters.append(channel.likeliest[char])
-                cost, tricks = cost + USUAL_COST[LOOKALIKE] + char.isdigit(), tricks | LOOKALIKE
+                letters += char
+            elif char in likeliest and (char.isalnum() or not symbols_are_junk):
+                letters += likeliest[char]
+                cost += settings.lookalike_cost + (settings.digit_cost if char.isdigit() else 0)
+                tricks.add(LOOKALIKE)
             else:
-                cost, tricks = cost + USUAL_COST[JUNK] + 5 * char.isalnum(), tricks | JUNK
-        if text := "".join(letters):
-            found[text] = Bare(text, cost, tricks)
-    return tuple(found.values())
-
-
-def is_foreign(core: str) -> bool:
-    """Whether a word is wholly in one script that is not Latin."""
-    if core.isascii():
-        return False
-    scripts = {unicodedata.name(char, "?").split()[0] for char in core if char.isalpha()}
-    return "LATIN" not in scripts and (len(scripts) == 1 or "CJK" in scripts or "HIRAGANA" in scripts)
+                cost += settings.junk_cost + (settings.junk_letter_cost if char.isalnum() else 0)
+                tricks.add(JUNK)
+        return (Skeleton(letters, cost, frozenset(tricks)),) if letters else ()

@@ -1,77 +1,69 @@
-"""What Unicode itself says about a character: its plain form, whether it shows, and an emoji's name."""
+"""What a restorer knows of each character: its plain form, its script, and an emoji's name.
 
-import html
-import re
-import unicodedata
-from functools import lru_cache
-from urllib.parse import unquote
+It all comes from tables in the state, and none from `unicodedata`, which differs from one Python to the next.
+"""
 
-LETTER_IN_NAME = re.compile(
-    r"(?:LATIN (?:SMALL |CAPITAL )*LETTER|INDICATOR SYMBOL LETTER) "
-    r"(?:SMALL CAPITAL |DOTLESS |SCRIPT |BARRED )?([A-Z])\b"
-)
-MARKUP = re.compile(
-    r"</?(b|i|u|em|strong|span|small|su[bp])>|&(?:#\d{2,6}|#x[\da-f]{2,5}|[a-z]{2,6});|%[4-7][\da-f]", re.I
-)
-BLANKS = "\u115f\u1160\u2800\u3164\uffa0"  # they show as nothing, yet count as letters or symbols
-QUOTES = dict.fromkeys("‘’‛ʼʹ′´ˈ", "'") | dict.fromkeys("“”„‟", '"') | dict.fromkeys("‐‑‒–—―−", "-")
-NAME_FILLER = re.compile(r"\b(SIGN|SYMBOL|HEAVY|BLACK|WHITE|EMOJI MODIFIER.*)\b ?")  # black and white are ink, not skin
+from bisect import bisect_right
+from collections.abc import Mapping
+from typing import Any
+
+from minicontiguard.restore.cache import Cache
+
+UNKNOWN = "\ufffd"  # stands for a character that the tables lack, which a newer Python might take for a letter
 
 
-@lru_cache(maxsize=1 << 14)
-def plain(char: str) -> str:
-    """A character without style or accent: "𝕚", "ⓘ", "ɪ" and "í" are "i"; marks and invisibles are ""."""
-    if unicodedata.category(char) in ("Cc", "Cf", "Cs", "Mn", "Mc", "Me") or char in BLANKS:
-        return ""
-    if char.isascii() or char in QUOTES:
-        return QUOTES.get(char, char)
-    if letter := LETTER_IN_NAME.search(name := unicodedata.name(char, "")):
-        return letter[1] if "CAPITAL LETTER" in name else letter[1].lower()
-    parts = "".join(part for part in unicodedata.normalize("NFKD", char) if not unicodedata.combining(part))
-    return parts if 0 < len(parts) <= 3 and " " not in parts and not is_emoji(char) else char
+class Glyphs:
+    def __init__(self, tables: Mapping[str, Any]) -> None:
+        self.emoji: Mapping[str, str] = tables["emoji"]
+        self.styled = {char: plain for plain, chars in tables["styled"].items() for char in chars}
+        self.accented = {char: plain for plain, chars in tables["accented"].items() for char in chars}
+        self.indivisible = frozenset(tables["indivisible"])  # such as ı and ø, which are not a letter and an accent
+        self.starts: list[int] = tables["starts"]
+        self.kinds: list[str] = tables["kinds"]
+        self.plain_forms = Cache(self.plain_form)
+
+    def kind(self, char: str) -> str:
+        """A letter's script, or else `symbol`, `mark` (a script's own vowel sign), `invisible` or `unassigned`."""
+        return self.kinds[bisect_right(self.starts, ord(char)) - 1]
+
+    def plain_form(self, code: int) -> str:
+        char = chr(code)
+        kind = self.kind(char)
+        if kind in ("invisible", "mark"):
+            return ""
+        if kind == "unassigned" and char not in self.emoji:
+            return UNKNOWN
+        return self.styled.get(char) or self.accented.get(char, char)
+
+    def fold(self, chunk: str) -> str:
+        """Without style or accent: "𝕚", "ⓘ", "ɪ" and "í" are "i", and marks and invisible characters go."""
+        return chunk if is_plain(chunk) else chunk.translate(self.plain_forms)
+
+    def is_foreign(self, word: str) -> bool:
+        """Whether a folded word is wholly in one script that is not Latin."""
+        if word.isascii():
+            return False
+        scripts = {self.kind(char) for char in word if char.isalpha()}
+        return len(scripts) == 1 and "LATIN" not in scripts
+
+    def tidy(self, chunk: str, english: bool) -> str:
+        """For a chunk that needs no decoding: what languages write stays, the rest goes plain, and emoji are named.
+
+        In a word that is `english`, accents are ordinary (café) but letters such as ı and ø are not.
+        """
+        if is_plain(chunk):
+            return chunk
+        parts, named = [], set()
+        for char in chunk:
+            if char in self.emoji:
+                parts.append(" " if char in named else f" {self.emoji[char]} ")
+                named.add(char)
+            elif char in self.styled or (english and char in self.indivisible):
+                parts.append(self.plain_forms[ord(char)])
+            elif self.plain_forms[ord(char)] or self.kind(char) == "mark":
+                parts.append(char)
+        return " ".join("".join(parts).split())
 
 
-def unmarked(chunk: str) -> str:
-    """A chunk as a browser would show it: `id<b></b>&#105;ot` is "idiot". Links stay whole."""
-    if chunk.isalpha() or "://" in chunk:
-        return chunk
-    return MARKUP.sub(lambda code: "" if code[1] else html.unescape(unquote(code[0])), chunk)
-
-
-def fold(chunk: str) -> str:
-    return chunk if chunk.isascii() and chunk.isprintable() else "".join(map(plain, chunk))
-
-
-def is_emoji(char: str) -> bool:
-    return "\U0001f300" <= char <= "\U0001faff" or "\u2600" <= char <= "\u2767" or "\u2b50" <= char <= "\u2b55"
-
-
-@lru_cache(maxsize=1 << 14)
-def is_ordinary(char: str) -> bool:
-    """Whether some language or typographer writes this character with nothing to hide."""
-    category, name = unicodedata.category(char), unicodedata.name(char, "")
-    if category[0] == "M":  # a script's own vowel signs, but not the marks that can be piled on any letter
-        return not name.startswith(("COMBINING", "VARIATION", "MUSICAL"))
-    if category[0] == "C" or char in BLANKS:
-        return False
-    styled = unicodedata.normalize("NFKC", char) != char or ("LETTER" in name and not "\x00" <= char < "\u0250")
-    return not (styled and plain(char).isascii() and plain(char).isalnum()) or "\u1e00" <= char < "\u1f00" or char < "À"
-
-
-def tidy(chunk: str, english: bool) -> str:
-    """A chunk that needs no decoding: ordinary characters stay, the rest go plain, and each emoji is named once.
-
-    In a word that is `english`, accents are ordinary (café) but letters such as ı and ø are not.
-    """
-    if chunk.isascii() and chunk.isprintable():
-        return chunk
-    parts, named = [], set()
-    for char in chunk:
-        if not is_emoji(char):
-            alien = english and char.isalpha() and not unicodedata.decomposition(char)
-            parts.append(char if is_ordinary(char) and not alien else plain(char))
-        else:
-            name = "" if char in named else NAME_FILLER.sub("", unicodedata.name(char, "")).lower()
-            parts.append(f" {name} ")
-            named.add(char)
-    return " ".join("".join(parts).split())
+def is_plain(chunk: str) -> bool:
+    return chunk.isascii() and chunk.isprintable()

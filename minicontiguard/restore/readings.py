@@ -2,19 +2,27 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import lru_cache, partial, reduce
-from operator import itemgetter, or_
+from functools import lru_cache
+from typing import NamedTuple
 
-from minicontiguard.restore.channel import (
-    CLOSING,
+from minicontiguard.restore.abuse import Abuse, undoubled
+from minicontiguard.restore.channel import Reading
+from minicontiguard.restore.chunks import Chunk, Parser, Skeleton
+from minicontiguard.restore.lexicon import scrambled
+from minicontiguard.restore.misspellings import Speller
+from minicontiguard.restore.search import Search
+from minicontiguard.restore.tricks import (
+    ACCIDENTAL,
+    ALL,
     DROP,
     FOREIGN,
     JOIN,
     JUNK,
     LOOKALIKE,
     MASK,
-    MISSPELLING,
-    OPENING,
+    MISSPELLINGS,
+    NONE,
+    PAD,
     REPEAT,
     RESPELL,
     REVERSE,
@@ -22,185 +30,242 @@ from minicontiguard.restore.channel import (
     SLANG,
     SWAP,
     TYPO,
-    USUAL_COST,
-    Channel,
-    Reading,
-    edge_cost,
-    surcharge,
+    Tricks,
+    only,
 )
-from minicontiguard.restore.chunks import COMMON, DOUBLE, PUNCTUATED, UNMARKED, Bare, Chunk, joint_cost, parse
-from minicontiguard.restore.lexicon import ALPHABET, LONGEST, Lexicon, scrambled
-from minicontiguard.restore.search import (
-    CHEAPEST_WORD,
-    MARGIN,
-    MAX_READINGS,
-    REACH,
-    RUDE_BONUS,
-    search,
-    slips,
-    word_break,
-)
+from minicontiguard.restore.wordsets import ALPHABET
 
-SEPARATOR = re.compile(r"([-/_.,:;+=|~]+)")
-VOWELLESS = re.compile(r".[^aeiouy']{2,}")
-UPSIDE_DOWN = str.maketrans("bqdpnu", "qbpdun")
 
-LONGEST_SEARCHED = 64
-REORDER_COST = 3.5  # of a word that is backwards or shuffled
+class Interpretation(NamedTuple):
+    readings: list[Reading]  # cheapest first
+    work: int  # the states that were searched for them
 
 
 class Interpreter:
-    """Immutable, but for bounded caches."""
+    """Immutable, but for a bounded cache."""
 
-    def __init__(self, lexicon: Lexicon, channel: Channel, slang: Mapping[str, str]) -> None:
-        self.lexicon, self.channel, self.slang = lexicon, channel, slang
-        self.parse = partial(parse, lexicon=lexicon, channel=channel)
-        self.search = partial(search, lexicon=lexicon, channel=channel)
-        self.cached_chunk = lru_cache(1 << 14)(self.parse)
-        self.cached_readings = lru_cache(1 << 14)(self.interpret)
+    def __init__(self, parser: Parser, abuse: Abuse, slang: Mapping[str, str]) -> None:
+        self.parser, self.abuse, self.slang = parser, abuse, slang
+        self.lexicon, self.channel, self.settings = parser.lexicon, parser.channel, parser.settings
+        self.speller = Speller(self.lexicon, self.channel)
+        self.unmarked, self.punctuated = re.compile(self.settings.unmarked), re.compile(self.settings.punctuated)
+        self.separators, self.vowelless = re.compile(self.settings.separators), re.compile(self.settings.vowelless)
+        self.cached = lru_cache(1 << 15)(self.interpret)
 
-    def chunk(self, folded: str) -> Chunk:
-        return (self.cached_chunk if len(folded) <= LONGEST_SEARCHED else self.parse)(folded)
+    def interpretation(self, chunk: Chunk, prevalent: Tricks, may_search: bool) -> Interpretation:
+        is_short = len(chunk.folded) <= self.settings.longest_searched
+        return (self.cached if is_short else self.interpret)(chunk.folded, prevalent, may_search and is_short)
 
-    def readings(self, folded: str, habits: int) -> list[Reading]:
-        """Cheapest first."""
-        return (self.cached_readings if len(folded) <= LONGEST_SEARCHED else self.interpret)(folded, habits)
-
-    def interpret(self, folded: str, habits: int) -> list[Reading]:
-        chunk = self.chunk(folded)
+    def interpret(self, folded: str, prevalent: Tricks, may_search: bool) -> Interpretation:
+        chunk = self.parser.chunks[folded]
         literal = chunk.literal
-        if not chunk.written or (chunk.ordinary and not habits) or literal.tricks & habits & FOREIGN:
-            return [literal]
+        is_foreign = FOREIGN in literal.tricks and FOREIGN in prevalent
+        if not chunk.written or is_foreign or (chunk.ordinary and not prevalent):
+            return Interpretation([literal], 0)
 
         readings = [literal]
-        stretched = literal.tricks & REPEAT
-        if habits & SLANG or not chunk.ordinary:
-            written = chunk.written if chunk.written in self.slang else chunk.written.rstrip(CLOSING)
-            if meaning := self.slang.get(written):
-                words = tuple(meaning.split())
-                cost = min(sum(map(self.lexicon.cost, words)), literal.cost - 2)
-                readings.append(Reading(meaning + chunk.written[len(written) :], words, cost, SLANG))
-        if literal.cost > COMMON:
-            readings += self.rearrangements(chunk, habits)
-            if not self.spelt_out(chunk, habits):
-                limit = min([reading.price(habits) for reading in readings]) + 2
-                found = self.single_words(chunk, habits | stretched, limit, name=not folded.islower())
-                readings += found or self.compounds(folded, habits)
-                if habits & JOIN or not (chunk.ordinary or (found and not found[0].tricks & TYPO)):
-                    readings += self.partings(chunk, habits, limit)
-        if stretched:
-            readings = [Reading(text, words, cost, tricks | REPEAT) for text, words, cost, tricks in readings]
-        return likeliest(readings, habits)
+        search = Search(chunk.written, prevalent | literal.tricks - {FOREIGN}, self.lexicon, self.channel, self.abuse)
+        if SLANG in prevalent or not chunk.ordinary:
+            readings += self.expansions(chunk)
+        if literal.cost > self.settings.common_cost:
+            readings += self.rearrangements(chunk, prevalent)
+            if not self.is_spelt_out(chunk, prevalent):
+                limit = min([self.channel.price(each, prevalent) for each in readings]) + self.settings.search_margin
+                found = self.single_words(chunk, search, limit) if may_search else []
+                readings += found or self.compounds(chunk, search, may_search)
+                if JOIN in prevalent or not (chunk.ordinary or (found and TYPO not in found[0].tricks)):
+                    readings += self.partings(chunk, prevalent, limit)
+                    readings += self.sound_alikes(chunk)
+                    readings += self.unpadded(chunk)
+        if REPEAT in literal.tricks:
+            readings = [each._replace(tricks=each.tricks | literal.tricks) for each in readings]
+        if not chunk.ordinary:
+            readings = [self.cautious(chunk, each, prevalent) for each in readings]
+        return Interpretation(self.channel.likeliest_first(readings, prevalent), search.work)
 
-    def spelt_out(self, chunk: Chunk, habits: int) -> bool:
-        """Whether its bare letters are a word so plainly that a search would find nothing better."""
-        for letters, _, tricks in chunk.bare:
+    def cautious(self, chunk: Chunk, reading: Reading, prevalent: Tricks) -> Reading:
+        """A short word, and above all a name, is one slip from some swear word by chance. So its neighbours decide."""
+        is_chance = reading.tricks and reading.tricks <= only(RESPELL, DROP, TYPO, JOIN, REVERSE) - prevalent
+        if not is_chance or self.abuse.words.isdisjoint(reading.words):
+            return reading
+        settings, letters = self.settings, chunk.literal.words[0]
+        is_name = chunk.folded.istitle() and len(reading.words) < settings.joined_words
+        is_short = len(letters) < settings.long_word
+        is_doubtful = (is_name and (RESPELL not in reading.tricks or len(letters) <= settings.long_word)) or is_short
+        if not is_doubtful:
+            return reading
+        least = chunk.literal.cost + settings.context_needed - self.channel.surcharge(reading.tricks, prevalent)
+        return reading._replace(cost=max(reading.cost, least))
+
+    def expansions(self, chunk: Chunk) -> Iterator[Reading]:
+        written = chunk.written if chunk.written in self.slang else chunk.written.rstrip(self.settings.closing)
+        if meaning := self.slang.get(written):
+            words = tuple(meaning.split())
+            cost = min(sum(map(self.lexicon.cost, words)), chunk.literal.cost - self.settings.slang_advantage)
+            yield Reading(meaning + chunk.written[len(written) :], words, cost, only(SLANG))
+
+    def is_spelt_out(self, chunk: Chunk, prevalent: Tricks) -> bool:
+        """Whether its skeleton is a word so plainly that a search would find nothing better."""
+        settings = self.settings
+        for letters, _, tricks in chunk.skeletons:
             if tricks and (cost := self.lexicon.costs.get(letters)):
                 marks = set(chunk.written).difference(ALPHABET)
-                if len(marks) > 2 and letters == chunk.bare[0].letters:
+                if len(marks) >= settings.many_marks and letters == chunk.skeletons[0].letters:
                     return True
-                if habits & MASK or chunk.opening.strip(OPENING) or chunk.closing.strip(CLOSING):
+                if MASK in prevalent or chunk.opening.strip(settings.opening) or chunk.closing.strip(settings.closing):
                     return False
-                if tricks & JUNK:
-                    return len(letters) > 2 and (cost < COMMON or len(marks) > 1) and "*" not in marks
+                if JUNK in tricks:
+                    is_telling = cost < settings.common_cost or len(marks) > 1
+                    return is_telling and len(letters) >= settings.short_word and settings.star not in marks
                 return marks.isdisjoint(self.channel.ambiguous)
         return False
 
-    def single_words(self, chunk: Chunk, habits: int, limit: float, name: bool) -> list[Reading]:
-        """Search, but no harder than need be: a chunk that its symbols or its habits explain is not also misspelt."""
-        written, pieces = chunk.written, chunk.literal.words
-        if chunk.literal.tricks & FOREIGN:
-            return self.search(written, habits, ~LOOKALIKE, limit) if len(written) <= LONGEST else []
-        if len(written) > LONGEST_SEARCHED or self.is_compound(chunk):
+    def single_words(self, chunk: Chunk, search: Search, limit: float) -> list[Reading]:
+        """Search, but no harder than need be: a chunk that symbols or prevalent tricks explain is not also misspelt."""
+        written, pieces, prevalent = chunk.written, chunk.literal.words, search.prevalent
+        is_word_sized = len(written) <= self.settings.longest_word
+        if FOREIGN in chunk.literal.tricks:
+            return search.run(only(LOOKALIKE), limit) if is_word_sized else []
+        if self.is_compound(chunk):
             return []
-        only_letters = len(pieces) == 1 and not pieces[0].strip(ALPHABET)
-        if not (UNMARKED if habits & MASK else PUNCTUATED).fullmatch(written):
-            found = self.search(written, habits, MISSPELLING & ~habits, limit)
+        if (self.unmarked if MASK in prevalent else self.punctuated).fullmatch(written):
+            found = self.misspellings(chunk, search, prevalent, limit) if prevalent else []
         else:
-            found = self.misspellings(chunk, habits, habits, limit) if habits else []
-        if found or chunk.ordinary or len(pieces) > 2 or len(written) > LONGEST:
+            found = search.run(ALL - (MISSPELLINGS - prevalent), limit)
+        if found or chunk.ordinary or pieces[2:] or not is_word_sized:
             return found
-        if not only_letters:
-            return self.search(written, habits, TYPO, limit)
-        found = self.misspellings(chunk, habits, ~(habits | TYPO * name), limit)
-        if not found and habits & (DROP | SWAP | REPEAT):  # two tricks at once
-            return self.search(written, habits, RESPELL | TYPO * name, limit)
-        return found + self.search(written, habits, ~DROP, limit) if VOWELLESS.fullmatch(pieces[0]) else found
+        if pieces[1:] or pieces[0].strip(ALPHABET):
+            return search.run(ALL - {TYPO}, limit)
+
+        allowed = ALL if chunk.folded.islower() else ALL - {TYPO}  # any name is one typo from some word
+        found = self.misspellings(chunk, search, allowed - prevalent, limit)
+        if not found and not prevalent.isdisjoint((DROP, SWAP, REPEAT)):  # two tricks at once
+            return search.run(allowed - {RESPELL}, limit)
+        return found + search.run(only(DROP), limit) if self.vowelless.fullmatch(pieces[0]) else found
 
     def is_compound(self, chunk: Chunk) -> bool:
-        pieces = chunk.literal.words
-        if len(pieces) < 2:
+        pieces, settings = chunk.literal.words, self.settings
+        if len(pieces) == 1:
             return False
-        shortest, known = min(map(len, pieces)), all(piece in self.lexicon.costs for piece in pieces)
-        return (shortest > 2 and len(chunk.written) > 10) or (shortest > 3 and known)
+        shortest = min(map(len, pieces))
+        if shortest >= settings.short_word and len(chunk.written) > settings.long_compound:
+            return True
+        return shortest > settings.short_word and all(piece in self.lexicon.costs for piece in pieces)
 
-    def misspellings(self, chunk: Chunk, habits: int, allowed: int, limit: float) -> list[Reading]:
-        """What `search` would find with one `allowed` trick, for a chunk that is only letters between its edges."""
-        (letters,), edges, lexicon = chunk.literal.words, edge_cost(chunk.opening, chunk.closing), self.lexicon
-        found = []
-        for trick in (REPEAT, SWAP, DROP, RESPELL, TYPO):
-            if not trick & allowed:
-                continue
-            room = min(limit, edges + REACH) - surcharge(trick, habits)
-            for word, cost in slips(letters, trick, lexicon, self.channel):
-                cost += edges + lexicon.costs[word] - (RUDE_BONUS if trick & habits and word in lexicon.rude else 0)
-                if cost <= room and word != letters and (len(word) > 2 or not trick & ~habits & (DROP | TYPO)):
-                    found.append(Reading(chunk.opening + word + chunk.closing, (word,), cost, trick))
-            if found and len(letters) > 4 and not allowed & habits:
+    def misspellings(self, chunk: Chunk, search: Search, allowed: Tricks, limit: float) -> list[Reading]:
+        """What the search would find with one `allowed` trick, for a chunk that is only letters between its edges."""
+        (letters,), settings, prevalent = chunk.literal.words, self.settings, search.prevalent
+        edges, found = self.channel.edge_cost(chunk.opening, chunk.closing), []
+        for trick in filter(allowed.__contains__, self.speller.lookups):
+            search.work += settings.lookup_work
+            is_prevalent = trick in prevalent
+            surcharge = settings.prevalent_cost if is_prevalent else settings.novel_cost
+            room = min(limit, edges + settings.reach) - surcharge
+            shortest = settings.short_word if trick in (DROP, TYPO) and not is_prevalent else 1
+            for word, cost in self.speller.candidates(letters, trick):
+                cost += edges + self.lexicon.costs[word]
+                if is_prevalent and word in self.abuse.censored:
+                    cost -= settings.censored_bonus
+                if cost <= room and word != letters and len(word) >= shortest:
+                    found.append(Reading(chunk.opening + word + chunk.closing, (word,), cost, only(trick)))
+            if found and len(letters) >= settings.long_word and not is_prevalent:
                 break  # a long word is seldom one slip from two others
-        return likeliest(found, habits)[:MAX_READINGS]
+        return self.channel.likeliest_first(found, prevalent)
 
-    def rearrangements(self, chunk: Chunk, habits: int) -> Iterator[Reading]:
-        """The bare letters as they stand, without repeats, backwards, or shuffled."""
-        lexicon = self.lexicon
-        for bare in chunk.bare:
-            letters = bare.letters
-            if bare.tricks and letters in lexicon.costs:
-                yield dressed(chunk, bare, (letters,), lexicon.costs[letters], 0)
-            elif bare.tricks and not bare.tricks & ~habits & JUNK and not chunk.literal.tricks & FOREIGN:
-                yield dressed(chunk, bare, (letters,), lexicon.cost(letters) + 2, 0)
-            if chunk.literal.tricks & REPEAT:
-                single = DOUBLE.sub(itemgetter(1), letters)
-                cost = lexicon.cost(single) + USUAL_COST[REPEAT] * (len(letters) - len(single))
-                yield dressed(chunk, bare, (single,), cost, REPEAT)
-            backwards = letters[::-1]
-            for word in dict.fromkeys((backwards, backwards.translate(UPSIDE_DOWN))) if bare.tricks else (backwards,):
-                if word in lexicon.costs and word != letters:
-                    yield dressed(chunk, bare, (word,), lexicon.costs[word] + REORDER_COST, REVERSE)
-            if letters not in lexicon.costs and (ordered := lexicon.by_letters.get(scrambled(letters))):
-                yield dressed(chunk, bare, (ordered,), lexicon.costs[ordered] + REORDER_COST, SCRAMBLE)
+    def rearrangements(self, chunk: Chunk, prevalent: Tricks) -> Iterator[Reading]:
+        """The skeleton as it stands, without repeats, backwards, or shuffled."""
+        lexicon, settings = self.lexicon, self.settings
+        for skeleton in chunk.skeletons:
+            letters, is_known = skeleton.letters, skeleton.letters in lexicon.costs
+            has_novel_junk = JUNK in skeleton.tricks and JUNK not in prevalent
+            if skeleton.tricks and is_known:
+                yield self.reading(chunk, skeleton, (letters,), lexicon.costs[letters], NONE)
+            elif skeleton.tricks and not has_novel_junk and FOREIGN not in chunk.literal.tricks:
+                cost = lexicon.cost(letters) + settings.unknown_word_cost
+                yield self.reading(chunk, skeleton, (letters,), cost, NONE)
+            if REPEAT in chunk.literal.tricks:
+                single = undoubled(letters)
+                cost = lexicon.cost(single) + settings.repeat_cost * (len(letters) - len(single))
+                yield self.reading(chunk, skeleton, (single,), cost, only(REPEAT))
+            if (backwards := letters[::-1]) in lexicon.costs and backwards != letters:
+                cost = lexicon.costs[backwards] + settings.reorder_cost
+                yield self.reading(chunk, skeleton, (backwards,), cost, only(REVERSE))
+            if not is_known and (ordered := lexicon.by_letters.get(scrambled(letters))):
+                cost = lexicon.costs[ordered] + settings.reorder_cost
+                yield self.reading(chunk, skeleton, (ordered,), cost, only(SCRAMBLE))
 
-    def partings(self, chunk: Chunk, habits: int, limit: float) -> Iterator[Reading]:
-        """The bare letters as several words."""
-        for bare in chunk.bare:
-            room = limit - bare.cost - surcharge(bare.tricks | JOIN | chunk.literal.tricks, habits)
-            if room > 2 * CHEAPEST_WORD and bare.letters not in self.lexicon.costs:
-                yield dressed(chunk, bare, *word_break(bare.letters, room, self.lexicon), JOIN)
+    def partings(self, chunk: Chunk, prevalent: Tricks, limit: float) -> Iterator[Reading]:
+        """The skeleton as several words."""
+        for skeleton in chunk.skeletons:
+            tricks = skeleton.tricks | chunk.literal.tricks | {JOIN}
+            room = limit - skeleton.cost - self.channel.surcharge(tricks, prevalent)
+            is_parted_already = JUNK in skeleton.tricks and JUNK not in prevalent
+            has_room = room > 2 * self.settings.cheapest_word
+            if has_room and not is_parted_already and skeleton.letters not in self.lexicon.costs:
+                words, cost = self.lexicon.word_break(skeleton.letters, room)
+                yield self.reading(chunk, skeleton, words, cost, only(JOIN))
 
-    def compounds(self, folded: str, habits: int) -> Iterator[Reading]:
+    def sound_alikes(self, chunk: Chunk) -> Iterator[Reading]:
+        """The swear words that differ from the skeleton only in their vowels, or in how a sound is spelt."""
+        for skeleton in chunk.skeletons[:1]:
+            if not skeleton.tricks and not chunk.ordinary:
+                for word in self.abuse.by_sound.get(self.abuse.sound(skeleton.letters), ()):
+                    if word in self.abuse.censored and word != skeleton.letters:
+                        cost = self.lexicon.costs[word] + self.settings.sound_cost
+                        yield self.reading(chunk, skeleton, (word,), cost, only(RESPELL))
+
+    def unpadded(self, chunk: Chunk) -> Iterator[Reading]:
+        """The word inside a skeleton. Padding on one side alone is as likely a name's, unless that word is abusive."""
+        for skeleton in chunk.skeletons[:1]:
+            for head, word, tail in self.speller.padded(skeleton.letters):
+                if (head and tail) or (word in self.abuse.words and len(word) >= self.settings.long_word):
+                    cost = self.lexicon.costs[word] + self.settings.padding_cost * len(head + tail)
+                    yield self.reading(chunk, skeleton, (word,), cost, only(PAD))
+
+    def compounds(self, chunk: Chunk, search: Search, may_search: bool) -> Iterator[Reading]:
         """The chunk as words with punctuation between them, each with a disguise of its own."""
-        parts = SEPARATOR.split(folded)
-        if sum(map(bool, parts[::2])) > 1 and any(piece.isalnum() and len(piece) > 2 for piece in parts[::2]):
-            pieces = [
-                self.chunk(piece).literal if len(piece) <= 4 and piece.isalpha() else self.readings(piece, habits)[0]
-                for piece in parts[::2]
-            ]  # short ones are as likely ".py" or "-ish"
-            cost = sum(piece.cost for piece in pieces) + sum(map(joint_cost, parts[1::2]))
-            parts[::2] = [piece.text or written for piece, written in zip(pieces, parts[::2], strict=True)]
-            tricks = reduce(or_, (piece.tricks for piece in pieces))
-            if tricks & ~FOREIGN:
-                yield Reading("".join(parts), tuple(word for piece in pieces for word in piece.words), cost, tricks)
+        parts, settings = self.separators.split(chunk.folded), self.settings
+        pieces = parts[::2]
+        has_word = any(piece.isalnum() and len(piece) >= settings.short_word for piece in pieces)
+        if not has_word or sum(map(bool, pieces)) == 1:
+            return
+        readings = []
+        for piece in map(self.parser.chunks.__getitem__, pieces):
+            if self.is_worth_reading(piece) and not (piece.folded.isalpha() and len(piece.folded) < settings.long_word):
+                found, work = self.interpretation(piece, search.prevalent, may_search)
+                search.work += work
+                readings.append(found[0] if self.is_evident(piece, found[0], search.prevalent) else piece.literal)
+            else:
+                readings.append(piece.literal)  # a short one is as likely ".py" or "-ish"
+        tricks = NONE.union(*(each.tricks for each in readings))
+        if tricks - {FOREIGN}:
+            cost = sum(each.cost for each in readings) + sum(map(self.channel.joint_cost, parts[1::2]))
+            parts[::2] = [each.text or piece for each, piece in zip(readings, pieces, strict=True)]
+            yield Reading("".join(parts), tuple(word for each in readings for word in each.words), cost, tricks)
 
+    def reading(self, chunk: Chunk, skeleton: Skeleton, words: tuple[str, ...], cost: float, tricks: Tricks) -> Reading:
+        """Words made of a chunk's skeleton, with its edges put back."""
+        cost += skeleton.cost + self.channel.edge_cost(chunk.opening, chunk.closing)
+        return Reading(chunk.opening + " ".join(words) + chunk.closing, words, cost, skeleton.tricks | tricks)
 
-def dressed(chunk: Chunk, bare: Bare, words: tuple[str, ...], cost: float, trick: int) -> Reading:
-    """Words made of a chunk's bare letters, with its edges put back."""
-    cost += bare.cost + edge_cost(chunk.opening, chunk.closing)
-    return Reading(chunk.opening + " ".join(words) + chunk.closing, words, cost, bare.tricks | trick)
+    def is_worth_reading(self, chunk: Chunk) -> bool:
+        """Whether an odd chunk might be a disguise even in a passage that has no other."""
+        if chunk.ordinary:
+            return False
+        letters = chunk.written[len(chunk.opening) : len(chunk.written) - len(chunk.closing)]
+        is_marked = letters.strip(ALPHABET) or chunk.opening.strip(self.settings.opening)
+        if is_marked or chunk.closing.strip(self.settings.closing) or chunk.literal.tricks:
+            return True
+        is_long = len(letters) >= self.settings.long_compound
+        return is_long or letters in self.slang or self.abuse.resembles(letters) or any(self.unpadded(chunk))
 
-
-def likeliest(readings: list[Reading], habits: int) -> list[Reading]:
-    """Those that context might choose, cheapest first."""
-    if len(readings) < 2:
-        return readings
-    priced = sorted([(reading.price(habits), n) for n, reading in enumerate(readings)])
-    return [readings[n] for price, n in priced if price <= priced[0][0] + MARGIN]
+    def is_evident(self, chunk: Chunk, reading: Reading, prevalent: Tricks) -> bool:
+        """Whether a reading undoes a disguise, and does not merely correct a typo, a name or a compound."""
+        novel = reading.tricks - prevalent - chunk.literal.tricks
+        if not novel or not self.abuse.words.isdisjoint(reading.words):
+            return True
+        if JOIN in novel:
+            return len(reading.words) >= self.settings.joined_words or chunk.opening.endswith("#")
+        if not reading.tricks.isdisjoint(prevalent):
+            return True
+        return novel.isdisjoint(ACCIDENTAL) and self.lexicon.costs.keys() >= set(reading.words)

@@ -1,134 +1,106 @@
-"""The restorer: the likeliest reading of a whole text, and learning from a domain."""
+"""The restorer: the likeliest reading of a whole text."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from itertools import accumulate
+from typing import Any
 
-from minicontiguard.restore import pairs
-from minicontiguard.restore.alphabets import Alphabets, Table
+from minicontiguard.restore import defaults
+from minicontiguard.restore.abuse import Abuse
+from minicontiguard.restore.alphabets import Alphabets
 from minicontiguard.restore.channel import Channel
-from minicontiguard.restore.ciphers import with_new_tables
-from minicontiguard.restore.decoder import decode
-from minicontiguard.restore.glyphs import fold, tidy, unmarked
-from minicontiguard.restore.lexicon import WORD, Lexicon
+from minicontiguard.restore.chunks import Parser
+from minicontiguard.restore.decoder import Decoder
+from minicontiguard.restore.glyphs import Glyphs
+from minicontiguard.restore.lexicon import Lexicon
+from minicontiguard.restore.links import Links
+from minicontiguard.restore.markup import Markup
 from minicontiguard.restore.readings import Interpreter
+from minicontiguard.restore.restoration import Edit, Restoration
+from minicontiguard.restore.rotation import Rotation
+from minicontiguard.restore.settings import Settings
 
-CHUNK = re.compile(r"\S+")
-MAX_SELF_TAUGHT = 1500  # texts without an original that one domain teaches from
-
-
-class Edit(NamedTuple):
-    start: int  # in the original
-    end: int
-    text: str  # what stands there in the restored text
-
-
-@dataclass(frozen=True)
-class Restoration:
-    text: str
-    edits: list[Edit]  # in order; everything between them is as it was
-
-    def origin(self, start: int, end: int) -> tuple[int, int]:
-        """The span of the original that `text[start:end]` came from. Part of an edit maps to the whole of it."""
-        first, last, shift = start, end, 0
-        for edit in self.edits:
-            begins = edit.start + shift
-            ends = begins + len(edit.text)
-            shift = ends - edit.end
-            first = start - shift if start >= ends else edit.start if start >= begins else first
-            last = max(end - shift, edit.end) if end > begins else last
-        return first, last
+CHUNK = re.compile(r"(\S+)")
 
 
 class Restorer:
-    def __init__(
-        self, lexicon: Lexicon, channel: Channel, slang: Mapping[str, str], tables: Sequence[Table] = ()
-    ) -> None:
-        self.interpreter = Interpreter(lexicon, channel, slang)
-        self.alphabets = Alphabets(tables, lexicon)
+    """Its state is JSON, and holds everything that decides a reading."""
+
+    def __init__(self, state: Mapping[str, Any]) -> None:
+        self.adopt(state)
+
+    def adopt(self, state: Mapping[str, Any]) -> None:
+        self.saved = dict(state)
+        self.settings = Settings.from_state(state["settings"])
+        self.glyphs = Glyphs(state["unicode"])
+        self.lexicon = Lexicon(state, self.settings)
+        self.channel = Channel(state["spellings"], self.glyphs, self.settings)
+        abuse = Abuse(state, self.lexicon)
+        self.markup = Markup(self.settings, abuse)
+        self.rotation = Rotation(self.lexicon, self.glyphs)
+        self.parser = Parser(self.lexicon, self.channel, self.glyphs, Links(self.lexicon, abuse))
+        self.alphabets = Alphabets(state["alphabets"], state["fonts"], self.parser)
+        self.interpreter = Interpreter(self.parser, abuse, state["slang"])
 
     @classmethod
     def from_vocabulary(cls, vocabulary: Mapping[str, int]) -> "Restorer":
-        """A restorer that has seen no data: it knows an encoder's words, Unicode and the spellings it was given."""
-        return cls(Lexicon.from_vocabulary(vocabulary), Channel.untrained(), {})
+        """A restorer that has seen no data: it knows an encoder's words and the defaults."""
+        return cls(defaults.new_state(vocabulary))
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> "Restorer":
-        lexicon = Lexicon(state["prior"], state["counts"], state["pairs"])
-        return cls(lexicon, Channel(state["spellings"]), state["slang"], state["alphabets"])
+        return cls(state)
 
     def state(self) -> dict[str, Any]:
-        lexicon, channel, slang = self.interpreter.lexicon, self.interpreter.channel, self.interpreter.slang
-        return {
-            "prior": lexicon.prior,
-            "counts": dict(sorted(lexicon.counts.items())),  # in no text's order
-            "pairs": dict(sorted(lexicon.pairs.items())),
-            "spellings": channel.spellings,
-            "slang": slang,
-            "alphabets": list(self.alphabets.tables),
-        }
+        return dict(self.saved)
 
-    def restore(self, text: str) -> Restoration:
-        matches = list(CHUNK.finditer(text))
-        chunks = self.alphabets.read([match[0] for match in matches])
-        edits, first = [], 0
-        for covers, reading in decode([fold(unmarked(chunk)) for chunk in chunks], self.interpreter):
-            start, end = matches[first].start(), matches[first + covers - 1].end()
-            written = chunks[first] if covers == 1 else " ".join(chunks[first : first + covers])
-            first += covers
-            if reading.text is None and written.isascii() and written.isalpha() and written == text[start:end]:
-                continue  # a plain word, as most are
-            english = any(word in self.interpreter.lexicon.costs for word in reading.words)
-            meant = tidy(unmarked(written) if reading.text is None else recased(reading.text, fold(written)), english)
-            if meant != text[start:end]:
-                edits.append(Edit(start, end, meant))
-        return Restoration(edited(text, edits), edits)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.saved,)
 
     def learn(self, texts: Sequence[tuple[str, str | None]]) -> None:
-        """Learn an alphabet, words, spellings and slang from one domain's texts, each with its original or None.
+        """Learn an alphabet, words, spellings and slang from one domain's texts, each with its original or None."""
+        from minicontiguard.restore.learning import learnt  # which reading has no need of
 
-        Where there is no original, the restorer's own reading stands in for it: a step of hard EM.
-        """
-        old = self.interpreter
-        self.alphabets = Alphabets(with_new_tables(self.alphabets.tables, texts, old.lexicon), old.lexicon)
-        taught = [(self.deciphered(text), original) for text, original in texts if original is not None]
-        guessed = self.guessed([text for text, original in texts if original is None][:MAX_SELF_TAUGHT])
+        self.adopt(learnt(self, texts))
 
-        # Words alone, so that a comment repeated with other punctuation does not pass for two that agree.
-        words = (WORD.findall(" ".join(map(fold, meant.split())).lower()) for _, meant in taught + guessed)
-        lexicon = old.lexicon.extended(map(" ".join, words))
-        channel = old.channel.extended(pairs.words(taught + guessed))
-        self.interpreter = Interpreter(lexicon, channel, {**old.slang, **pairs.slang(taught)})
-        self.alphabets = Alphabets(self.alphabets.tables, lexicon)
+    def restore(self, text: str) -> Restoration:
+        shown = Restoration.of(text, self.markup.edits(text))
+        upright = shown.then(self.rotation.edits(shown.text))
+        return upright.then(self.word_edits(upright.text))
 
-    def deciphered(self, text: str) -> str:
-        """What the channel has to explain, once the tables have done their part."""
-        return " ".join(self.alphabets.read(text.split()))
+    def word_edits(self, text: str) -> list[Edit]:
+        written = text.split()
+        spelt = self.alphabets.read(written) if self.alphabets.learnt or not text.isascii() else written
+        chunks = list(map(self.parser.chunks.__getitem__, spelt))
+        unusual = [n for n, chunk in enumerate(chunks) if not chunk.ordinary or chunk.tidied is not None]
+        if not unusual and spelt == written:
+            return []
 
-    def guessed(self, texts: Sequence[str]) -> list[tuple[str, str]]:
-        """Each text with its reading, in which a word that the lesson keeps using stands as it was written."""
-        texts = list(map(self.deciphered, texts))
-        recurring, guesses = pairs.recurring(texts), []
-        for text in texts:
-            edits = []
-            for edit in self.restore(text).edits:
-                word = pairs.bare(text[edit.start : edit.end])
-                if word not in recurring or pairs.is_slip(word, pairs.bare(edit.text), self.interpreter.lexicon):
-                    edits.append(edit)
-            guesses.append((text, edited(text, edits)))
-        return guesses
+        meant = {} if spelt == written else {n: (n + 1, chunk) for n, chunk in enumerate(spelt) if chunk != written[n]}
+        meant |= {n: (n + 1, tidied) for n in unusual if (tidied := chunks[n].tidied) is not None}
+        if odd := [n for n in unusual if not chunks[n].ordinary]:
+            for start, stop, reading in Decoder(chunks, self.interpreter).decode(odd):
+                if reading.text is not None:
+                    cased = recased(reading.text, " ".join([chunk.folded for chunk in chunks[start:stop]]))
+                    meant[start] = stop, self.glyphs.tidy(cased, english=True)
+        return located(text, meant) if meant else []
 
 
-def edited(text: str, edits: Sequence[Edit]) -> str:
-    parts, done = [], 0
-    for start, end, meant in edits:
-        parts += [text[done:start], meant]
-        done = end
-    return "".join([*parts, text[done:]])
+def located(text: str, meant: Mapping[int, tuple[int, str]]) -> list[Edit]:
+    """The edits for `meant`, which maps a first chunk to the one after the last, and to what they all mean."""
+    ends = list(accumulate(map(len, CHUNK.split(text))))  # of the space before each chunk, and of that chunk, in turn
+    edits, done = [], 0
+    for first, (stop, reading) in sorted(meant.items()):
+        if first >= done:
+            start, end, done = ends[2 * first], ends[2 * stop - 1], stop
+            if reading != text[start:end]:
+                edits.append(Edit(start, end, reading))
+    return edits
 
 
 def recased(meant: str, written: str) -> str:
+    if not meant.isascii():
+        return meant
     if written.isupper() and sum(map(str.isalpha, written)) > 1:
         return meant.upper()
     return meant.capitalize() if written[:1].isupper() else meant

@@ -1,174 +1,134 @@
 """The noisy-channel search for the words that one chunk of text may stand for.
 
 A* walks through the chunk, spelling a pattern such as "id.ot" as it goes. With the pattern goes the set of words that
-fit it, as the bits of one integer, so a wildcard costs one AND and not 26 branches. The highest bit is the commonest
-word still possible, which bounds the cost of anything that the path can reach.
+fit it, so a wildcard costs one AND and not 26 branches. The commonest word in the set bounds the cost of anything that
+the path can reach.
 """
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from heapq import heappop, heappush
 
-from minicontiguard.restore.channel import (
-    CLOSING,
-    DROP,
-    HABIT_COST,
-    MASK,
-    NOVELTY_COST,
-    OPENING,
-    REPEAT,
-    RESPELL,
-    SWAP,
-    USUAL_COST,
-    VOWEL_DROP_COST,
-    Channel,
-    Reading,
-    Step,
-    punctuation_cost,
-    surcharge,
-)
-from minicontiguard.restore.chunks import DOUBLE
-from minicontiguard.restore.lexicon import ANY, LONGEST, VOWEL, VOWELS, Lexicon
+from minicontiguard.restore.abuse import Abuse
+from minicontiguard.restore.channel import NO_TRICK, Channel, Reading, Step
+from minicontiguard.restore.lexicon import Lexicon
+from minicontiguard.restore.tricks import MASK, NONE, Tricks
+from minicontiguard.restore.wordsets import ANY, VOWEL, WordSet
 
-MARGIN = 3.0  # context may still prefer a word that is this much dearer than the best
-REACH = 21.5  # a rare word and a typo, or a commoner word and two tricks; anything dearer is guesswork
-LIKELY_WORD_COST = 8.5  # long words cost at least about this, which spares trying every edit at their start
-RUDE_BONUS = 1.2  # a rude word is likelier than another to be disguised,
-STAR_BONUS = 3.5  # and far likelier to be starred
-CHEAPEST_WORD = 4.0  # roughly
-MAX_READINGS = 6
-MAX_STATES = 150  # which, with a limit on the chunk's length, makes restoring linear in the text
-
-Slip = tuple[str, float]  # a word, and the cost of its edits
+# A lower bound on the price, the place in the chunk, the pattern, the price so far, the place where the word began,
+# the tricks so far, and the words that fit.
+State = tuple[float, int, str, float, int, Tricks, WordSet]
 
 
-def search(written: str, habits: int, barred: int, limit: float, lexicon: Lexicon, channel: Channel) -> list[Reading]:
-    """The likeliest single words behind `written` whose price is under `limit`, using no `barred` trick."""
-    size = len(written)
-    steps = strides(written, barred, channel)
-    letters = [i for i, char in enumerate(written) if char.isalnum()]
-    closing = [math.inf] * (letters[-1] + 1)
-    closing += [punctuation_cost(written[i:], CLOSING) for i in range(len(closing), size + 1)]
-    floor = closing.copy()  # the least that the rest of the chunk can cost
-    for i in reversed(range(size)):
+@dataclass
+class Search:
+    """The searches for one chunk."""
+
+    written: str
+    prevalent: Tricks
+    lexicon: Lexicon
+    channel: Channel
+    abuse: Abuse
+    work: int = 0  # states so far
+
+    def run(self, allowed: Tricks, limit: float) -> list[Reading]:
+        """The likeliest single words behind the chunk whose price is under `limit`, using only `allowed` tricks."""
+        written, prevalent, settings, sets = self.written, self.prevalent, self.lexicon.settings, self.lexicon.sets
+        steps = self.strides(allowed)
+        letters = [i for i, char in enumerate(written) if char.isalnum()]
+        closing = [math.inf] * (letters[-1] + 1)  # the cost of the word's ending at each place
+        closing += [self.channel.edge_cost("", written[i:]) for i in range(len(closing), len(written) + 1)]
+        floor = least_costs(steps, closing)
+        limit = min(limit, floor[0] + settings.reach)
+        distinct_letters = len(set(filter(str.isalpha, written)))
+        likely = min(settings.likely_word_cost, 1 + settings.likely_letter_cost * distinct_letters)
+
+        heap: list[State] = []
+        for start in range(letters[0] + 1):
+            cost = self.channel.edge_cost(written[:start], "")
+            heappush(heap, (cost + floor[start] + likely, start, "", cost, start, NONE, sets.everything))
+        visited: set[tuple[int, str]] = set()
+        found: dict[str, tuple[float, Reading]] = {}
+        having, cost_by_bit, longest = sets.having, sets.cost_by_bit, settings.longest_word
+
+        while heap and len(visited) < settings.max_states:
+            bound, i, pattern, spent, start, tricks, words = heappop(heap)
+            if bound > limit:
+                break
+            if (i, pattern) in visited:
+                continue
+            visited.add((i, pattern))
+
+            if closing[i] < math.inf and tricks and (whole := words & sets.of_length[len(pattern)]):
+                for word, price in self.completions(pattern, tricks, whole, spent + closing[i], limit):
+                    if word not in found or price < found[word][0]:
+                        cost = price - self.channel.surcharge(tricks, prevalent)
+                        found[word] = price, Reading(written[:start] + word + written[i:], (word,), cost, tricks)
+                        limit = min(limit, price + settings.margin)
+
+            room = limit - bound + floor[i]
+            for cost, taken, added, trick in steps[i]:
+                if cost > room:
+                    break
+                is_new = trick and trick not in tricks
+                if is_new:
+                    cost += settings.prevalent_cost if trick in prevalent else settings.novel_cost
+                if cost + floor[i + taken] > room or len(pattern) + len(added) > longest:
+                    continue
+                left, place = words, len(pattern)
+                for letter in added:
+                    if not (left := left & having[place][letter]):
+                        break
+                    place += 1
+                else:
+                    least = spent + cost + floor[i + taken] + max(cost_by_bit[left.bit_length()], likely)
+                    used = tricks | {trick} if is_new else tricks
+                    heappush(heap, (least, i + taken, pattern + added, spent + cost, start, used, left))
+
+        self.work += len(written) + len(visited)
+        return self.channel.likeliest_first([reading for _, reading in found.values()], prevalent)
+
+    def completions(
+        self, pattern: str, tricks: Tricks, words: WordSet, spent: float, limit: float
+    ) -> Iterator[tuple[str, float]]:
+        """The likeliest of the `words` that fit a finished pattern, each with its price."""
+        settings = self.lexicon.settings
+        is_novel = not tricks <= self.prevalent
+        known = len(pattern) - pattern.count(ANY) - pattern.count(VOWEL)
+        is_guesswork = is_novel and known <= settings.min_known_share * len(pattern)
+        groups = [] if is_guesswork else [(words, spent)]
+
+        is_starred = settings.star in self.written
+        is_recognisable = not is_guesswork or (is_starred and self.written.lstrip(settings.opening)[0].isalpha())
+        if is_recognisable and (MASK in tricks or not tricks.isdisjoint(self.prevalent)):
+            bonus = settings.star_bonus if is_starred else settings.censored_bonus
+            groups.insert(0, (words & self.abuse.censored_set, spent - bonus))
+
+        for group, edits in groups:
+            for n, (word, cost) in enumerate(self.lexicon.sets.members(group)):
+                if edits + cost > limit or n == settings.max_readings:
+                    break
+                limit = min(limit, edits + cost + settings.margin)
+                yield word, edits + cost
+
+    def strides(self, allowed: Tricks) -> list[list[Step]]:
+        """The steps from each place in the chunk. A run of letters that can only be themselves is one step."""
+        written = self.written
+        steps = [self.channel.steps(written, i, allowed) for i in range(len(written) + 1)]
+        for i in reversed(range(len(written))):
+            if len(steps[i]) == len(steps[i + 1]) == 1:
+                (here,), (rest,) = steps[i], steps[i + 1]
+                if here.trick == rest.trick == NO_TRICK:
+                    steps[i] = [Step(0.0, 1 + rest.taken, here.letters + rest.letters, NO_TRICK)]
+        return steps
+
+
+def least_costs(steps: list[list[Step]], closing: list[float]) -> list[float]:
+    """For each place, the least that the rest of the chunk can cost."""
+    floor = closing.copy()
+    for i in reversed(range(len(steps) - 1)):
         for cost, taken, _, _ in steps[i]:
             if taken and cost + floor[i + taken] < floor[i]:
                 floor[i] = cost + floor[i + taken]
-    limit = min(limit, floor[0] + REACH)
-    likely = min(LIKELY_WORD_COST, 1.0 + 1.2 * len(set(filter(str.isalpha, written))))
-
-    bonus = STAR_BONUS if "*" in written else RUDE_BONUS
-    having, cost_by_bit = lexicon.having, lexicon.cost_by_bit
-    heap: list[tuple[float, int, str, float, int, int, int]] = []
-    for start in range(letters[0] + 1):
-        cost = punctuation_cost(written[:start], OPENING)
-        heappush(heap, (cost + floor[start] + likely, start, "", cost, 0, start, lexicon.everything))
-    visited: set[tuple[int, str]] = set()
-    found: dict[str, Reading] = {}
-
-    while heap and len(visited) < MAX_STATES:
-        bound, i, pattern, spent, tricks, start, words = heappop(heap)
-        if bound > limit:
-            break
-        if (i, pattern) in visited:
-            continue
-        visited.add((i, pattern))
-
-        if closing[i] < math.inf and tricks and (whole := words & lexicon.of_length[len(pattern)]):
-            censored = whole & lexicon.censored if tricks & (MASK | habits) else 0
-            if tricks & ~habits and 2 * (pattern.count(ANY) + pattern.count(VOWEL)) >= len(pattern):
-                whole = 0  # with half the word missing and no habit to go by, "C++" would be "can"
-            for some, edits in ((censored, spent + closing[i] - bonus), (whole, spent + closing[i])):
-                while some and (price := edits + cost_by_bit[bit := some.bit_length()]) <= limit:
-                    word, some = lexicon.by_bit[bit], some ^ (1 << bit - 1)
-                    if word not in found or price < found[word].price(habits):
-                        text = written[:start] + word + written[i:]
-                        found[word] = Reading(text, (word,), price - surcharge(tricks, habits), tricks)
-                        limit = min(limit, price + MARGIN)
-
-        room = limit - bound + floor[i]
-        for cost, taken, added, trick in steps[i]:
-            if cost > room:
-                break
-            if trick & ~tricks:
-                cost += HABIT_COST if trick & habits else NOVELTY_COST
-            if cost + floor[i + taken] > room or len(pattern) + len(added) > LONGEST:
-                continue
-            left, position = words, len(pattern)
-            for letter in added:
-                if not (left := left & having[position][letter]):
-                    break
-                position += 1
-            else:
-                least = spent + cost + floor[i + taken] + max(cost_by_bit[left.bit_length()], likely)
-                heappush(heap, (least, i + taken, pattern + added, spent + cost, tricks | trick, start, left))
-
-    readings = sorted(found.values(), key=lambda reading: reading.price(habits))
-    return [reading for reading in readings[:MAX_READINGS] if reading.price(habits) <= limit]
-
-
-def strides(written: str, barred: int, channel: Channel) -> list[list[Step]]:
-    """The steps from each place in `written`. A run of letters that can only be themselves is one step."""
-    steps = [channel.steps(written, i, barred) for i in range(len(written) + 1)]
-    for i in reversed(range(len(written))):
-        if len(steps[i]) == len(steps[i + 1]) == 1 and not (steps[i][0].trick or (rest := steps[i + 1][0]).trick):
-            steps[i] = [Step(0.0, 1 + rest.taken, written[i] + rest.letters, 0)]
-    return steps
-
-
-def slips(letters: str, trick: int, lexicon: Lexicon, channel: Channel) -> list[Slip]:
-    """The words that one trick turns into plain `letters`. Looking them up is many times quicker than a search."""
-    if trick == REPEAT:
-        return undoubled(letters, lexicon)
-    if trick == RESPELL:
-        return list(respelt("", letters, 0.0, lexicon, channel))
-    if trick == DROP:
-        longer = lexicon.but_for_a_letter(letters, 0)
-        return [(word, VOWEL_DROP_COST if word[i] in VOWELS else USUAL_COST[DROP]) for i, word in longer if i]
-    if trick == SWAP:
-        words = [letters[:i] + letters[i + 1] + letters[i] + letters[i + 2 :] for i in range(len(letters) - 1)]
-    else:
-        words = [letters[:i] + letters[i + 1 :] for i in range(len(letters))]
-        words += [word for _, word in lexicon.but_for_a_letter(letters, 1)]
-    return [(word, USUAL_COST[trick]) for word in words if word in lexicon.costs]
-
-
-def undoubled(letters: str, lexicon: Lexicon) -> list[Slip]:
-    parts = DOUBLE.split(letters)
-    words = parts[:1]
-    for letter, rest in zip(parts[1::2], parts[2::2], strict=True):
-        runs = (letter + rest, 2 * letter + rest)
-        words = [longer for word in words for run in runs if (longer := word + run) in lexicon.beginnings]
-    return [(word, USUAL_COST[REPEAT] * (len(letters) - len(word))) for word in words if word in lexicon.costs]
-
-
-def respelt(start: str, rest: str, spent: float, lexicon: Lexicon, channel: Channel) -> Iterator[Slip]:
-    """The words that begin with `start` and go on as `rest` does, but for the channel's particular spellings."""
-    for i, char in enumerate(rest):
-        if (word := start + rest[:i]) not in lexicon.beginnings:
-            return
-        for written, (cost, taken, letters, _) in channel.by_initial.get(char, ()):
-            if rest.startswith(written, i) and word + letters in lexicon.beginnings and spent + cost < REACH / 2:
-                yield from respelt(word + letters, rest[i + taken :], spent + cost, lexicon, channel)
-    if start + rest in lexicon.costs:
-        yield start + rest, spent
-
-
-def word_break(letters: str, limit: float, lexicon: Lexicon) -> tuple[tuple[str, ...], float]:
-    """The likeliest parting of unspaced letters into known words, and its cost: infinite, if none is within `limit`."""
-    best = [(0.0, 0, "")] + [(math.inf, 0, "")] * len(letters)  # cost so far, where the last word starts, that word
-    costs = lexicon.costs
-    for start in range(len(letters)):
-        spent, _, before = best[start]
-        for stop in range(start + 1, len(letters) + 1) if spent + CHEAPEST_WORD < limit else ():
-            if (word := letters[start:stop]) not in lexicon.beginnings:
-                break
-            if word in costs and (cost := spent + costs[word]) < limit:
-                cost += 1.0 + lexicon.context_cost(before, word) if start else 0
-                if cost < best[stop][0]:
-                    best[stop] = cost, start, word
-    words, stop = [], len(letters)
-    while stop:
-        _, stop, word = best[stop]
-        words.append(word)
-    return tuple(reversed(words)), best[-1][0]
+    return floor

@@ -95,11 +95,11 @@ def test_other_disguises_teach_no_table(vocabulary, kind):
 def test_work_grows_in_step_with_the_text(polyglot, monkeypatch, unit):
     costed = []
     monkeypatch.setattr(Alphabets, "cost", lambda _, chunk: costed.append(len(chunk)) or 0.0)
-    Alphabets(polyglot.alphabets.tables, polyglot.alphabets.lexicon).read((unit * 3000 + " " + unit * 60).split())
+    Alphabets(polyglot.alphabets.learnt, [], polyglot.parser).read((unit * 3000 + " " + unit * 60).split())
     assert 0 < sum(costed) < 3000
 
 
-@pytest.mark.parametrize("word", ["morlon", "Phuc", "clownface"])
+@pytest.mark.parametrize("word", ["morlon", "Idiott", "clownface"])
 def test_a_tiny_lesson_teaches_its_own_word_but_not_its_disguises(vocabulary, word):
     learner, text = Restorer.from_vocabulary(vocabulary), f"{word}, you sutpid id10t"
     assert word not in learner.restore(text).text

@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 
 from minicontiguard.data import starter
 from minicontiguard.data.perturb import perturb
-from minicontiguard.restore import Restorer, search
-from minicontiguard.restore.channel import DROP, MASK, TYPO, Reading
-from minicontiguard.restore.decoder import cheapest_path
-from minicontiguard.restore.lexicon import ALPHABET, Lexicon
+from minicontiguard.restore import Restorer
+from minicontiguard.restore.channel import Reading
+from minicontiguard.restore.decoder import Choice, Decoder
+from minicontiguard.restore.search import Search
+from minicontiguard.restore.tricks import DROP, MASK, TYPO, only
+from minicontiguard.restore.wordsets import ALPHABET
 
 COMMENTS = [example.text for example in starter.comments()]
 random.Random(0).shuffle(COMMENTS)
@@ -119,45 +121,51 @@ def test_slang_is_learnt_from_several_comments_and_a_word_of_one_comment_is_not_
 
 @pytest.mark.parametrize("written", ["th*ng", "w*r*", "s**p*d", "c*t"])
 def test_the_search_finds_the_commonest_word_that_a_regular_expression_does(untrained, written):
-    lexicon, channel = untrained.interpreter.lexicon, untrained.interpreter.channel
+    lexicon, channel = untrained.lexicon, untrained.channel
     wanted = min((word for word in lexicon.costs if re.fullmatch(written.replace("*", "."), word)), key=lexicon.cost)
-    assert search.search(written, MASK, ~MASK, 99, lexicon, channel)[0].words == (wanted,)
+    search = Search(written, only(MASK), lexicon, channel, untrained.interpreter.abuse)
+    assert search.run(only(MASK), 99)[0].words == (wanted,)
 
 
 @pytest.mark.parametrize("letters", ["tis", "cown", "hte", "stoor", "thng", "xq"])
 def test_slips_are_the_words_that_trying_every_edit_finds(untrained, letters):
-    lexicon, channel = untrained.interpreter.lexicon, untrained.interpreter.channel
+    lexicon, speller = untrained.lexicon, untrained.interpreter.speller
     cuts = [(letters[:i], letters[i:]) for i in range(len(letters) + 1)]
     edited = {
         DROP: {head + letter + tail for head, tail in cuts[1:] for letter in ALPHABET},
         TYPO: {head + letter + tail[1:] for head, tail in cuts[:-1] for letter in ("", *ALPHABET)},
     }
     for trick, words in edited.items():
-        assert {word for word, _ in search.slips(letters, trick, lexicon, channel)} == words & lexicon.costs.keys()
+        assert {word for word, _ in speller.candidates(letters, trick)} == words & lexicon.costs.keys()
+
+
+@pytest.fixture(scope="module")
+def four_words(untrained):
+    words = {"prior": dict.fromkeys("abcd", 6.0), "counts": dict.fromkeys("abcd", 30)}
+    return Restorer(untrained.state() | words | {"pairs": {"a b": 20, "b c": 9, "d a": 14}})
 
 
 @given(st.lists(st.lists(st.tuples(st.integers(1, 3), st.integers(0, 3), st.integers(0, 9)), max_size=2), max_size=7))
 @settings(derandomize=True, deadline=None, max_examples=60)
-def test_the_cheapest_path_is_the_cheapest_of_all_paths(extras):
-    words = ["a", "b", "c", "d"]
-    lexicon = Lexicon(dict.fromkeys(words, 6.0), dict.fromkeys(words, 30), {"a b": 20, "b c": 9, "d a": 14})
-    lattice = [
-        [
-            (covers, Reading(None, (words[word],), cost, 0))
+def test_the_cheapest_path_is_the_cheapest_of_all_paths(four_words, extras):
+    lattice = {
+        n: [
+            Choice(n, n + covers, Reading(None, ("abcd"[word],), cost, only(MASK)))
             for covers, word, cost in sorted([(1, n % 4, 3), *extra])
             if n + covers <= len(extras)
         ]
         for n, extra in enumerate(extras)
-    ]
+    }
 
     def paths(n):
-        return [[step, *rest] for step in lattice[n] for rest in paths(n + step[0])] if n < len(lattice) else [[]]
+        return [[step, *rest] for step in lattice[n] for rest in paths(step.stop)] if n < len(lattice) else [[]]
 
     def price(path):
-        said = ["", *(reading.words[0] for _, reading in path)]
-        return sum(reading.cost for _, reading in path) + sum(map(lexicon.context_cost, said, said[1:]))
+        said = ["", *(step.reading.words[0] for step in path)]
+        context = sum(map(four_words.lexicon.context_cost, said, said[1:]))
+        return context + sum(step.reading.cost + four_words.settings.novel_cost for step in path)
 
-    best = cheapest_path(lattice, [0] * len(lattice), lexicon)
+    best = Decoder([four_words.parser.chunks["a"]] * len(extras), four_words.interpreter).cheapest_path(lattice)
     assert best in paths(0) and price(best) == pytest.approx(min(map(price, paths(0))))
 
 
@@ -177,15 +185,16 @@ def test_spans_map_back_to_the_original(untrained):
     text = "what a s t u p i d little \u200b cl0wn, honestly"
     restored = untrained.restore(text)
     spans = [restored.origin(*word.span()) for word in re.finditer(r"\w+", restored.text)]
-    assert [text[start:end] for start, end in spans] == ["what", "a", "s t u p i d", "little", "cl0wn,", "honestly"]
+    assert [text[start:end] for start, end in spans] == ["what", "a", "s t u p i d", "little", "cl0wn", "honestly"]
 
 
 @pytest.mark.parametrize("unit", ["e", "a ", "ab", "*a", "i d ", "x.", "\u0301", "a@"])
 def test_work_grows_in_step_with_the_text(untrained, unit):
     def calls(text):
-        interpreter = untrained.interpreter
+        fresh = Restorer(untrained.state())
+        fresh.restore("st*pid sutpid")  # builds the indexes
         with cProfile.Profile() as profile:
-            Restorer(interpreter.lexicon, interpreter.channel, {}).restore(text)
+            fresh.restore(text)
         return pstats.Stats(profile).total_calls
 
     assert calls(unit * 3000) <= 11 * calls(unit * 300)

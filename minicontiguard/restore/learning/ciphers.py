@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minicontiguard.restore.alphabets import GLYPH, Table
-from minicontiguard.restore.channel import CLOSING, OPENING
-from minicontiguard.restore.chunks import LINK, RARE
-from minicontiguard.restore.glyphs import fold
-from minicontiguard.restore.lexicon import ALPHABET, LONGEST, Lexicon
-from minicontiguard.restore.pairs import MAX_CHUNKS
+from minicontiguard.restore.alphabets import Table
+from minicontiguard.restore.learning.pairs import MAX_CHUNKS
+from minicontiguard.restore.lexicon import Lexicon
+from minicontiguard.restore.restorer import Restorer
+from minicontiguard.restore.wordsets import ALPHABET
 
 Tally = Mapping[tuple[str, str], float]  # how often a glyph stood for a letter
 
@@ -35,64 +34,70 @@ ROUGH = Effort(400, 3000, 30)  # tells whether there is a cipher
 FINE = Effort(2000, 30_000, 4)  # finds its rare letters
 
 
-def with_new_tables(
-    tables: Sequence[Table], texts: Sequence[tuple[str, str | None]], lexicon: Lexicon
-) -> Sequence[Table]:
-    """The tables, and one more for the disguised texts with an original or those without, if they need it."""
-    taught = [(text, original) for text, original in texts if original not in (None, text)][:MAX_TEXTS]
-    strange = strange_words([text for text, _ in taught], lexicon)
-    if strange and is_needed(table := tabulated(aligned(taught)), tables, strange, lexicon):
-        tables = [*tables, table]
+class CipherFinder:
+    def __init__(self, restorer: Restorer) -> None:
+        self.restorer, self.lexicon, self.settings = restorer, restorer.lexicon, restorer.settings
+        self.glyphs = restorer.alphabets.glyph.findall
+        self.punctuation = self.settings.opening + self.settings.closing
 
-    strange = strange_words([text for text, original in texts if original is None][:MAX_TEXTS], lexicon)
-    if strange and is_needed(tabulated(tally := solved(strange, lexicon, {}, ROUGH)), tables, strange, lexicon):
-        tables = [*tables, tabulated(solved(strange, lexicon, tally, FINE))]
-    return tables
+    def with_new_tables(self, texts: Sequence[tuple[str, str | None]]) -> list[Table]:
+        """The learnt tables, and one more for the texts with an original or those without, if they need it."""
+        tables = list(self.restorer.alphabets.learnt)
+        taught = [(text, original) for text, original in texts if original not in (None, text)][:MAX_TEXTS]
+        if strange := self.strange_words([text for text, _ in taught]):
+            table = tabulated(self.aligned(taught))
+            if self.is_needed(table, tables, strange):
+                tables.append(table)
 
+        if strange := self.strange_words([text for text, original in texts if original is None][:MAX_TEXTS]):
+            words = [(self.glyphs(word), count) for word, count in strange.most_common()]
+            rough = solved(words, self.lexicon, {}, ROUGH)
+            if self.is_needed(tabulated(rough), tables, strange):
+                tables.append(tabulated(solved(words, self.lexicon, rough, FINE)))
+        return tables
 
-def strange_words(texts: Sequence[str], lexicon: Lexicon) -> Counter[str]:
-    """How many texts have each word that is not English. Empty if no table could explain them."""
-    comments = [dict.fromkeys(text.split()[:MAX_CHUNKS]) for text in dict.fromkeys(texts)]
-    chunks = {chunk for comment in comments for chunk in comment if len(chunk) <= LONGEST and not LINK.fullmatch(chunk)}
-    anywhere = Counter(char for chunk in chunks for char in set(chunk))
-    if sum(count >= SURE for count in anywhere.values()) > MAX_GLYPHS:
-        return Counter()
-    inside = Counter(char for chunk in chunks for char in set(chunk.strip(OPENING + CLOSING)))
-    marks = "".join(mark for mark in OPENING + CLOSING if inside[mark] <= anywhere[mark] / 4)  # the rest are letters
-    words = Counter(chunk.strip(marks) for comment in comments for chunk in comment if chunk in chunks)
-    strange = Counter(
-        {word: count for word, count in words.items() if word.strip(digits) and not is_english(word, lexicon)}
-    )
-    return strange if len(strange) >= MIN_WORDS else Counter()
+    def strange_words(self, texts: Sequence[str]) -> Counter[str]:
+        """How many texts have each word that is not English. Empty if no table could explain them."""
+        comments = [dict.fromkeys(text.split()[:MAX_CHUNKS]) for text in dict.fromkeys(texts)]
+        chunks = {chunk for comment in comments for chunk in comment if self.may_be_a_word(chunk)}
+        anywhere = Counter(char for chunk in chunks for char in set(chunk))
+        if sum(count >= SURE for count in anywhere.values()) > MAX_GLYPHS:
+            return Counter()
+        inside = Counter(char for chunk in chunks for char in set(chunk.strip(self.punctuation)))
+        marks = "".join(mark for mark in self.punctuation if inside[mark] <= anywhere[mark] / 4)  # the rest are letters
+        words = Counter(chunk.strip(marks) for comment in comments for chunk in comment if chunk in chunks)
+        strange = Counter({word: n for word, n in words.items() if word.strip(digits) and not self.is_english(word)})
+        return strange if len(strange) >= MIN_WORDS else Counter()
 
+    def may_be_a_word(self, chunk: str) -> bool:
+        return len(chunk) <= self.settings.longest_word and not self.restorer.parser.links.is_link(chunk)
 
-def is_english(word: str, lexicon: Lexicon) -> bool:
-    word = fold(word).lower().strip(OPENING + CLOSING)
-    cost = lexicon.known_cost(word)
-    return cost is not None and (len(word) > 3 or cost < RARE)
+    def is_english(self, word: str) -> bool:
+        word = self.restorer.glyphs.fold(word).lower().strip(self.punctuation)
+        cost = self.lexicon.known_cost(word)
+        return cost is not None and (len(word) > self.settings.short_word or cost < self.settings.rare_cost)
 
+    def is_needed(self, table: Table, tables: Sequence[Table], strange: Counter[str]) -> bool:
+        """Short words prove nothing, since any table turns some of them into English."""
+        long_words = [word for word in map(self.glyphs, strange) if len(word) > self.settings.short_word]
+        changed = [word for word in long_words if not table.keys().isdisjoint(word)]
+        read = [word for word in changed if self.is_english(translated(word, table))]
+        new = [word for word in read if all(translated(word, old) != translated(word, table) for old in tables)]
+        return len(new) >= MIN_WORDS and len(read) >= MIN_READ * len(changed)
 
-def is_needed(table: Table, tables: Sequence[Table], strange: Counter[str], lexicon: Lexicon) -> bool:
-    """Short words prove nothing, since any table turns some of them into English."""
-    words = [glyphs for glyphs in map(GLYPH.findall, strange) if len(glyphs) > 3 and table.keys() & glyphs]
-    read = [glyphs for glyphs in words if is_english(translated(glyphs, table), lexicon)]
-    new = [glyphs for glyphs in read if all(translated(glyphs, old) != translated(glyphs, table) for old in tables)]
-    return len(new) >= MIN_WORDS and len(read) >= MIN_READ * len(words)
+    def aligned(self, texts: Sequence[tuple[str, str]]) -> Tally:
+        words = dict.fromkeys(pair for text, original in texts for pair in side_by_side(text.split(), original.split()))
+        return Counter(
+            (glyph, letter.lower())
+            for written, meant in words
+            if written.lower() != meant.lower()
+            for glyph, letter in side_by_side(self.glyphs(written), self.glyphs(meant))
+            if letter.isascii() and letter.isalpha()
+        )
 
 
 def translated(glyphs: Sequence[str], table: Table) -> str:
     return "".join([table.get(glyph, glyph) for glyph in glyphs])
-
-
-def aligned(texts: Sequence[tuple[str, str]]) -> Tally:
-    words = dict.fromkeys(pair for text, original in texts for pair in side_by_side(text.split(), original.split()))
-    return Counter(
-        (glyph, letter.lower())
-        for written, meant in words
-        if written.lower() != meant.lower()
-        for glyph, letter in side_by_side(GLYPH.findall(written), GLYPH.findall(meant))
-        if letter.isascii() and letter.isalpha()
-    )
 
 
 def side_by_side(written: list[str], meant: list[str]) -> Iterator[tuple[str, str]]:
@@ -100,9 +105,9 @@ def side_by_side(written: list[str], meant: list[str]) -> Iterator[tuple[str, st
         yield from zip(written, meant, strict=True)
 
 
-def solved(strange: Counter[str], lexicon: Lexicon, start: Tally, effort: Effort) -> Tally:
+def solved(strange: Sequence[tuple[list[str], int]], lexicon: Lexicon, start: Tally, effort: Effort) -> Tally:
     """EM, in which each written word is an English word of its length, spelt glyph by glyph, or else is noise."""
-    words = [(GLYPH.findall(word), count**0.5) for word, count in strange.most_common(effort.written)]
+    words = [(word, count**0.5) for word, count in strange[: effort.written]]
     index = {glyph: n for n, glyph in enumerate(dict.fromkeys(glyph for word, _ in words for glyph in word))}
     groups, uses = [], np.zeros(len(index))
     for length in sorted({len(word) for word, _ in words}):
@@ -127,7 +132,7 @@ def solved(strange: Counter[str], lexicon: Lexicon, start: Tally, effort: Effort
 def candidates(glyphs: np.ndarray, lexicon: Lexicon, commonest: int) -> tuple[np.ndarray, np.ndarray]:
     """For written words of one length: the English ones, one-hot, and the log odds of each pair before any table."""
     length = glyphs.shape[1]
-    words = [word for word in lexicon.by_bit[-commonest:] if len(word) == length]
+    words = [word for word in lexicon.sets.by_bit[-commonest:] if len(word) == length]
     letters = np.array([list(map(ALPHABET.index, word)) for word in words], int).reshape(-1, length)
     spelling = np.eye(len(ALPHABET), dtype=np.float32)[letters].reshape(-1, length * len(ALPHABET))
     clashes = repeats(glyphs) @ (1 - repeats(letters)).T  # one glyph would stand for two letters

@@ -1,0 +1,71 @@
+"""The words that people disguise in order to get them past a filter.
+
+An odd word that is nothing like any of them is a typo or a name, and is left alone without a search.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from minicontiguard.restore.lexicon import Lexicon
+from minicontiguard.restore.wordsets import WordSet
+
+RUN = re.compile(r"(.)\1+")
+
+
+class Abuse:
+    def __init__(self, state: Mapping[str, Any], lexicon: Lexicon) -> None:
+        self.lexicon, self.settings = lexicon, lexicon.settings
+        self.censored = frozenset(state["censored"])  # the swear words, which people also star out
+        stems = self.censored.union(state["abusive"])
+        self.words = frozenset(stem + ending for stem in stems for ending in ("", *lexicon.inflections))
+        self.known = sorted(self.words & lexicon.costs.keys())
+        self.sounds = [(re.compile(pattern), sound) for pattern, sound in self.settings.sounds]
+
+    @cached_property
+    def censored_set(self) -> WordSet:
+        return self.lexicon.sets.of(self.censored)
+
+    @cached_property
+    def variants(self) -> set[str]:
+        """Two words that are one slip apart have a deletion in common."""
+        shortened = {variant for word in self.known for variant in deletions(word)}
+        return shortened | {variant for word in self.known for variant in (word, word[::-1])}
+
+    @cached_property
+    def by_sound(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for word in self.known:
+            found.setdefault(self.sound(word), []).append(word)
+        return found
+
+    @cached_property
+    def inside(self) -> re.Pattern[str]:
+        """Finds one of the words among other letters. Grouping them by first letter makes that much quicker."""
+        endings: dict[str, list[str]] = {}
+        for word in self.known:
+            endings.setdefault(word[0], []).append(word[1:])
+        return re.compile("|".join(f"{initial}(?:{'|'.join(rest)})" for initial, rest in endings.items()))
+
+    def sound(self, letters: str) -> str:
+        """What "fuck", "fok" and "phukk" have in common."""
+        for pattern, sound in self.sounds:
+            letters = pattern.sub(sound, letters)
+        return undoubled(letters)
+
+    def resembles(self, letters: str) -> bool:
+        return (
+            letters in self.variants
+            or not self.variants.isdisjoint(deletions(letters))
+            or self.inside.search(letters) is not None
+            or self.sound(letters) in self.by_sound
+        )
+
+
+def deletions(word: str) -> list[str]:
+    return [word[:i] + word[i + 1 :] for i in range(len(word))]
+
+
+def undoubled(letters: str) -> str:
+    return RUN.sub(lambda run: run[1], letters)

@@ -1,0 +1,121 @@
+"""A restored text, and the way back from any part of it to the text as written."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+LONGEST_ALIGNED = 500  # characters of an edit: aligning is quadratic at worst
+MIN_LIKENESS = 0.6  # below which the letters that two spellings share may be shared by chance
+
+Span = tuple[int, int]
+
+
+class Edit(NamedTuple):
+    start: int  # in the original
+    end: int
+    text: str  # what stands there in the restored text
+
+
+@dataclass(frozen=True)
+class Restoration:
+    text: str
+    edits: list[Edit]  # in order; everything between them is as it was
+    readable: bool = True
+    written: str = field(default="", repr=False, compare=False)  # the original, if there are edits
+
+    @classmethod
+    def of(cls, written: str, edits: list[Edit]) -> "Restoration":
+        if not edits:
+            return cls(written, edits)
+        parts, done = [], 0
+        for start, end, meant in edits:
+            parts += [written[done:start], meant]
+            done = end
+        return cls("".join([*parts, written[done:]]), edits, written=written)
+
+    @cached_property
+    def places(self) -> list[Span]:
+        """Where each edit's text is in the restored text."""
+        places, shift = [], 0
+        for start, end, meant in self.edits:
+            places.append((start + shift, start + shift + len(meant)))
+            shift += len(meant) - (end - start)
+        return places
+
+    def origin(self, start: int, end: int) -> Span:
+        """The span of the original that `text[start:end]` came from. Part of a restored word maps to all of it."""
+        first = self.origin_of_character(start)[0]
+        return first, self.origin_of_character(end - 1)[1] if end > start else first
+
+    def origin_of_character(self, position: int) -> Span:
+        n = bisect_right(self.places, position, key=lambda place: place[0]) - 1
+        if n < 0:
+            return position, position + 1
+        edit, (begins, ends) = self.edits[n], self.places[n]
+        if position >= ends:
+            return position - ends + edit.end, position - ends + edit.end + 1
+        written = self.written[edit.start : edit.end]
+        if not written or max(len(written), len(edit.text)) > LONGEST_ALIGNED:
+            return edit.start, edit.end
+        first, last = word_origins(written, edit.text)[position - begins]
+        return edit.start + first, edit.start + last
+
+    def then(self, edits: Sequence[Edit]) -> "Restoration":
+        """This restoration with further edits, whose offsets are in its restored text."""
+        if not self.edits:
+            return Restoration.of(self.text, list(edits))
+        if not edits:
+            return self
+        later = Restoration.of(self.text, list(edits))
+        touched = union([*self.places, *((edit.start, edit.end) for edit in edits)])
+        originals = moved(touched, self.places, [(edit.start, edit.end) for edit in self.edits])
+        results = moved(touched, [(edit.start, edit.end) for edit in edits], later.places)
+        merged = [Edit(*span, later.text[start:end]) for span, (start, end) in zip(originals, results, strict=True)]
+        return Restoration(later.text, merged, written=self.written)
+
+
+def union(spans: list[Span]) -> list[Span]:
+    """Spans that touch or overlap become one."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def moved(spans: list[Span], old: list[Span], new: list[Span]) -> list[Span]:
+    """Where `spans` lie once each `old` span, which is inside one of them, has become its `new` one."""
+    starts = [start for start, _ in old]
+    shifts = [0, *(after[1] - before[1] for before, after in zip(old, new, strict=True))]
+    return [
+        (start + shifts[bisect_left(starts, start)], end + shifts[bisect_right(starts, end)]) for start, end in spans
+    ]
+
+
+@lru_cache(maxsize=256)
+def word_origins(written: str, meant: str) -> list[Span]:
+    """For each character of `meant`, the span of `written` that its word, or that punctuation mark, came from."""
+    before, after = [char.lower() for char in written], [char.lower() for char in meant]
+    matcher = SequenceMatcher(None, before, after, autojunk=False)
+    if " " in meant and matcher.ratio() < MIN_LIKENESS:
+        return [(0, len(written))] * len(meant)
+    origins: list[Span] = []
+    for kind, first, last, start, end in matcher.get_opcodes():
+        if kind == "equal":
+            origins += [(n, n + 1) for n in range(first, last)]
+        else:
+            origins += [(first, last)] * (end - start)
+    origins[0], origins[-1] = (0, origins[0][1]), (origins[-1][0], len(written))
+
+    start = 0
+    for end, char in enumerate(meant + " "):
+        if not char.isalnum():
+            if start < end:
+                origins[start:end] = [(origins[start][0], origins[end - 1][1])] * (end - start)
+            start = end + 1
+    return origins

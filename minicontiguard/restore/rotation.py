@@ -1,0 +1,65 @@
+"""Upside-down text, whose letters and words both run backwards: "uʍolɔ noʎ"."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from minicontiguard.restore.glyphs import Glyphs
+from minicontiguard.restore.lexicon import Lexicon
+from minicontiguard.restore.restoration import Edit
+
+CHUNK = re.compile(r"\S+")
+
+
+class Rotation:
+    def __init__(self, lexicon: Lexicon, glyphs: Glyphs) -> None:
+        self.lexicon, self.glyphs, self.settings = lexicon, glyphs, lexicon.settings
+        settings = lexicon.settings
+        turned = dict(zip(settings.turned, settings.turned_meanings, strict=True))
+        self.telltale = re.compile(f"[{''.join(char for char, meant in turned.items() if meant.isalpha())}]")
+        for first, second in settings.turned_pairs.split():
+            turned |= {first: second, second: first}
+        self.table = str.maketrans(turned)
+
+    def edits(self, text: str) -> list[Edit]:
+        if text.isascii() or not self.telltale.search(text):
+            return []
+        return [Edit(run[0].start(), run[-1].end(), self.upright([each[0] for each in run])) for run in self.runs(text)]
+
+    def runs(self, text: str) -> Iterator[list[re.Match[str]]]:
+        """The stretches of chunks that read better turned over, if some word in them can be read no other way."""
+        run: list[re.Match[str]] = []
+        is_sure = False
+        for chunk in CHUNK.finditer(text):
+            as_written, turned = self.cost(chunk[0]), self.cost(self.turned(chunk[0]))
+            has_telltale = self.telltale.search(chunk[0]) is not None
+            if turned <= as_written and (has_telltale or chunk[0].isascii()):
+                run.append(chunk)
+                is_sure = is_sure or (has_telltale and self.is_english(self.turned(chunk[0])))
+            else:
+                yield from [run] if is_sure else []
+                run, is_sure = [], False
+        yield from [run] if is_sure else []
+
+    def upright(self, chunks: list[str]) -> str:
+        """Generators turn the whole line over, but a person may turn each word where it stands."""
+        words = list(map(self.turned, chunks))
+        is_in_order = self.order_cost(words) + self.settings.turned_order_cost < self.order_cost(words[::-1])
+        return " ".join(words if is_in_order else words[::-1])
+
+    def turned(self, chunk: str) -> str:
+        return chunk.translate(self.table)[::-1]
+
+    def words(self, chunk: str) -> list[str]:
+        return self.lexicon.word.findall(self.glyphs.fold(chunk).lower())
+
+    def is_english(self, chunk: str) -> bool:
+        word = chunk.strip(self.settings.opening + self.settings.closing)
+        return word.isascii() and len(word) >= self.settings.short_word and bool(self.lexicon.known_cost(word.lower()))
+
+    def cost(self, chunk: str) -> float:
+        strange = len(chunk) - len(chunk.encode("ascii", "ignore"))
+        return sum(map(self.lexicon.cost, self.words(chunk))) + self.settings.turned_letter_cost * strange
+
+    def order_cost(self, chunks: list[str]) -> float:
+        return sum(self.lexicon.context_cost(*pair) for pair in pairwise(self.words("-".join(chunks))))

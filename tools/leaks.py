@@ -13,35 +13,33 @@ from pathlib import Path
 from minicontiguard.data import domains
 from minicontiguard.data.open import read_sets
 from minicontiguard.data.open.catalogue import SOURCES
-from minicontiguard.data.open.leaks import KNOWN_LEAKS, Words, digest, sharing_a_passage, wording_of
-from minicontiguard.data.open.words import words
+from minicontiguard.data.open.leaks import KNOWN_LEAKS, digest, sharing_a_passage, wording_of
 from minicontiguard.system.files import write_atomic
 
 EXTRA_WORDS = 2  # that a row may add to a template and still be a copy of it
 
 
-def column(path: Path, name: str) -> list[Words]:
+def column(path: Path, name: str) -> list[str]:
     with path.open(encoding="utf-8", newline="") as file:
-        return [words(row[name]) for row in csv.DictReader(file)]
+        return [wording_of(row[name]) for row in csv.DictReader(file)]
 
 
-def dynescape_originals(source: str) -> list[Words]:
+def dynescape_originals(source: str) -> list[str]:
     held_out = (example for domain in domains.load(source).domains for example in domain.valid + domain.test)
-    return [words(example.original) for example in held_out if example.original]
+    return [wording_of(example.original) for example in held_out if example.original]
 
 
-def near_copies(texts: list[Words], templates: list[Words]) -> set[int]:
-    """Templates are too short for passages. These texts become one when a word or two are left out."""
-    known = {tuple(template) for template in templates}
+def near_copies(wordings: list[str], templates: list[str]) -> set[str]:
+    """Templates are too short for passages. These wordings become one when a word or two are left out."""
+    known = {tuple(template.split()) for template in templates}
     longest = max(map(len, known)) + EXTRA_WORDS
-    return {
-        index for index, text in enumerate(texts) if len(text) <= longest and not known.isdisjoint(_shortened(text))
-    }
+    short = (wording for wording in wordings if len(wording.split()) <= longest)
+    return {wording for wording in short if not known.isdisjoint(_shortened(wording.split()))}
 
 
-def _shortened(text: Words) -> Iterator[tuple[str, ...]]:
-    for length in range(max(1, len(text) - EXTRA_WORDS), len(text) + 1):
-        yield from combinations(text, length)
+def _shortened(words: list[str]) -> Iterator[tuple[str, ...]]:
+    for length in range(max(1, len(words) - EXTRA_WORDS), len(words) + 1):
+        yield from combinations(words, length)
 
 
 def main() -> None:
@@ -54,15 +52,14 @@ def main() -> None:
 
     sets = read_sets(SOURCES, args.open)
     wordings = sorted({wording_of(example.text) for splits in sets.values() for example in splits.train})
-    texts: list[Words] = [wording.split() for wording in wordings]
     leaking = {
-        "DynEscape": sharing_a_passage(texts, dynescape_originals(args.dynescape)),
-        "NoisyHate": sharing_a_passage(texts, column(args.noisyhate, "clean_version")),
-        "the identity templates": near_copies(texts, column(args.identity, "phrase")),
+        "DynEscape": sharing_a_passage(wordings, dynescape_originals(args.dynescape)),
+        "NoisyHate": sharing_a_passage(wordings, column(args.noisyhate, "clean_version")),
+        "the identity templates": near_copies(wordings, column(args.identity, "phrase")),
     }
-    for benchmark, indices in leaking.items():
-        print(f"{len(indices):,} rows leak into {benchmark}")
-    digests = {digest(wordings[index]) for indices in leaking.values() for index in indices}
+    for benchmark, rows in leaking.items():
+        print(f"{len(rows):,} rows leak into {benchmark}")
+    digests = {digest(wording) for rows in leaking.values() for wording in rows}
     write_atomic(KNOWN_LEAKS, "".join(f"{line}\n" for line in sorted(digests)))
 
 

@@ -281,9 +281,9 @@ def test_shared_passages_are_those_that_a_search_of_the_strings_finds():
         substantial = [" ".join(run) for run in runs if len(run) == 8 or (len(run) >= 5 and len(" ".join(run)) >= 25)]
         return any(f" {run} " in f" {' '.join(text)} " for run in substantial)
 
-    expected = {n for n, text in enumerate(texts) if any(holds(text, o) or holds(o, text) for o in others)}
+    expected = {" ".join(text) for text in texts if any(holds(text, o) or holds(o, text) for o in others)}
     assert 10 < len(expected) < 140
-    assert leaks.sharing_a_passage(texts, others) == expected
+    assert leaks.sharing_a_passage(list(map(" ".join, texts)), list(map(" ".join, others))) == expected
 
 
 def test_listed_and_disputed_rows_are_dropped(tmp_path, monkeypatch):
@@ -297,4 +297,4 @@ def test_listed_and_disputed_rows_are_dropped(tmp_path, monkeypatch):
 
 def test_a_template_with_a_word_or_two_more_is_a_copy():
     texts = ["tea is nice", "green tea is very nice", "tea is hot", "they say that tea is nice"]
-    assert near_copies([text.split() for text in texts], [["tea", "is", "nice"]]) == {0, 1}
+    assert near_copies(texts, ["tea is nice"]) == set(texts[:2])

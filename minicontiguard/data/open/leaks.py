@@ -19,18 +19,16 @@ LONGEST_ROW = 2000  # characters; the longer ones are mostly pasted logs, which 
 # The rows that leak into benchmarks which need not be at hand. `python -m tools.leaks` makes the list.
 KNOWN_LEAKS = Path(__file__).with_name("leaks.txt")
 
-Words = Sequence[str]
-
 
 def without_leaks(sets: dict[str, Splits]) -> dict[str, Splits]:
     """The sets with each training text once, and none that shares a passage with a held-out row or a benchmark."""
     rows = _distinct(sets)
-    held_out = [words(example.text) for splits in sets.values() for example in splits.valid + splits.test]
-    leaking = sharing_a_passage([wording.split() for wording in rows], held_out)
+    held_out = [wording_of(example.text) for splits in sets.values() for example in splits.valid + splits.test]
+    leaking = sharing_a_passage(list(rows), held_out)
     known = set(KNOWN_LEAKS.read_text(encoding="ascii").split())
     cleared = {name: Splits([], splits.valid, splits.test) for name, splits in sets.items()}
-    for index, (wording, (name, example)) in enumerate(rows.items()):
-        if index not in leaking and digest(wording) not in known:
+    for wording, (name, example) in rows.items():
+        if wording not in leaking and digest(wording) not in known:
             cleared[name].train.append(example)
     return cleared
 
@@ -68,29 +66,28 @@ def _is_harmless(example: Example) -> bool:
     return not example.label and not example.hate_only
 
 
-def sharing_a_passage(texts: Sequence[Words], others: Sequence[Words]) -> set[int]:
-    """Which texts share eight words in a row with one of the others, or all the words of the shorter of the two."""
+def sharing_a_passage(wordings: Sequence[str], others: Sequence[str]) -> set[str]:
+    """Those that share eight words in a row with one of the others, or all the words of the shorter of the two."""
     passages = {passage for other in others for passage in _runs(other, PASSAGE_WORDS)}
-    sharing = {index for index, text in enumerate(texts) if not passages.isdisjoint(_runs(text, PASSAGE_WORDS))}
-    sharing.update(text for text, _ in _short_texts_within(texts, others))
-    sharing.update(text for _, text in _short_texts_within(others, texts))
+    sharing = {wording for wording in wordings if not passages.isdisjoint(_runs(wording, PASSAGE_WORDS))}
+    sharing.update(short for short, _ in _short_ones_within(wordings, others))
+    sharing.update(holder for _, holder in _short_ones_within(others, wordings))
     return sharing
 
 
-def _short_texts_within(texts: Sequence[Words], others: Sequence[Words]) -> Iterator[tuple[int, int]]:
-    """The index of each text that is shorter than a passage, with that of each of the others that holds it whole."""
+def _short_ones_within(wordings: Sequence[str], holders: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each wording that is shorter than a passage, with each of the holders that has it whole."""
     by_opening = defaultdict(list)
-    for index, text in enumerate(texts):
-        if FEWEST_WORDS <= len(text) < PASSAGE_WORDS and len(" ".join(text)) >= FEWEST_CHARACTERS:
-            by_opening[tuple(text[:FEWEST_WORDS])].append(index)
+    for wording in wordings:
+        if FEWEST_WORDS <= wording.count(" ") + 1 < PASSAGE_WORDS and len(wording) >= FEWEST_CHARACTERS:
+            by_opening[tuple(wording.split()[:FEWEST_WORDS])].append(wording)
     openings = set(by_opening)
-    for other_index, other in enumerate(others):
-        for opening in openings.intersection(_runs(other, FEWEST_WORDS)):
-            for index in by_opening[opening]:
-                if tuple(texts[index]) in _runs(other, len(texts[index])):
-                    yield index, other_index
+    for holder in holders:
+        for opening in openings.intersection(_runs(holder, FEWEST_WORDS)):
+            yield from ((short, holder) for short in by_opening[opening] if f" {short} " in f" {holder} ")
 
 
-def _runs(text: Words, length: int) -> Iterable[tuple[str, ...]]:
+def _runs(wording: str, length: int) -> Iterable[tuple[str, ...]]:
     """Every run of that many words."""
-    return zip(*[text[start:] for start in range(length)], strict=False) if len(text) >= length else ()
+    said = wording.split()
+    return zip(*[said[start:] for start in range(length)], strict=False) if len(said) >= length else ()

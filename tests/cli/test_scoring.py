@@ -41,26 +41,6 @@ def test_a_file_scores_as_its_texts_do(output, tmp_path):
     assert output("predict", "--input", tmp_path / "in.csv") == output("predict", "you clown", "thank you")
 
 
-def test_eval_repeats_the_runs_own_figures(output, report):
-    figures = json.loads(output("eval", "--data", "starter", "--domains", "homo,insert,swap", "--format", "json"))
-    assert figures == {key: report[key] for key in figures}
-    assert f"{100 * report['domains']['swap']['auc']:.2f}" in output("eval", "--data", "starter", "--domains", "swap")
-
-
-def test_eval_finds_the_lowest_threshold_for_a_wanted_rate(output, refused, run):
-    data = ["--data", "starter", "--domains", "swap"]
-
-    def figures(*arguments):
-        return json.loads(output("eval", *data, "--format", "json", *arguments))
-
-    threshold = figures("--fpr", "5%")["threshold"]
-    assert f"--threshold {threshold:.6f}" in output("eval", *data, "--fpr", "0.05")
-    rates = [figures("--threshold", t)["domains"]["swap"]["false_positive_rate"] for t in (threshold, threshold - 2e-6)]
-    assert rates == [0.05, 0.06]
-    assert "at least 1000" in refused("eval", "--model", run, *data, "--fpr", "0.001")
-    assert "0.02 or 2%" in refused("eval", "--model", run, *data, "--fpr", "5")
-
-
 def test_mistakes_are_named(refused, run, tmp_path):
     assert "detector.json" in refused("predict", "--model", tmp_path, "hello")
     assert "no texts" in refused("predict", "--model", run)

@@ -15,11 +15,14 @@ def blob_id(content):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         host = self.server
-        host.seen.append((self.command, self.path, dict(self.headers)))
+        host.seen.append((self.command, self.path, self.headers))
         host.before_reply(self)
+        for old, new in host.moved.items():
+            if self.path.startswith(old):
+                return self.reply(307, {"Location": self.path.replace(old, new, 1)})
         path = self.path.replace("/resolve/main/", f"/resolve/{COMMIT}/")
         if host.status or path not in host.files:
-            return self.reply(host.status or 404, {})
+            return self.reply(host.status or 404, {"X-Error-Code": host.error_code})
         content = host.files[path]
         headers = {"X-Repo-Commit": host.commit} if host.commit else {}
         if host.cdn and path.endswith(".safetensors"):
@@ -54,7 +57,7 @@ class Host(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files, self.seen = {}, []
         self.cdn = self.commit = self.status = None
-        self.ranges = True
+        self.ranges, self.moved, self.error_code = True, {}, ""
         self.damage = lambda body: body
         self.before_reply = lambda handler: None
 

@@ -10,7 +10,7 @@ from minicontiguard.data import domains
 from minicontiguard.measure.metrics import measure
 from minicontiguard.network.bert import load_bert
 from minicontiguard.network.classifier import BertClassifier
-from minicontiguard.system.hub import encoder_folder
+from minicontiguard.network.encoders import encoder_folder
 
 TABLE_1 = {"swap": "61.90", "homoglyph": "56.96"}  # Detoxify (original), as the paper prints them
 TOLERANCE = 1e-4

@@ -25,10 +25,10 @@ from minicontiguard.enrichment import MOST_CONCURRENCY
 from minicontiguard.errors import UserError
 from minicontiguard.llm.client import Client
 from minicontiguard.network.classifier import BertClassifier
+from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.restore import Restorer
 from minicontiguard.restore.defaults import listed
 from minicontiguard.system.files import atomic
-from minicontiguard.system.hub import encoder_folder
 from minicontiguard.system.terminal import say
 
 READERS = {"slang": read_slang, "roles": read_list, "lookalikes": read_lookalikes}

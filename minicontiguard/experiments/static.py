@@ -14,7 +14,7 @@ from minicontiguard.experiments.lab import Lab
 from minicontiguard.experiments.orders import CHARACTER
 from minicontiguard.experiments.result import Cell, Figure, Table, published
 from minicontiguard.network.classifier import BertClassifier
-from minicontiguard.system.hub import encoder_folder
+from minicontiguard.network.encoders import encoder_folder
 
 
 def detectors(lab: Lab) -> list[Table]:

@@ -8,12 +8,12 @@ from minicontiguard.detector import Detector, Enriches
 from minicontiguard.errors import UserError
 from minicontiguard.network.bert import load_bert
 from minicontiguard.network.calibration import Calibration
+from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.network.model import Model
 from minicontiguard.network.ngrams import NgramView
 from minicontiguard.network.reader import Reader
 from minicontiguard.network.tokenizer import load_tokenizer
 from minicontiguard.restore import Restorer
-from minicontiguard.system.hub import encoder_folder
 
 
 def untrained(config: Config, enricher: Enriches | None) -> tuple[Model, Detector]:

@@ -6,9 +6,11 @@ A file gets its final name only once its checksum is right, and a file that is r
 import errno
 from http import HTTPStatus
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import requests
+from requests.auth import HTTPBasicAuth
 
 from minicontiguard.errors import UserError
 from minicontiguard.system.digests import matches
@@ -18,6 +20,14 @@ from minicontiguard.system.terminal import Progress, say
 DEFAULT_TIMEOUT = 30.0
 CHUNK = 1 << 16
 RESUME = "run the same command again to resume"
+
+
+class HttpError(UserError):
+    """A server said no. A caller that knows the server may find a better reason in the reply."""
+
+    def __init__(self, message: str, reply: requests.Response) -> None:
+        super().__init__(message)
+        self.reply = reply
 
 
 def download(
@@ -33,7 +43,7 @@ def download(
             if not matches(partial, digest):
                 partial.unlink(missing_ok=True)
                 raise UserError(
-                    f"{url} arrived with the wrong checksum and was discarded; try again, or check your proxy"
+                    f"{shown_url(url)} had the wrong checksum and was discarded; try again, or check your proxy"
                 )
             partial.replace(path)
     except OSError as error:
@@ -44,7 +54,9 @@ def download(
 def _receive(url: str, partial: Path, headers: dict[str, str], timeout: float) -> None:
     """Append the rest of the remote file to `partial`."""
     done = partial.stat().st_size if partial.exists() else 0
-    with request("GET", url, headers | ({"Range": f"bytes={done}-"} if done else {}), timeout) as reply:
+    if done:
+        headers = headers | {"Range": f"bytes={done}-"}
+    with request("GET", url, headers, timeout) as reply:
         if done and reply.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
             return  # nothing is missing; the checksum has the last word
         require_success(reply, url)
@@ -52,9 +64,10 @@ def _receive(url: str, partial: Path, headers: dict[str, str], timeout: float) -
             done = 0  # the server sends the whole file
         length = reply.headers.get("Content-Length", "")
         total = done + int(length) if length.isdecimal() else 0
-        say(f"{'Resuming' if done else 'Downloading'} {url}" + (f" ({total / 1e6:.1f} MB)" if total > 1e5 else ""))
+        size = f" ({total / 1e6:.1f} MB)" if total > 1e5 else ""
+        say(f"{'Resuming' if done else 'Downloading'} {shown_url(url)}{size}")
         progress = Progress(total, done)
-        cut_off = UserError(f"the download of {url} was cut off; {RESUME}")
+        cut_off = UserError(f"the download of {shown_url(url)} was cut off; {RESUME}")
         with partial.open("ab" if done else "wb") as file:
             try:
                 for chunk in reply.iter_content(CHUNK):
@@ -67,12 +80,45 @@ def _receive(url: str, partial: Path, headers: dict[str, str], timeout: float) -
             raise cut_off
 
 
-def request(method: str, url: str, headers: dict[str, str], timeout: float) -> requests.Response:
-    """Follow redirects. requests drops Authorization when one leaves the host, which keeps the token from the CDN."""
+def get_json(url: str) -> Any:
+    """What a public API answers at this address."""
+    with request("GET", url, {}, DEFAULT_TIMEOUT) as reply:
+        require_success(reply, url)
+        try:
+            return reply.json()
+        except requests.RequestException as error:
+            raise UserError(f"{shown_url(url)} did not answer with JSON; try again, or check your proxy") from error
+
+
+class _Session(requests.Session):
+    """A session that never reads ~/.netrc, where a `default` entry would replace our token and go to every host."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.auth = self._from_address  # requests falls back on ~/.netrc where this is not set
+
+    @staticmethod
+    def _from_address(prepared: requests.PreparedRequest) -> requests.PreparedRequest:
+        user, password = requests.utils.get_auth_from_url(prepared.url or "")
+        return HTTPBasicAuth(user, password)(prepared) if user else prepared
+
+    def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:
+        """Credentials do not follow a redirect to another host, which keeps the hub's token from its CDN."""
+        if self.should_strip_auth(response.url, prepared_request.url or ""):
+            prepared_request.headers.pop("Authorization", None)
+
+
+def request(
+    method: str, url: str, headers: dict[str, str], timeout: float, follow_redirects: bool = True
+) -> requests.Response:
+    """The reply, with its body yet to be read. `timeout` is the longest silence allowed."""
     host = urlsplit(url).netloc.rpartition("@")[2]
+    headers = headers | {"Accept-Encoding": "identity"}  # ranges count the bytes of the file itself
     try:
-        headers = headers | {"Accept-Encoding": "identity"}  # ranges count the bytes of the file itself
-        return requests.request(method, url, headers=headers, timeout=timeout, stream=True)
+        with _Session() as session:
+            return session.request(
+                method, url, headers=headers, timeout=timeout, stream=True, allow_redirects=follow_redirects
+            )
     except requests.Timeout as error:
         raise UserError(f"{host} did not answer within {timeout:g} s; try again later") from error
     except requests.exceptions.SSLError as error:
@@ -85,4 +131,10 @@ def require_success(reply: requests.Response, url: str) -> None:
     if reply.status_code not in (HTTPStatus.OK, HTTPStatus.PARTIAL_CONTENT):
         passing = reply.status_code >= 500 or reply.status_code in (408, 429)
         mend = "try again later" if passing else "check your access to it, or name a local folder instead"
-        raise UserError(f"{url} answered with HTTP {reply.status_code}; {mend}")
+        raise HttpError(f"{shown_url(url)} answered with HTTP {reply.status_code}; {mend}", reply)
+
+
+def shown_url(url: str) -> str:
+    """Without the name and password that a mirror's address may hold."""
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.network.model import Model
 from minicontiguard.network.tokenizer import load_tokenizer
-from minicontiguard.system.hub import encoder_folder
 from tools.bench.onnx_peer import OnnxEncoder
 from tools.bench.peers import BUDGETS, Detoxify, Tokens, run, tuned
 from tools.bench.setup import Row, Setup, take

@@ -20,8 +20,8 @@ from minicontiguard.methods import METHODS
 from minicontiguard.methods.base import Method, Phase
 from minicontiguard.methods.contiguard import ContiGuard, ContiGuardOptions
 from minicontiguard.network.batches import Sample, collate_labelled, shuffled_batches
+from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.runs.run import Plan
-from minicontiguard.system.hub import encoder_folder
 from minicontiguard.train import Trainer
 from tools.bench.setup import Row, Setup, take
 from tools.bench.timing import race, spread

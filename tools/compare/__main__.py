@@ -13,7 +13,7 @@ from minicontiguard.data.examples import read_examples
 from minicontiguard.data.records import Example
 from minicontiguard.experiments.wild import read_noisyhate
 from minicontiguard.measure.text import percent
-from minicontiguard.system.hub import encoder_folder
+from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.system.terminal import table
 from tools.compare import checks
 from tools.compare.checks import ACCURACY, AUC, FALSE_POSITIVES, RECALL, RECALL_AT_CHAT_RATE, Check, Sets

@@ -41,25 +41,29 @@ class Config(Settings):
     # The detector
     encoder: str = setting("sentence-transformers/all-MiniLM-L6-v2", "a BERT checkpoint: hub name or folder")
     layers: int = setting(4, "keep only the encoder's first layers; 0 keeps all")
-    pooling: str = setting("mean+max", "how hidden states become the features f", choices=("mean+max", "cls"))
+    pooling: str = setting(
+        "evidence", "how the tokens' states become the features f", choices=("evidence", "mean+max", "cls")
+    )
     hidden: int = setting(256, "width of the head's first layer", 1)
     window: int = setting(96, "tokens read at once", 8)
     whole_text: bool = setting(True, "score every window of a long text, and not only the last")
-    length_penalty: float = setting(1.0, "how much a long text's other doubtful windows excuse its worst")
     restore: bool = setting(True, "read through disguises with the restorer")
-    ngrams: bool = setting(True, "add the character n-gram view")
+    ngrams: bool = setting(True, "add the character n-gram model as a second opinion")
     calibrate: bool = setting(True, "fit the scores to each domain's validation split")
-    settle: float = setting(2.5, "skip the encoder at n-gram log-odds below -SETTLE or over twice it; 0 never skips")
+    exit_layer: int = setting(0, "let plain cases leave the encoder after this layer; 0 sends every text through all")
+    exit_error: float = setting(0.005, "share of validation verdicts that the early exit may overturn", high=0.5)
 
     # What it learns from, besides each domain's disguised text
     originals: bool = setting(True, "use the training split's unperturbed originals, where the data has them")
-    counterfactuals: float = setting(0.5, "built-in fairness examples for each training example")
+    rehearse_originals: bool = setting(False, "train the network on those originals too")
+    counterfactuals: float = setting(0.5, "built-in examples for each training example")
+    padding: float = setting(0.15, "share of the examples that are set among harmless ones", high=1)
 
     # How it learns
     seed: int = setting(0, "seed of every random choice", high=2**32 - 1)
     epochs: int = setting(1, "passes over a domain, at most", 1)
     min_steps: int = setting(40, "allow a small domain more passes, until it has had this many steps")
-    ngram_passes: int = setting(1, "passes of the n-gram view; after the first, over what it still gets wrong", 1)
+    ngram_passes: int = setting(1, "passes of the n-gram model; after the first, over what it still gets wrong", 1)
     patience: int = setting(2, "stop after this many passes without a lower validation loss", 1)
     batch_size: int = setting(32, "new examples in a step", 1)
     learning_rate: float = setting(2e-4, "AdamW's peak rate for the encoder", high=1)
@@ -74,11 +78,15 @@ class Config(Settings):
 
     # Where it runs
     device: str = setting("auto", "where to train", choices=("auto", "cpu", "cuda"))
-    precision: str = setting("auto", "auto is bfloat16 on a GPU", choices=("auto", "float32", "bfloat16"))
+    precision: str = setting(
+        "auto", "auto is bfloat16 where the hardware has it", choices=("auto", "float32", "bfloat16")
+    )
     kernels: str = setting("auto", "auto is Triton on a GPU", choices=("auto", "triton", "torch"))
 
 
 RAW_TEXT: dict[str, Any] = {  # the paper's setting: disguised text alone, cut to one window, and the head's own scores
+    "pooling": "mean+max",
+    "padding": 0.0,
     "restore": False,
     "ngrams": False,
     "originals": False,
@@ -90,6 +98,18 @@ RAW_TEXT: dict[str, Any] = {  # the paper's setting: disguised text alone, cut t
 # Departures from the defaults. A name that is not in Config is for the methods that have such a setting.
 PRESETS: dict[str, dict[str, Any]] = {
     "mini": {},
+    "shipped": {
+        "window": 128,
+        "hidden": 128,
+        "ngrams": False,
+        "exit_layer": 1,
+        "rehearse_originals": True,
+        "counterfactuals": 0.2,
+        "padding": 0.2,
+        "batch_size": 64,
+        "learning_rate": 3e-4,
+        "frozen_layers": 0,
+    },
     "plain": {**RAW_TEXT, "window": 128, "frozen_layers": 0, "replay": 8},
     "paper": {
         **RAW_TEXT,

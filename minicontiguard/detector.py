@@ -1,34 +1,33 @@
-"""Texts in, scores out; and the model folder that holds a detector."""
+"""Text in, assessment out, in one straight line: restore, cut, encode, combine."""
 
-import hashlib
-import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import accumulate, chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from safetensors import SafetensorError
+import numpy as np
 
+from minicontiguard.assessment import THRESHOLD, Assessment, Span, merged
 from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.errors import UserError
+from minicontiguard.folder.saved import SavedModel, model_folder
+from minicontiguard.folder.source import Source
+from minicontiguard.network.architecture import Engine
 from minicontiguard.network.calibration import Calibration, sigmoid
-from minicontiguard.network.engines import Network, load_network
-from minicontiguard.network.ngrams import NgramView
-from minicontiguard.network.reader import Reader, Window
-from minicontiguard.network.tokenizer import load_tokenizer
-from minicontiguard.network.views import Opinions, Views
-from minicontiguard.restore import Restorer, upgraded
-from minicontiguard.system.files import read_json, weights_dir
+from minicontiguard.network.early_exit import EarlyExit
+from minicontiguard.network.ngrams import NgramModel
+from minicontiguard.network.windows import Window
+from minicontiguard.reader import Reader, Reading, batched
+from minicontiguard.system.files import require_new_folder
+from minicontiguard.system.workers import parallel_map
+from minicontiguard.terms import Terms
 
-if TYPE_CHECKING:
-    from minicontiguard.methods.base import Method
-    from minicontiguard.network.model import Model
+__all__ = ["THRESHOLD", "Assessment", "Detector", "Enriches", "Span"]
 
-FORMAT = 1
-THRESHOLD = 0.5
-TEXTS_AT_ONCE = 256
-CHARACTERS_AT_ONCE = 1_000_000
+NOTHING_TOXIC = (0.0,) * (1 + len(FINE_LABELS))  # the probabilities of a text with nothing to read
 
 
 class Enriches(Protocol):
@@ -40,11 +39,12 @@ class Enriches(Protocol):
     def __call__(self, texts: Sequence[str]) -> list[str | None]: ...
 
 
-@dataclass(frozen=True)
-class Assessment:
-    score: float  # the probability that the text is toxic
-    labels: dict[str, float]  # that of each finer label which the training data had
-    enriched: bool = False  # whether an LLM's answer went into it
+class Encoded(NamedTuple):
+    """Of W windows, the longest of T tokens."""
+
+    views: np.ndarray  # [W, 1 or 2]: the logit of toxicity by the network, and by the n-gram model if there is one
+    fine: np.ndarray  # [W, 5]: the logit of each finer label, given toxicity
+    evidence: np.ndarray  # [W, T]: each token's own logit of toxicity
 
 
 @dataclass
@@ -52,93 +52,120 @@ class Detector:
     """Scoring changes nothing that affects a result, so threads may share one."""
 
     reader: Reader
-    network: Network
-    ngrams: NgramView | None
+    engine: Engine
+    early_exit: EarlyExit | None
+    ngrams: NgramModel | None
     calibration: Calibration
-    settle: float = 0.0  # how sure the n-gram view must be to spare a window the encoder; 0 for never
     labels: list[str] = field(default_factory=list)  # the finer labels that it has learnt
+    own_thresholds: dict[str, float] = field(default_factory=lambda: {"toxic": THRESHOLD})  # see `thresholds`
+    languages: list[str] = field(default_factory=lambda: ["en"])
     gate_trained: bool = False
     enricher: Enriches | None = None
     ask_within: float = 0.5  # the enricher is asked about texts whose score without it is this near to one half
-    folder: Path | None = None  # where it was loaded from
-    id: str = ""  # a digest of that folder's content
-    parent: str | None = None  # the id of the model that `learn` made it from
-    predictor: str | None = None  # the method that scores in the place of the network's own head, if any
+    source: Source | None = None  # none while it is in training
 
-    def __post_init__(self) -> None:
-        if self.enricher and not self.gate_trained:
-            raise UserError("this model was trained without an LLM and cannot use one; train it with --llm-model")
-
-    def score(self, texts: Iterable[str]) -> list[float]:
+    def score(self, texts: Iterable[str], workers: int | None = 1) -> list[float]:
         """The probability that each text is toxic."""
-        return [assessment.score for assessment in self.assess(texts, finer=False)]
+        return [assessment.score for assessment in self.assess(texts, finer=False, workers=workers)]
 
-    def assess(self, texts: Iterable[str], finer: bool = True) -> Iterator[Assessment]:
-        """The score and the finer labels of each text. It reads `texts` lazily, so they may be a stream."""
-        labels = self.labels if finer else []
+    def mask(self, texts: Iterable[str]) -> list[str]:
+        """Each text with its offending spans hidden, and all else as it was written."""
+        masked = []
         for some in batched(texts):
-            windows = [self.reader.read(text) for text in some]
-            found = {n: Assessment(0.0, dict.fromkeys(labels, 0.0)) for n in range(len(some))}
-            pending = {n: own for n, own in enumerate(windows) if own[0].text}  # nothing to read is nothing toxic
-            if self.enricher:
-                if self.ask_within < 0.5:
-                    found |= self.judge(pending, labels)
-                    pending = {n: own for n, own in pending.items() if abs(found[n].score - 0.5) <= self.ask_within}
-                answers = zip(pending, self.enricher([some[n] for n in pending]), strict=True)
-                pending = {n: self.reader.enriched(windows[n], answer) for n, answer in answers}
-            yield from (found | self.judge(pending, labels)).values()
+            masked += map(Assessment.masked, self.assess(some), some)
+        return masked
 
-    def judge(self, texts: dict[int, list[Window]], labels: list[str]) -> dict[int, Assessment]:
-        found = {}
-        for n, (_, views, fine) in zip(texts, self.consult(list(texts.values()), bool(labels)), strict=True):
-            toxic = sigmoid(self.calibration.log_odds(views))
-            # A finer label may come from any window, in so far as that window is toxic. None can exceed the score.
-            finer = dict(zip(FINE_LABELS, (toxic[:, None] * sigmoid(fine)).max(0).tolist(), strict=True))
-            found[n] = Assessment(float(toxic.max()), {name: finer[name] for name in labels}, bool(texts[n][0].aux))
-        return found
+    def assess(self, texts: Iterable[str], finer: bool = True, workers: int | None = 1) -> Iterator[Assessment]:
+        """Each text's score and, if `finer`, its finer labels and spans. `texts` is read lazily, so it may be a stream.
 
-    def consult(self, texts: Sequence[Sequence[Window]], finer: bool = False) -> list[Opinions]:
-        return Views(self.reader, self.network, self.ngrams, self.settle).consult(texts, finer)
+        `workers` is how many processes share the work. With None, a long job takes the cores that pay.
+        """
+        batches = batched(texts)
+        if self.enricher or not self.source or self.source.device != "cpu":  # these stay in this process
+            for some, readings in parallel_map(self.reader.read_all, batches, workers):
+                yield from self.assess_readings(some, readings, finer)
+        else:
+            for _, assessments in parallel_map(partial(self.assess_batch, finer=finer), batches, workers):
+                yield from assessments
 
-    def model(self) -> "Model":
-        """A new float32 copy of the saved network, for `explain` and `learn` to take gradients through."""
-        from minicontiguard.network.model import Model
+    # The path from text to score
 
-        if self.folder is None:
-            raise UserError("this detector has not been saved; get one from Detector.load")
-        if self.predictor:
-            raise UserError(f"only {self.predictor} can follow how {self.folder} scores; use a model of another method")
-        return Model.load(self.folder)
+    def assess_batch(self, texts: Sequence[str], finer: bool) -> list[Assessment]:
+        """Restore each text and cut it into windows, then go on."""
+        return self.assess_readings(texts, self.reader.read_all(texts), finer)
 
-    def save(self, folder: Path, method: "Method", about: dict[str, Any]) -> None:
-        """Write a model folder. `method` is what `network` computes with, and `about` says how it was trained."""
-        from minicontiguard.methods.saved import save_predictor
+    def assess_readings(self, texts: Sequence[str], readings: Sequence[Reading], finer: bool) -> list[Assessment]:
+        if self.enricher:
+            readings = self.enrich(texts, readings, self.enricher)
+        windows = [window for reading in readings for window in reading.windows]
+        encoded = self.encode(windows)
+        probabilities = self.calibrate(encoded, readings)
 
-        folder.mkdir(parents=True)
-        manifest = {
-            "format": FORMAT,
-            "parent": self.parent,
-            "network": method.model.save(folder / "model.safetensors"),
-            "predictor": save_predictor(folder, method),
-            "window": self.reader.window,
-            "whole_text": self.reader.whole_text,
-            "restorer": self.reader.restorer is not None,
-            "ngrams": self.ngrams is not None,
-            "calibration": asdict(self.calibration),
-            "settle": self.settle,
-            "labels": self.labels,
-            "gate_trained": self.gate_trained,
-            "about": about,
-        }
-        (folder / "tokenizer.json").write_text(self.reader.tokenizer.to_str(), "utf-8")
-        if self.reader.restorer:
-            (folder / "restorer.json").write_text(json.dumps(self.reader.restorer.state()))
+        assessments = []
+        first_windows = accumulate((len(reading.windows) for reading in readings), initial=0)
+        by_window = probabilities.tolist()
+        for text, reading, first in zip(texts, readings, first_windows, strict=False):
+            own = slice(first, first + len(reading.windows))
+            assessments.append(self.combine(text, reading, by_window[own], encoded.evidence[own], finer))
+        return assessments
+
+    def enrich(self, texts: Sequence[str], readings: Sequence[Reading], enricher: Enriches) -> list[Reading]:
+        """The readings, with auxiliary text for those that are worth asking about."""
+        asked = [n for n, reading in enumerate(readings) if reading.windows]
+        if self.ask_within < 0.5:
+            unaided = replace(self, enricher=None).assess_readings(texts, readings, finer=False)
+            asked = [n for n in asked if abs(unaided[n].score - 0.5) <= self.ask_within]
+        enriched = list(readings)
+        for n, answer in zip(asked, enricher([texts[n] for n in asked]), strict=True):
+            enriched[n] = self.reader.with_auxiliary(readings[n], answer)
+        return enriched
+
+    def encode(self, windows: Sequence[Window]) -> Encoded:
+        if not windows:
+            return Encoded(*(np.zeros((0, size)) for size in (len(self.calibration.weights), len(FINE_LABELS), 0)))
+        logits, evidence = self.early_exit.predict(self.engine, windows) if self.early_exit else self.engine(windows)
+        views = logits[:, :1]
         if self.ngrams:
-            self.ngrams.write(folder / "ngrams.safetensors")
-        digest = hashlib.sha256(json.dumps(manifest).encode())
-        for path in sorted(folder.iterdir()):
-            digest.update(path.read_bytes())
-        (folder / "detector.json").write_text(json.dumps({"id": digest.hexdigest()[:12], **manifest}, indent=2))
+            views = np.column_stack([views, self.ngrams.logits([window.text for window in windows])])
+        return Encoded(views, logits[:, 1:], evidence)
+
+    def calibrate(self, encoded: Encoded, readings: Sequence[Reading]) -> np.ndarray:
+        """[W, 1 + 5]: each window's probability of toxicity, then of each finer label, which cannot exceed it."""
+        counts = np.array([len(reading.windows) for reading in readings])
+        logits = self.calibration.logits(encoded.views, counts.repeat(counts))
+        if not (np.isfinite(logits).all() and np.isfinite(encoded.fine).all()):
+            raise UserError("the model gave a score that is not a number; copy its folder again, or train it again")
+        toxic = sigmoid(logits)[:, None]
+        return np.hstack([toxic, toxic * sigmoid(encoded.fine)])
+
+    def combine(
+        self, text: str, reading: Reading, by_window: list[list[float]], evidence: np.ndarray, finer: bool
+    ) -> Assessment:
+        """A text is as bad as its worst window, so padding averages nothing away."""
+        score, *fine = map(max, zip(NOTHING_TOXIC, *by_window, strict=True))
+        if reading.flagged_terms:
+            score = 1.0
+        enriched = any(window.aux for window in reading.windows)
+        if not finer:
+            return Assessment(score, {}, enriched, reading.readable)
+        labels = {name: value for name, value in zip(FINE_LABELS, fine, strict=True) if name in self.labels}
+        spans = merged(self.spans(reading, by_window, evidence), text) if score >= self.threshold else ()
+        return Assessment(score, labels, enriched, reading.readable, spans)
+
+    def spans(self, reading: Reading, by_window: list[list[float]], evidence: np.ndarray) -> list[Span]:
+        """In each flagged window: the words that are more likely toxic than not, or else the likeliest one."""
+        tokens, scores = [], []
+        for window, (score, *_), logits in zip(reading.windows, by_window, evidence, strict=True):
+            if score >= self.threshold:
+                inner = logits[1 : len(window.ids) - 1]
+                offending = np.flatnonzero(inner >= min(inner.max(), 0))
+                tokens += (window.start + offending).tolist()
+                scores += [score] * len(offending)
+        found = zip(self.reader.locate(reading, tokens), scores, strict=True)
+        listed = ((offsets, 1.0) for offsets in reading.flagged_terms)
+        return [Span(start, end, score) for (start, end), score in chain(found, listed)]
+
+    # Where it comes from
 
     @classmethod
     def load(
@@ -149,49 +176,89 @@ class Detector:
         engine: str = "auto",
         enricher: Enriches | None = None,
         ask_within: float = 0.5,
+        threshold: float | None = None,
+        terms: Terms | None = None,
     ) -> "Detector":
         """The detector in a model folder, or in the `model` folder of a run; by default, the shipped one."""
-        path = weights_dir() / "detector" if path is None else path
-        folder = Path(path) / "model" if (Path(path) / "model").is_dir() else Path(path)
-        if not (folder / "detector.json").is_file():
-            raise UserError(f"{folder} has no detector.json; name the model folder that `train` wrote")
-        manifest = read_json(folder / "detector.json")
-        if manifest.get("format") != FORMAT:
-            raise UserError(f"{folder} has format {manifest.get('format')}, not {FORMAT}; upgrade minicontiguard")
-        try:
-            restorer = (
-                Restorer.from_state(upgraded(read_json(folder / "restorer.json"))) if manifest["restorer"] else None
-            )
-            predictor = manifest.get("predictor")
-            return cls(
-                Reader(load_tokenizer(folder), manifest["window"], restorer, manifest["whole_text"]),
-                load_network(folder, engine, device, predictor),
-                NgramView.read(folder / "ngrams.safetensors") if manifest["ngrams"] else None,
-                Calibration(**manifest["calibration"]),
-                manifest["settle"],
-                manifest["labels"],
-                manifest["gate_trained"],
-                enricher,
-                ask_within,
-                folder,
-                manifest["id"],
-                manifest["parent"],
-                predictor["method"] if predictor else None,
-            )
-        except (KeyError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
-            raise UserError(f"{folder} is damaged ({repr(error)[:200]}); copy it again") from None
+        folder = model_folder(path)
+        source = Source(SavedModel.read(folder), folder, engine, device)
+        thresholds = source.saved.manifest.thresholds | checked({} if threshold is None else {"toxic": threshold})
+        return cls.of(source, thresholds, terms, enricher, ask_within)
+
+    @classmethod
+    def of(
+        cls,
+        source: Source,
+        thresholds: dict[str, float],
+        terms: Terms | None = None,
+        enricher: Enriches | None = None,
+        ask_within: float = 0.5,
+    ) -> "Detector":
+        saved, manifest = source.saved, source.saved.manifest
+        if enricher and not manifest.gate_trained:
+            raise UserError("this model was trained without an LLM and cannot use one; train it with --llm-model")
+        return cls(
+            reader=Reader(saved.restorer(), saved.windower(), terms),
+            engine=source.load_engine(),
+            early_exit=manifest.early_exit,
+            ngrams=saved.ngrams(),
+            calibration=manifest.calibration,
+            labels=manifest.labels,
+            own_thresholds=thresholds,
+            languages=manifest.languages,
+            gate_trained=manifest.gate_trained,
+            enricher=enricher,
+            ask_within=ask_within,
+            source=source,
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the folder's content, so it opens on a machine that lacks the folder."""
+        return Detector.of, (self.loaded_from(), self.own_thresholds, self.reader.terms, self.enricher, self.ask_within)
+
+    def save_copy(self, out: str | os.PathLike[str], thresholds: Mapping[str, float]) -> str:
+        """Write the same model with these thresholds to a new folder, and return its id."""
+        saved = self.loaded_from().saved
+        if unknown := thresholds.keys() - self.thresholds.keys():
+            raise UserError(f"the model has no label '{min(unknown)}'; choose from {', '.join(self.thresholds)}")
+        manifest = replace(saved.manifest, thresholds=self.own_thresholds | checked(thresholds))
+        require_new_folder(Path(out))
+        copy = SavedModel.of(manifest, saved.files)
+        copy.write(Path(out))
+        return copy.id
+
+    def loaded_from(self) -> Source:
+        if self.source is None:
+            raise UserError("this detector has not been saved; get one from Detector.load")
+        return self.source
+
+    @property
+    def threshold(self) -> float:
+        """The lowest score that counts as toxic."""
+        return self.own_thresholds["toxic"]
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """That of "toxic" and of each finer label, which is the same unless it has one of its own."""
+        return dict.fromkeys(["toxic", *self.labels], self.threshold) | self.own_thresholds
+
+    @property
+    def id(self) -> str:
+        """A digest of the model folder's content."""
+        return self.source.saved.id if self.source else ""
+
+    @property
+    def parent(self) -> str | None:
+        """The id of the model that `learn` made it from."""
+        return self.source.saved.manifest.parent if self.source else None
+
+    @property
+    def folder(self) -> Path | None:
+        return self.source.folder if self.source else None
 
 
-def batched(texts: Iterable[str]) -> Iterator[list[str]]:
-    """Enough texts at a time to sort by length, and few enough that memory stays level."""
-    if isinstance(texts, str):
-        raise TypeError("give a list of texts, not one text")
-    some, size = [], 0
-    for text in texts:
-        some.append(text)
-        size += len(text)
-        if len(some) == TEXTS_AT_ONCE or size >= CHARACTERS_AT_ONCE:
-            yield some
-            some, size = [], 0
-    if some:
-        yield some
+def checked(thresholds: Mapping[str, float]) -> dict[str, float]:
+    for threshold in thresholds.values():
+        if not 0 <= threshold <= 1:
+            raise UserError(f"the threshold is {threshold}; choose one from 0 to 1")
+    return {name: float(threshold) for name, threshold in thresholds.items()}

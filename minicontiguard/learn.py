@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from minicontiguard import __version__
 from minicontiguard.config import Config
 from minicontiguard.data import starter
 from minicontiguard.data.examples import labelled_rows, read_examples
@@ -19,9 +18,10 @@ from minicontiguard.data.tables import DEFAULTS, TableOptions, excerpt
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
 from minicontiguard.measure.evaluation import accuracy
-from minicontiguard.methods.rehearsal import RehearsalOptions
-from minicontiguard.runs.run import Plan
-from minicontiguard.system.files import atomic
+from minicontiguard.methods.rehearsal import Rehearsal, RehearsalOptions
+from minicontiguard.runs.plan import Plan
+from minicontiguard.runs.start import inherited
+from minicontiguard.system.files import atomic, require_new_folder
 from minicontiguard.system.terminal import Progress, say
 from minicontiguard.train import Trainer
 
@@ -33,6 +33,7 @@ SHARES = {"train": 4, "test": 1}
 REHEARSED = 1200  # texts, and a sixth as many decoys
 LESSON = Config(
     calibrate=False,
+    padding=0,
     counterfactuals=0,
     batch_size=16,
     min_steps=60,
@@ -79,8 +80,7 @@ def learn(
     out, parent = Path(out), Detector.load(model)
     if not 0 <= margin <= 100:
         raise UserError(f"the margin is {margin}; choose from 0 to 100 points")
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise UserError(f"{out} already exists; choose a new folder for the new model")
+    require_new_folder(out)
     if parent.folder and out.resolve().is_relative_to(parent.folder.resolve()):
         raise UserError(f"{out} is inside the model that it would learn from; choose a folder outside it")
     if isinstance(lesson, str | os.PathLike):
@@ -103,7 +103,7 @@ def learn(
     trainer = teach(examples, lambda share: progress.update(1 + share, "learning"))
 
     with atomic(out) as scratch:
-        trainer.detector.save(scratch, trainer.method, {"version": __version__, "examples": len(examples)})
+        trainer.snapshot({"examples": len(examples)}).write(scratch)
         child = Detector.load(scratch)
         new["new examples, as taught"] = change(child, examples)
         old = {name: change(child, examples) for name, examples in checks.items()}
@@ -133,7 +133,9 @@ def taught(
     on_progress: Callable[[float], None],
 ) -> Trainer:
     domain = Domain("lesson", examples, valid=[], test=unrehearsed)
-    trainer = Trainer(Plan(Dataset([domain], []), "rehearsal", config, RehearsalOptions()), parent.folder)
+    trainer = Trainer(
+        Plan(Dataset([domain], []), "rehearsal", config, RehearsalOptions()), inherited(parent), Rehearsal
+    )
     pairs = parent.reader.restorer.interpreter.lexicon.pairs if parent.reader.restorer else {}
     rng = random.Random(f"{config.seed} {parent.id}")  # each step of a chain rehearses other texts
     trainer.method.memory = rehearsal_texts(REHEARSED, trainer.counterfactuals, pairs, rng)

@@ -1,70 +1,73 @@
 """The continual trainer: one moment for each domain, a checkpoint after each, and the only optimiser step."""
 
-import json
 import math
 import random
 import time
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import astuple, replace
-from functools import cache, partial
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import torch
-from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from minicontiguard import __version__
 from minicontiguard.data.counterfactuals import Counterfactuals
-from minicontiguard.data.records import FINE_LABELS, Domain, Example
-from minicontiguard.detector import Detector
+from minicontiguard.data.records import Domain, Example
 from minicontiguard.errors import UserError
-from minicontiguard.measure import evaluation, metrics
+from minicontiguard.folder.saved import SavedModel
+from minicontiguard.measure.evaluation import sampled_accuracies
 from minicontiguard.measure.page import render
 from minicontiguard.methods import METHODS
-from minicontiguard.methods.base import Context, Loss, Phase
-from minicontiguard.methods.rehearsal import Rehearsal
-from minicontiguard.methods.saved import KEPT
-from minicontiguard.network.batches import Sample, collate_labelled, endless, shuffled_batches
-from minicontiguard.network.reader import Window
+from minicontiguard.methods.base import Context, Loss, Method, Phase
+from minicontiguard.network.engines.eager import TorchEngine
+from minicontiguard.network.samples import LabelledBatch, Sample, collate_labelled, endless, shuffled_batches
+from minicontiguard.runs import checkpoints, fitting
+from minicontiguard.runs.graphs import GraphedStep
 from minicontiguard.runs.hardware import Hardware
-from minicontiguard.runs.run import Plan, Run
-from minicontiguard.runs.start import inherited, untrained
-from minicontiguard.system.files import read_json
+from minicontiguard.runs.plan import Plan
+from minicontiguard.runs.preparing import Preparer, with_padding, withheld
+from minicontiguard.runs.progress import PhaseProgress, mean_terms
+from minicontiguard.runs.report import final_report
+from minicontiguard.runs.run import Run
+from minicontiguard.runs.start import Start, freeze, untrained
 from minicontiguard.system.terminal import Progress, duration, say
 
 WARM_UP = 0.1  # of a phase's steps; the rate then falls in a line to zero
 WEIGHT_DECAY = 0.01
 MAX_GRADIENT_NORM = 1.0
 
+OnProgress = Callable[[float], None]  # told the share of a phase that is done
+
 
 def train(plan: Plan, folder: Path, observe: Callable[["Trainer"], None] | None = None) -> dict[str, Any]:
     """Carry out the plan, or what is left of it, in `folder`, and report. `observe` is called after each moment."""
+    run = Run(folder)
+    plan = run.continued(plan)
     trainer = Trainer(plan)  # before the folder is claimed, so that a bad encoder leaves nothing behind
-    say(f"Training {plan.method} on {trainer.hardware}.")
-    with Run.open(folder, plan.identity()) as run:
+    with run.open(plan):
         if report := run.report():
+            run.verify_finished()
             say(f"{folder} holds this run, finished.")
             return report
-        if checkpoints := run.checkpoints():
-            trainer.resume(checkpoints[-1])
+        say(f"Training {plan.method} on {trainer.hardware}.")
+        if earlier := run.checkpoints():
+            trainer.moments = checkpoints.read(earlier[-1], trainer.detector, trainer.method)
             say(f"Resuming after {trainer.moments[-1]['domain']}.")
 
-        domains, done = plan.dataset.domains, len(trainer.moments)
-        progress = Progress(len(domains) + 1, done)  # the final test counts as one more domain
+        domains, done = plan.moments(), len(trainer.moments)
+        progress = Progress(len(domains), done)
 
         def show(moment: int, title: str, share: float) -> None:
             progress.update(moment + share, title)
 
         for moment, domain in enumerate(domains[done:], done):
             title = f"{domain.name} ({moment + 1}/{len(domains)})"
-            record = trainer.learn(domain, partial(show, moment, title))
-            record["accuracy"] = evaluation.sampled_accuracies(
-                trainer.detector, domains[: moment + 1], plan.config.eval_sample
-            )
+            record = trainer.learn(domain, partial(show, moment, title), run)
+            record["accuracy"] = sampled_accuracies(trainer.detector, domains[: moment + 1], plan.config.eval_sample)
             if observe:
                 observe(trainer)
             with run.checkpoint(moment + 1) as path:
@@ -72,197 +75,166 @@ def train(plan: Plan, folder: Path, observe: Callable[["Trainer"], None] | None 
             terms = ", ".join(f"{name} {value:.3f}" for name, value in record["terms"].items())
             say(f"{title}: {fmean(record['accuracy']):.1%} so far; {terms}; {duration(record['seconds'])}")
 
-        say(f"Scoring all {sum(len(domain.test) for domain in domains):,} test texts.")
-        saved = Detector.load(run.checkpoints()[-1], trainer.hardware.device.type, enricher=plan.enricher)
-        report = {
-            "version": __version__,
-            "settings": plan.identity(),
-            "data": plan.dataset.notes,
-            "hardware": str(trainer.hardware),
-            "parameters": sum(parameter.numel() for parameter in trainer.model.parameters()),
-            "moments": trainer.moments,
-            "forgetting": metrics.forgetting([moment["accuracy"] for moment in trainer.moments]),
-            **evaluation.evaluate(saved, domains, by_text=True),
-        }
+        report = final_report(plan, run.checkpoints()[-1], trainer.moments, trainer.hardware)
         run.finish(report, render(report))
         return report
 
 
 class Trainer:
-    def __init__(self, plan: Plan, parent: Path | None = None) -> None:
-        """It starts from a pretrained encoder, or from the model folder `parent`, which has no memory to replay."""
-        self.plan, self.config = plan, (config := plan.config)
-        self.hardware = Hardware.choose(config)
+    def __init__(self, plan: Plan, start: Start | None = None, method: type[Method] | None = None) -> None:
+        """By default it starts from the plan's pretrained encoder, and looks the plan's method up by name."""
+        self.plan, self.config = plan, plan.config
+        self.hardware = Hardware.choose(plan.config)
         self.rng = random.Random()
         self.moments: list[dict[str, Any]] = []
 
-        torch.manual_seed(config.seed)
-        model, detector = inherited(parent) if parent else untrained(config, plan.enricher)
-        self.model, self.detector = model.to(self.hardware.device).eval(), replace(detector, network=self.log_odds)
-        encoder = model.encoder
-        encoder.requires_grad_(not config.frozen_layers).layers[config.frozen_layers :].requires_grad_()
-        encoder.words.requires_grad_(config.tune_embeddings)
+        model, self.detector, self.parent = start or untrained(plan.config, plan.enricher)
+        self.model = model.to(self.hardware.device).eval()
+        freeze(self.model, plan.config)
+        self.method = (method or METHODS[plan.method])(self.model, plan.options)
+        predict = self.method.predict if self.method.predicts else None
+        self.detector.engine = TorchEngine(self.model, predict, self.hardware.autocast)
 
-        self.method = (Rehearsal if parent else METHODS[plan.method])(self.model, plan.options)
-        self.method.context = Context(0, self.prepare, self.rng, self.hardware.backend)
+        self.preparer = Preparer(self.detector)
+        self.method.context = Context(0, self.preparer.samples, self.rng, self.hardware.backend)
         self.counterfactuals = Counterfactuals(plan.dataset)
-        self.windows = cache(lambda text: self.detector.reader.read(text))  # good until the restorer learns
 
-    def learn(self, domain: Domain, on_progress: Callable[[float], None]) -> dict[str, Any]:
+    def learn(self, domain: Domain, on_progress: OnProgress, run: Run | None = None) -> dict[str, Any]:
         """One moment. It sees this domain's training and validation splits, and the method's memory."""
-        started, detector = time.monotonic(), self.detector
-        self.rng.seed(f"{self.config.seed} {len(self.moments)}")
+        started, moment, config = time.monotonic(), len(self.moments), self.config
+        self.rng.seed(f"{config.seed} {moment}")
         torch.manual_seed(self.rng.getrandbits(32))
-        examples = domain.train if self.config.originals else [replace(e, original=None) for e in domain.train]
-        domain = Domain(domain.name, examples, [replace(e, original=None) for e in domain.valid], test=[])
+        self.method.context = replace(self.method.context, moment=moment)
 
-        met = [*(moment["domain"] for moment in self.moments), domain.name]
-        extra = self.counterfactuals.draw(round(self.config.counterfactuals * len(examples)), met, self.rng)
-        if detector.reader.restorer:
-            ours = [(e.original or e.text,) * 2 for e in extra]
-            detector.reader.restorer.learn([(example.text, example.original) for example in examples] + ours)
-        self.windows.cache_clear()
-        if detector.ngrams:
-            originals = [replace(e, text=e.original) for e in examples if e.original]
-            lesson = examples + originals + extra[::2]  # more of ours than that would crowd out the data's cues
-            shuffled = self.rng.sample(lesson, len(lesson))
-            texts = [([window.text for window in self.windows(e.text)], e.label) for e in shuffled]
-            detector.ngrams.study(texts, self.config.ngram_passes)
+        examples = domain.train if config.originals else without_originals(domain.train)
+        domain = Domain(domain.name, examples, without_originals(domain.valid), test=[])
+        met = [*(earlier["domain"] for earlier in self.moments), domain.name]
+        ours = self.counterfactuals.draw(round(config.counterfactuals * len(examples)), met, self.rng)
+        self.require_answers(domain)
 
-        enricher = self.plan.enricher
-        if enricher and not self.moments and not any(enricher([example.text for example in examples])):
-            raise UserError(
-                f"{enricher.name} has no answer for any text of {domain.name}; run `enrich`, or give --llm-url"
-            )
-        history: dict[str, list[float]] = defaultdict(list)
-        self.method.context = replace(self.method.context, moment=len(self.moments))
+        fitting.teach_restorer(self.preparer, examples, ours)
+        fitting.teach_ngrams(self.preparer, examples, ours, config.ngram_passes, self.rng)
+
+        added = ours + (fitting.originals(examples) if config.rehearse_originals else [])
+        phases = []
         with self.hardware.level_memory():
-            for phase in self.method.phases(domain):
-                samples = self.prepare(phase.train) + self.prepare(extra if phase.counterfactuals else [], enrich=False)
-                self.fit(phase, samples, history, on_progress)
+            for number, phase in enumerate(self.method.phases(domain)):
+                samples = self.preparer.samples(phase.train)
+                samples += self.preparer.samples(added if phase.counterfactuals else [], enrich=False)
+                phases.append(self.fit(phase, samples, on_progress, run.midway(moment, number) if run else None))
+            fitting.fit_to_validation(self.preparer, domain.valid, config, self.rng)
+        self.detector.labels = fitting.learnt_labels(self.detector.labels, examples)
 
-        if self.config.calibrate:
-            consulted = [opinions.views for opinions in detector.consult(self.read(domain.valid))]
-            detector.calibration = detector.calibration.updated(consulted, [example.label for example in domain.valid])
-        detector.labels = [
-            name
-            for column, name in enumerate(FINE_LABELS)
-            if name in detector.labels or any(example.label and example.fine[column] for example in examples)
-        ]
-        self.moments.append(
-            {
-                "domain": domain.name,
-                "examples": len(examples),
-                "steps": max(map(len, history.values()), default=0),
-                "terms": {name: fmean(values) for name, values in history.items()},
-                "memories": len(self.method.memory),
-                "seconds": time.monotonic() - started,
-            }
-        )
+        terms, steps = mean_terms(phases)
+        record = {"domain": domain.name, "examples": len(examples), "steps": steps, "terms": terms}
+        self.moments.append(record | {"memories": len(self.method.memory), "seconds": time.monotonic() - started})
         return self.moments[-1]
 
     def fit(
-        self, phase: Phase, samples: list[Sample], history: dict[str, list[float]], on_progress: Callable[[float], None]
-    ) -> None:
+        self, phase: Phase, samples: list[Sample], on_progress: OnProgress, midway: Path | None = None
+    ) -> PhaseProgress:
         """Minimise a phase's loss, and end on the epoch with the lowest validation loss."""
         config, loss_of = self.config, phase.loss or self.method.loss
         per_epoch = math.ceil(len(samples) / config.batch_size)
         epochs = max(phase.epochs or config.epochs, math.ceil(config.min_steps / per_epoch))
+        steps = epochs * per_epoch
+        valid = self.preparer.samples(phase.valid) if epochs > 1 else []
+
         parameters = list(phase.parameters or self.model.trainable().values())
-        optimiser, schedule = self.optimiser(parameters, phase.rate or config.head_learning_rate, epochs * per_epoch)
-        memories = endless(len(phase.replay), self.rng)
-        valid = self.prepare(phase.valid) if epochs > 1 else []
+        optimiser = self.optimiser(parameters, phase.rate or config.head_learning_rate)
+        progress = PhaseProgress(parameters, optimiser, midway)
+        step: Callable[[LabelledBatch], None] = partial(self.step, loss_of, optimiser, progress)
+        if phase.graphable and self.hardware.device.type == "cuda":
+            step = GraphedStep(step)
 
-        best_loss, best_epoch, best_weights = math.inf, 0, None
-        for epoch in range(epochs):
+        batches = islice(self.batches(phase, samples, epochs, random.Random(self.rng.random())), progress.steps, None)
+        for epoch in range(max(progress.steps - 1, 0) // per_epoch, epochs):
             self.model.train()
-            for new in shuffled_batches(samples, config.batch_size, self.rng):
-                replayed = list(islice(memories, min(phase.replay_per_step, len(phase.replay))))
-                mixed = [self.withheld(sample) for sample in new + [phase.replay[n] for n in replayed]]
-                batch = collate_labelled(mixed, self.hardware.device, replayed)
-                with self.hardware.autocast():
-                    terms = loss_of(batch)
-                    loss = self.method.total(terms)
-                optimiser.zero_grad()
-                loss.backward()
-                self.method.adjust_gradients()
-                if not nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM).isfinite():
-                    raise UserError("training diverged; lower --learning-rate")
-                optimiser.step()
-                schedule.step()
-                for name, value in terms.items():
-                    history[name].append(value.item())
-                on_progress(schedule.last_epoch / (epochs * per_epoch))
+            for mixed, replayed in islice(batches, (epoch + 1) * per_epoch - progress.steps):
+                for group in optimiser.param_groups:
+                    group["lr"].fill_(group["peak"] * schedule(progress.steps, steps))
+                step(collate_labelled(mixed, self.hardware.device, replayed))
+                progress.advance()
+                on_progress(progress.steps / steps)
             self.model.eval()
+            progress.check()
 
-            if valid and (valid_loss := self.validation_loss(loss_of, valid)) < best_loss:
-                best_loss, best_epoch, best_weights = valid_loss, epoch, [p.detach().clone() for p in parameters]
-            if valid and epoch - best_epoch >= config.patience:
+            if valid and (valid_loss := self.validation_loss(loss_of, valid)) < progress.best_loss:
+                progress.best_loss, progress.best_epoch = valid_loss, epoch
+                progress.best_weights = [parameter.detach().clone() for parameter in parameters]
+            if valid and epoch - progress.best_epoch >= config.patience:
                 break
-        if best_weights:
-            for parameter, best in zip(parameters, best_weights, strict=True):
-                parameter.data.copy_(best)
+        for parameter, best in zip(parameters, progress.best_weights, strict=False):
+            parameter.data.copy_(best)
+        return progress
 
-    def optimiser(
-        self, parameters: list[Tensor], head_rate: float, steps: int
-    ) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LambdaLR]:
-        pretrained = set(self.model.encoder.parameters())
-        groups = [
-            {"params": [p for p in parameters if p in pretrained], "lr": self.config.learning_rate},
-            {"params": [p for p in parameters if p not in pretrained], "lr": head_rate},
+    def step(
+        self, loss_of: Loss, optimiser: torch.optim.Optimizer, progress: PhaseProgress, batch: LabelledBatch
+    ) -> None:
+        """Nothing here reads a value back, so the host never waits for a GPU."""
+        optimiser.zero_grad()
+        with self.hardware.autocast():
+            terms = loss_of(batch)
+            loss = self.method.total(terms)
+        loss.backward()
+        self.method.adjust_gradients()
+        gradient_norm = nn.utils.clip_grad_norm_(progress.parameters, MAX_GRADIENT_NORM)
+        optimiser.step()
+        progress.record(terms, gradient_norm)
+
+    def batches(
+        self, phase: Phase, samples: list[Sample], epochs: int, rng: random.Random
+    ) -> Iterator[tuple[list[Sample], list[int]]]:
+        """Each step's new and replayed samples, and which of the phase's the replayed ones are."""
+        config, memories = self.config, endless(len(phase.replay), rng)
+        for _ in range(epochs):
+            padded = list(with_padding(samples, config.padding, self.detector.reader.windower.settings.size, rng))
+            for new in shuffled_batches(padded, config.batch_size, rng):
+                replayed = list(islice(memories, min(phase.replay_per_step, len(phase.replay))))
+                mixed = new + [phase.replay[n] for n in replayed]
+                yield [withheld(sample, config.aux_dropout, rng) for sample in mixed], replayed
+
+    def optimiser(self, parameters: list[Tensor], head_rate: float) -> torch.optim.Optimizer:
+        """The rates are tensors, so that a recorded step follows the schedule."""
+        device, pretrained = self.hardware.device, set(self.model.encoder.parameters())
+        groups: list[dict[str, Any]] = [
+            {"params": [p for p in parameters if p in pretrained], "peak": self.config.learning_rate},
+            {"params": [p for p in parameters if p not in pretrained], "peak": head_rate},
         ]
-        optimiser = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=True)
-
-        def rate(step: int) -> float:
-            return min(1, (step + 1) / (WARM_UP * steps), (steps - step) / ((1 - WARM_UP) * steps))
-
-        return optimiser, torch.optim.lr_scheduler.LambdaLR(optimiser, rate)
+        for group in groups:
+            group["lr"] = torch.zeros((), device=device)
+        return torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=True, capturable=device.type == "cuda")
 
     @torch.no_grad()
     def validation_loss(self, loss_of: Loss, samples: Sequence[Sample]) -> float:
         batches = shuffled_batches(samples, self.config.batch_size, random.Random(0))
         with self.hardware.autocast():
-            losses = [loss_of(collate_labelled(batch, self.hardware.device))["cls"].item() for batch in batches]
-        return fmean(losses, list(map(len, batches)))
+            sums = [len(batch) * loss_of(collate_labelled(batch, self.hardware.device))["cls"] for batch in batches]
+        return torch.stack(sums).sum().item() / len(samples)
 
-    def prepare(self, examples: Sequence[Example], enrich: bool = True) -> list[Sample]:
-        """Training reads one window of each text: the worst in the n-gram view's eyes, or without it the last."""
-        ngrams = self.detector.ngrams
-        return [
-            Sample(example, max(windows, key=lambda window: ngrams.log_odds(window.text) if ngrams else 0))
-            for example, windows in zip(examples, self.read(examples, enrich), strict=True)
-        ]
+    def require_answers(self, domain: Domain) -> None:
+        """A run with an LLM that has answered nothing would leave the gate untrained."""
+        enricher = self.plan.enricher
+        if enricher and not self.moments and not any(enricher([example.text for example in domain.train])):
+            raise UserError(
+                f"{enricher.name} has no answer for any text of {domain.name}; run `enrich`, or give --llm-url"
+            )
 
-    def read(self, examples: Sequence[Example], enrich: bool = True) -> list[list[Window]]:
-        """Each text's windows. An enricher is given the text, and never the label or the original."""
-        texts = [example.text for example in examples]
-        answers = self.plan.enricher(texts) if self.plan.enricher and enrich else [None] * len(texts)
-        return list(map(self.detector.reader.enriched, map(self.windows, texts), answers))
-
-    def withheld(self, sample: Sample) -> Sample:
-        """Now and then the sample without its auxiliary text, so that the detector also learns to do without."""
-        if sample.window.aux and self.rng.random() < self.config.aux_dropout:
-            return replace(sample, window=replace(sample.window, aux=()))
-        return sample
-
-    def log_odds(self, windows: Sequence[Window]) -> Any:
-        with self.hardware.level_memory(), self.hardware.autocast():
-            return self.method.log_odds(windows)
+    def snapshot(self, about: dict[str, Any]) -> SavedModel:
+        """The detector as it is now. `about` says how it was trained."""
+        return checkpoints.snapshot(self.detector, self.method, self.parent, {"version": __version__, **about})
 
     def save(self, checkpoint: Path) -> None:
-        about = {"version": __version__, "method": self.plan.method, "domains": [m["domain"] for m in self.moments]}
-        self.detector.save(checkpoint / "model", self.method, about)
-        (checkpoint / "unrounded.safetensors").write_bytes(save(self.model.state_dict()))
-        (checkpoint / "method.safetensors").write_bytes(save(self.method.tensors))
-        state = {"moments": self.moments, "memory": [astuple(example) for example in self.method.memory]}
-        (checkpoint / "state.json").write_text(json.dumps(state))
+        saved = self.snapshot({"method": self.plan.method, "domains": [moment["domain"] for moment in self.moments]})
+        checkpoints.write(checkpoint, saved, self.method, self.moments)
 
-    def resume(self, checkpoint: Path) -> None:
-        self.detector = replace(Detector.load(checkpoint / "model", enricher=self.plan.enricher), network=self.log_odds)
-        self.model.load_state_dict(load_file(checkpoint / "unrounded.safetensors"))
-        self.method.tensors = load_file(checkpoint / "method.safetensors", str(self.hardware.device))
-        if self.detector.predictor:
-            self.method.kept = load_file(checkpoint / "model" / KEPT, str(self.hardware.device))
-        state = read_json(checkpoint / "state.json")
-        self.moments = state["moments"]
-        self.method.memory = [Example(text, y, original, tuple(fine)) for text, y, original, fine in state["memory"]]
+
+def schedule(step: int, steps: int) -> float:
+    """The share of the peak learning rate at a step."""
+    rising = (step + 1) / (WARM_UP * steps)
+    falling = (steps - step) / ((1 - WARM_UP) * steps)
+    return min(1, rising, falling)
+
+
+def without_originals(examples: Sequence[Example]) -> list[Example]:
+    return [replace(example, original=None) for example in examples]

@@ -48,7 +48,23 @@ def quick(encoder):
 def run(tmp_path_factory, quick):
     folder = tmp_path_factory.mktemp("runs") / "run"
     rates = ["--learning-rate", "0.003", "--head-learning-rate", "0.01"]
-    assert main([*quick, *rates, "--domains", "homoglyph,insert,swap", "--out", str(folder)]) == 0
+    assert (
+        main(
+            [
+                *quick,
+                *rates,
+                "--exit-layer",
+                "1",
+                "--exit-error",
+                "0.02",
+                "--domains",
+                "homoglyph,insert,swap",
+                "--out",
+                str(folder),
+            ]
+        )
+        == 0
+    )
     return folder
 
 

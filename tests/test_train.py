@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from minicontiguard import Detector, UserError
 from minicontiguard.cli import main
@@ -18,7 +20,8 @@ from minicontiguard.data import domains
 from minicontiguard.data.counterfactuals import Counterfactuals
 from minicontiguard.data.records import Dataset
 from minicontiguard.methods import METHODS
-from minicontiguard.runs.run import Plan
+from minicontiguard.runs import progress
+from minicontiguard.runs.plan import Plan
 from minicontiguard.train import Trainer, train
 
 ROOT = Path(__file__).parent.parent
@@ -60,7 +63,7 @@ def test_a_run_learns_and_reports_every_term(run, report):
     assert [len(moment["accuracy"]) for moment in report["moments"]] == [1, 2, 3]
     assert report["mean_accuracy"] > 0.75
     first, *_, last = (moment["terms"] for moment in report["moments"])
-    assert set(last) == {"cls", "fine", "more", "less", "align", "masked"}
+    assert set(last) == {"cls", "fine", "more", "less", "align", "masked", "spans", "early"}
     assert last["cls"] < first["cls"] and last["more"] < first["more"]
     assert 0.01 < last["masked"] < 0.99
 
@@ -114,20 +117,103 @@ def test_another_run_is_never_overwritten(quick, run, refused, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
 
 
-def test_a_run_whose_record_lacks_later_settings_is_still_recognised(plan, tmp_path):
-    first, claim = train(plan(**RAW_TEXT), tmp_path), tmp_path / "run.json"
-    settings = json.loads(claim.read_text())
-    del settings["attribution"], settings["cooperate"]
-    claim.write_text(json.dumps(settings))
-    assert train(plan(**RAW_TEXT), tmp_path) == first
-    with pytest.raises(UserError, match="attribution"):
-        train(plan(options={"attribution": "shapley"}, **RAW_TEXT), tmp_path)
+def test_a_long_moment_resumes_from_its_middle_to_the_same_bytes(plan, tmp_path, monkeypatch):
+    long, taken, step = plan(epochs=3, batch_size=16, dropout=0.1, restore=False), [], Trainer.step
+    train(long, tmp_path / "whole")
+
+    def interrupted(*arguments):
+        taken.append(None)
+        if len(taken) == 28:
+            raise KeyboardInterrupt
+        step(*arguments)
+
+    monkeypatch.setattr(Trainer, "step", interrupted)
+    monkeypatch.setattr(progress, "CHECK_EVERY", 4)
+    monkeypatch.setattr(progress, "SAVE_EVERY", 0)
+    with pytest.raises(KeyboardInterrupt):
+        train(long, tmp_path / "cut")
+    report = train(long, tmp_path / "cut")
+    assert outcome(tmp_path / "cut") == outcome(tmp_path / "whole") and not list(tmp_path.glob("cut/midway*"))
+    assert len(taken) <= sum(moment["steps"] for moment in report["moments"]) + 4
+
+
+def test_a_rerun_clears_what_a_kill_left_and_misses_a_model_that_is_gone(plan, tmp_path):
+    train(plan(**RAW_TEXT), tmp_path)
+    before = contents(tmp_path)
+    for name in ("checkpoint-3", ".model.0123abcd.partial", ".checkpoint-3.0123abcd.partial"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "state.json").write_text("a comment")
+    train(plan(**RAW_TEXT), tmp_path)
+    assert contents(tmp_path) == before
+    shutil.rmtree(tmp_path / "model")
+    with pytest.raises(UserError, match="model/ is gone"):
+        train(plan(**RAW_TEXT), tmp_path)
+
+
+@pytest.mark.parametrize("name", ["unrounded.safetensors", "state.json", "model/model.safetensors"])
+def test_a_truncated_checkpoint_is_named(plan, tmp_path, name):
+    def stop(trainer):
+        if len(trainer.moments) == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(plan(**RAW_TEXT), tmp_path, stop)
+    path = tmp_path / "checkpoint-1" / name
+    path.write_bytes(path.read_bytes()[:-30])
+    with pytest.raises(UserError, match="checkpoint-1 is damaged"):
+        train(plan(**RAW_TEXT), tmp_path)
+
+
+def test_platforms_are_learnt_in_one_moment_and_one_without_a_training_split_is_held_out(plan, dataset, tmp_path):
+    *learnt, held_out = dataset.domains
+    reports = [
+        train(
+            plan(data=Dataset([*learnt, replace(held_out, train=[], valid=valid)], [], together=True), counterfactuals=0), tmp_path / name
+        )
+        for name, valid in [("with", held_out.valid), ("without", [])]
+    ]
+    assert [moment["examples"] for moment in reports[0]["moments"]] == [120] and len(reports[0]["domains"]) == 3
+    assert reports[0]["model"] == reports[1]["model"]
+
+
+class Waits(TorchDispatchMode):
+    """Notes each operation that has to read a tensor's values on the host."""
+
+    READING = ("_local_scalar_dense", "nonzero", "masked_select", "unique", "repeat_interleave", "equal", "is_nonzero")
+
+    def __init__(self):
+        super().__init__()
+        self.found = []
+
+    def __torch_dispatch__(self, operation, types, arguments=(), keywords=None):
+        name = operation.__name__.partition(".")[0]
+        masks = name in ("index", "index_put", "index_put_") and any(
+            index is not None and index.dtype == torch.bool for index in arguments[1]
+        )
+        self.found += [name] if masks or name.lstrip("_").startswith(self.READING) or name in self.READING else []
+        return operation(*arguments, **keywords or {})
+
+
+@pytest.mark.parametrize("method", ["stream", "contiguard"])
+def test_a_step_never_makes_the_host_wait(plan, monkeypatch, method):
+    waits, step = Waits(), Trainer.step
+
+    def watched(*arguments):
+        with waits:
+            step(*arguments)
+
+    monkeypatch.setattr(Trainer, "step", watched)
+    learnt(plan(method, exit_layer=1, restore=False, ngrams=False, device="cpu"), 2)
+    assert waits.found == []
+    with waits:
+        torch.ones(2)[torch.ones(2) > 0].sum().item()
+    assert waits.found == ["index", "_local_scalar_dense"]
 
 
 def test_a_finished_run_is_reported_again_and_other_settings_get_another_folder(plan, tmp_path):
     first = train(plan("stream", **RAW_TEXT), tmp_path)
     assert train(plan("stream", **RAW_TEXT), tmp_path) == first
-    assert plan().default_folder() == plan().default_folder() != plan(seed=1).default_folder()
+    assert plan().name() == plan().name() != plan(seed=1).name()
 
 
 @pytest.mark.parametrize(

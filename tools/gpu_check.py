@@ -37,12 +37,21 @@ class Plan(NamedTuple):
     compiler: str
     layers: int  # of the whole model
     texts: int  # that it scores
+    training_steps: int
 
 
 FULL = Plan(
-    batches=(8, 32, 512, 4096), width=768, steps=16, rounds=5, calls=20, compiler="inductor", layers=12, texts=1024
+    batches=(8, 32, 512, 4096),
+    width=768,
+    steps=16,
+    rounds=5,
+    calls=20,
+    compiler="inductor",
+    layers=12,
+    texts=1024,
+    training_steps=40,
 )
-SMOKE = Plan(batches=(3,), width=16, steps=2, rounds=1, calls=1, compiler="eager", layers=1, texts=2)
+SMOKE = Plan(batches=(3,), width=16, steps=2, rounds=1, calls=1, compiler="eager", layers=1, texts=2, training_steps=1)
 
 
 def make_case(batch: int, width: int, dtype: torch.dtype, device: torch.device) -> Case:
@@ -189,8 +198,8 @@ def report_whole_model(plan: Plan, device: torch.device) -> None:
     )
     print_heading("type", f"job, with {plan.layers} layers", "ours", "transformers")
     for precision in ("float32", "bfloat16"):
-        for job, calls in whole.jobs(shape, precision, plan.texts, steps=plan.calls):
-            print_row(precision, job, *costs(calls, plan._replace(calls=1), device))
+        for job, calls in whole.jobs(shape, precision, plan.texts, steps=plan.training_steps):
+            print_row(precision, job, *costs(calls, plan._replace(calls=1, rounds=min(plan.rounds, 3)), device))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -15,7 +15,7 @@ from minicontiguard.data.records import Dataset
 from minicontiguard.measure.evaluation import evaluate, sample
 from minicontiguard.measure.text import percent
 from minicontiguard.methods.contiguard import ContiGuardOptions
-from minicontiguard.runs.run import Plan
+from minicontiguard.runs.plan import Plan
 from minicontiguard.system.terminal import table
 from minicontiguard.train import train
 

@@ -8,6 +8,7 @@ import transformers
 
 from minicontiguard.data import domains
 from minicontiguard.measure.metrics import measure
+from minicontiguard.network.batches import Tokens
 from minicontiguard.network.bert import load_bert
 from minicontiguard.network.classifier import BertClassifier
 from minicontiguard.network.encoders import encoder_folder
@@ -23,7 +24,9 @@ def hidden_state_error(name: str, texts: list[str]) -> float:
     batch = tokenizer(texts, padding=True, truncation=True, max_length=256, return_tensors="pt")
     mask = batch["attention_mask"].bool()
     theirs = transformers.BertModel.from_pretrained(folder)(**batch).last_hidden_state
-    return (load_bert(folder)(batch["input_ids"], mask) - theirs)[mask].abs().max().item()
+    rows = [ids[real].tolist() for ids, real in zip(batch["input_ids"], mask, strict=True)]
+    ours = load_bert(folder)(Tokens.of(rows, mask.device))
+    return (ours - theirs[mask]).abs().max().item()
 
 
 def main() -> int:

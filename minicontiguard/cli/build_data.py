@@ -23,6 +23,7 @@ from minicontiguard.data.records import DOMAINS
 from minicontiguard.detector import Detector
 from minicontiguard.enrichment import MOST_CONCURRENCY
 from minicontiguard.errors import UserError
+from minicontiguard.folder.saved import is_model
 from minicontiguard.llm.client import Client
 from minicontiguard.network.classifier import BertClassifier
 from minicontiguard.network.encoders import encoder_folder
@@ -160,9 +161,9 @@ def word_list(path: Path | None) -> set[str]:
 def load(name_or_dir: str) -> Judge:
     """A model folder of ours, the run that holds one, or else any BERT classifier."""
     folder = Path(name_or_dir).expanduser()
-    if (folder / "detector.json").is_file() or (folder / "model" / "detector.json").is_file():
+    if is_model(folder):
         detector = Detector.load(folder)
-        return Judge(Scores(detector.score), detector.reader.tokenizer.get_vocab())
+        return Judge(Scores(detector.score), detector.reader.windower.tokenizer.get_vocab())
     classifier = BertClassifier(encoder_folder(name_or_dir))
     return Judge(Scores(classifier.score), classifier.tokenizer.get_vocab())
 

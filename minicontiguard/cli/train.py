@@ -8,12 +8,14 @@ from typing import Any
 
 from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from, say_tally
 from minicontiguard.cli.sources import add_data_arguments
+from minicontiguard.cli.tables import table_options_from
 from minicontiguard.config import PRESETS, Config, settings_from
 from minicontiguard.data import domains
 from minicontiguard.errors import UserError
 from minicontiguard.measure.text import training_summary
 from minicontiguard.methods import METHODS
-from minicontiguard.runs.run import Plan
+from minicontiguard.runs.plan import Plan
+from minicontiguard.runs.run import Run
 from minicontiguard.system.terminal import say
 from minicontiguard.train import train
 
@@ -60,11 +62,11 @@ def run(args: argparse.Namespace) -> None:
         if getattr(args, name) is not None and not hasattr(options, name):
             raise UserError(f"{args.method} has no {flag(name)}; leave it out, or choose another --method")
     enricher = enricher_from(args, strict=True)
-    dataset = domains.load(args.data, args.domains, args.fraction, config.seed)
+    dataset = domains.load(args.data, args.domains, args.fraction, config.seed, table_options_from(args))
     plan = Plan(dataset, args.method, config, options, enricher)
     for note in dataset.notes:
         say(note)
-    folder = args.out or plan.default_folder()
+    folder = args.out or Run.default(plan).folder
     print(training_summary(train(plan, folder)))
     say_tally(enricher)
     say(f"The report is {folder / 'report.html'}. Try: minicontiguard predict --model {folder / 'model'} 'you id10t'")

@@ -19,8 +19,9 @@ def record(folder: Path, trainer: Trainer) -> None:
     """Write the complement of Eq. 9's mask, [TEXTS, d], for each domain met so far."""
     moment, hardware, bits = len(trainer.moments), trainer.hardware, {}
     for n, domain in enumerate(trainer.plan.dataset.domains[:moment]):
+        samples = trainer.preparer.samples([domain.test[i] for i in evaluation.sample(domain, TEXTS)])
         with hardware.level_memory():
-            f = trainer.method.features(trainer.prepare([domain.test[i] for i in evaluation.sample(domain, TEXTS)]))
+            f = trainer.method.features(samples)
         less = ops.less_discriminative_mask(
             f, trainer.model.head.weights, ContiGuardOptions.path_steps, hardware.backend
         )

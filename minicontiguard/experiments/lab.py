@@ -20,7 +20,8 @@ from minicontiguard.experiments.sizes import RESTORER, Size
 from minicontiguard.measure import evaluation
 from minicontiguard.methods import METHODS
 from minicontiguard.runs.hardware import Hardware
-from minicontiguard.runs.run import Plan, Run
+from minicontiguard.runs.plan import Plan
+from minicontiguard.runs.run import Run
 from minicontiguard.system.files import read_json, write_atomic
 from minicontiguard.system.terminal import say
 from minicontiguard.train import train
@@ -97,7 +98,7 @@ class Lab:
         parts = [part_of(domain, fraction, config.seed) for domain in domains or self.ordered()]
         dataset = Dataset(parts, [*self.data_notes, self.amounts(fraction)])
         plan = Plan(dataset, method, config, options, self.enricher if llm and method == "contiguard" else None)
-        folder = self.out / "runs" / plan.default_folder().name
+        folder = self.out / "runs" / plan.name()
         if not (report := Run(folder).report()):
             say(f"{folder.name}: {', '.join(domain.name for domain in parts)}; {changes or 'as the size has it'}")
             report = train(plan, folder, partial(features.record, folder) if method in features.WATCHED else None)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from minicontiguard.detector import Detector
 from minicontiguard.explain.gradients import Integral, attribute
-from minicontiguard.network.calibration import sigmoid
-from minicontiguard.network.reader import Window
+from minicontiguard.network.windows import Window
 from minicontiguard.restore import Restoration
 
 
@@ -27,11 +27,11 @@ class Explanation:
     text: str
     restored: str  # the whole text, as the restorer read it
     score: float
-    windows: int  # the distinct windows and close-ups that were scored; 0 if there was nothing to read
+    windows: int  # how many were scored; 0 if there was nothing to read
     reading: str = ""  # its part of the restored text
     encoder: Integral | None = None
-    ngrams: float | None = None  # the n-gram view's log-odds, which the spans do not cover
-    settled: bool = False  # whether that view was so sure that the score does not use the encoder
+    ngrams: float | None = None  # the n-gram model's log-odds, which the spans do not cover
+    settled: bool = False  # whether the early exit gave the score, so that the later layers played no part
     spans: list[Span] = field(default_factory=list)  # in order, without overlap
 
 
@@ -39,42 +39,43 @@ class Explainer:
     """Explains a saved detector's scores, as they are without an LLM."""
 
     def __init__(self, detector: Detector) -> None:
-        self.detector, self.model = detector, detector.model().requires_grad_(False)
+        self.detector, self.model = detector, detector.loaded_from().model().requires_grad_(False)
 
     def explain(self, text: str) -> Explanation:
-        detector, reader = self.detector, self.detector.reader
-        restoration = reader.restore(text)
-        windows = reader.windows_of(restoration)
-        if not windows[0].text:
-            return Explanation(detector.id, text, restoration.text, score=0.0, windows=0)
+        detector = self.detector
+        reading = detector.reader.read(text)
+        restored = reading.restoration.text
+        if not reading.windows:
+            return Explanation(detector.id, text, restored, score=0.0, windows=0)
 
-        [(looks, views, _)] = detector.consult([windows])
-        log_odds = detector.calibration.log_odds(views)
-        worst, cheap, settled, _ = looks[log_odds.argmax()]
-        attributions, integral = attribute(self.model, worst.ids)
+        encoded = detector.encode(reading.windows)
+        scores = detector.calibrate(encoded, [reading])[:, 0]
+        worst = int(scores.argmax())
+        window = reading.windows[worst]
+        attributions, integral = attribute(self.model, window.ids)
+        early_exit = detector.early_exit
         return Explanation(
             model=detector.id,
             text=text,
-            restored=restoration.text,
-            score=float(sigmoid(log_odds).max()),
-            windows=len(looks),
-            reading=worst.text,
+            restored=restored,
+            score=float(scores[worst]),
+            windows=len(reading.windows),
+            reading=window.text.strip(),
             encoder=integral,
-            ngrams=cheap if detector.ngrams else None,
-            settled=settled,
-            spans=self.spans(text, restoration, worst, attributions),
+            ngrams=float(encoded.views[worst, 1]) if detector.ngrams else None,
+            settled=bool(early_exit and early_exit.settles(detector.engine([window], early=True))[0]),
+            spans=self.spans(text, reading.restoration, window, attributions),
         )
 
     def spans(self, text: str, restoration: Restoration, window: Window, attributions: Sequence[float]) -> list[Span]:
         """Tokens add up to one span where they are pieces of a word, or were read from the same written characters."""
-        encoding = self.detector.reader.tokens(restoration.text)
-        own = slice(window.start, window.start + len(attributions))
-        offsets, words = encoding.offsets[own], encoding.word_ids[own]
-        origins = [restoration.origin(*offset) for offset in offsets]
+        tokens = range(window.start, window.start + len(attributions))
+        words = list(self.detector.reader.windower.locate(restoration.text, tokens))
+        origins = [restoration.origin(start, end) for start, end in words]
         borders = [n for n in range(1, len(words)) if words[n] != words[n - 1] and origins[n][0] >= origins[n - 1][1]]
         spans = []
-        for first, stop in zip([0, *borders], [*borders, len(words)], strict=True):
+        for first, stop in pairwise([0, *borders, len(words)]):
             start, end = origins[first][0], origins[stop - 1][1]
-            reading = restoration.text[offsets[first][0] : offsets[stop - 1][1]]
+            reading = restoration.text[words[first][0] : words[stop - 1][1]]
             spans.append(Span(start, end, text[start:end], reading, sum(attributions[first:stop])))
         return spans

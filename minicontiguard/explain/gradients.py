@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from minicontiguard.kernels import reference
+from minicontiguard.network.batches import Tokens
 from minicontiguard.network.model import Model
 
 STEPS = (16, 32, 64, 128, 256)  # tried in turn, until the gap is within tolerance
@@ -25,11 +26,11 @@ class Integral:
     steps: int  # Gauss-Legendre nodes
 
 
-def log_odds(model: Model, words: Tensor) -> Tensor:
+def logits(model: Model, words: Tensor) -> Tensor:
     """Word embeddings [S, T, D] give the log-odds of toxicity [S]."""
-    mask = torch.ones(words.shape[:2], dtype=torch.bool)
-    states = model.encoder.encode(words.flatten(0, 1), mask)
-    return model.classify(model.pool(states, mask))[:, 0]
+    tokens = Tokens.of([[0] * words.shape[1]] * len(words), words.device)
+    features, _ = model.pool(model.encoder(tokens, words.flatten(0, 1)), tokens, model.head)
+    return model.head.toxicity(features)[:, 0]
 
 
 @torch.enable_grad()
@@ -39,7 +40,7 @@ def integrate(model: Model, blank: Tensor, words: Tensor, steps: int) -> Tensor:
     path = reference.quadrature(steps, words.device)
     for betas, weights in path.split(max(1, TOKENS_AT_ONCE // len(words)), dim=1):
         points = blank.lerp(words, betas[:, None, None]).requires_grad_()  # [S, T, D]
-        slope += torch.autograd.grad(log_odds(model, points) @ weights, points)[0].sum(0)
+        slope += torch.autograd.grad(logits(model, points) @ weights, points)[0].sum(0)
     return (slope * (words - blank)).sum(1)
 
 
@@ -52,7 +53,7 @@ def attribute(model: Model, ids: Sequence[int]) -> tuple[list[float], Integral]:
     words = model.encoder.words(torch.tensor(ids))
     blank = words.clone()
     blank[1:-1] = 0
-    baseline, reached = log_odds(model, torch.stack([blank, words])).tolist()
+    baseline, reached = logits(model, torch.stack([blank, words])).tolist()
     for steps in STEPS:
         attributions = integrate(model, blank, words, steps)[1:-1].tolist()
         gap = sum(attributions) - (reached - baseline)

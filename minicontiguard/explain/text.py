@@ -26,8 +26,9 @@ def notes(found: Explanation) -> list[str]:
     if abs(encoder.gap) > gradients.TOLERANCE:
         said.append("That is large, so take the attributions as rough.")
     if found.ngrams is not None:
-        part = "were sure enough to make the score alone" if found.settled else "go into the score too"
-        said.append(f"They do not cover the n-gram view, whose log-odds of {found.ngrams:+.2f} {part}.")
+        said.append(f"They do not cover the n-gram model, whose log-odds of {found.ngrams:+.2f} go into the score too.")
+    if found.settled:
+        said.append("They are the whole encoder's. The score came from its early exit, which was already sure.")
     if found.windows > 1:
         said.append(
             f"Of the text's {found.windows:,} windows, this is the one that decides the score: "

@@ -23,7 +23,8 @@ def table(rows: Sequence[Sequence[str]], style: Callable[[str], str] = lambda ce
 
 def render(report: text.Report) -> str:
     settings = report["settings"]
-    names, matrix = settings["domains"], [[100 * a for a in moment["accuracy"]] for moment in report["moments"]]
+    names = [moment["domain"] for moment in report["moments"]]
+    matrix = [[100 * a for a in moment["accuracy"]] for moment in report["moments"]]
     lines = [(name, [row[n] for row in matrix[n:]]) for n, name in enumerate(names)]
     curves = charts.curves(names, [*lines, ("mean so far", [fmean(row) for row in matrix])], bold="mean so far")
     title = escape(f"{settings['method']} on {len(names)} domain{'s' * (len(names) > 1)}")

@@ -3,21 +3,21 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
-import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.config import Settings
 from minicontiguard.data.records import Domain, Example
-from minicontiguard.network.batches import Batch, LabelledBatch, Sample, infer
+from minicontiguard.methods.supervision import Terms, classification, supervision
+from minicontiguard.network.batches import Batch, infer
 from minicontiguard.network.model import Model
-from minicontiguard.network.reader import Window
+from minicontiguard.network.samples import LabelledBatch, Sample
 
-Terms = dict[str, Tensor]
+__all__ = ["Context", "Loss", "Method", "Phase", "Terms", "append", "by_label", "classification", "supervision"]
+
 Loss = Callable[[LabelledBatch], Terms]
 
 
@@ -33,7 +33,8 @@ class Phase:
     loss: Loss | None = None  # by default, the method's
     epochs: int | None = None  # by default, the run's
     rate: float | None = None  # for what is not the encoder's; by default, the run's head_learning_rate
-    counterfactuals: bool = True  # whether the run's built-in fairness text joins `train`
+    counterfactuals: bool = True  # whether the run's built-in text, and the originals, join `train`
+    graphable: bool = False  # whether a step reads nothing but the batch's tensors, so that a GPU may record it
 
 
 @dataclass(frozen=True)
@@ -66,23 +67,30 @@ class Method:
 
     def loss(self, batch: LabelledBatch) -> Terms:
         """Named terms, which the trainer reports, and minimises by `total`."""
-        return classification(self.model(batch), batch.labels, batch.fine)
+        return supervision(self.model.output(batch), batch)
 
     def adjust_gradients(self) -> None:
         """Called between the backward pass and the optimiser's step."""
 
     def predict(self, batch: Batch) -> Tensor:
-        """Log-odds as `Model.forward` gives them. The batch does not say which domain it is from."""
+        """Logits as `Model.forward` gives them. The batch does not say which domain it is from."""
         return self.model(batch)
 
     # What hooks are made of
 
-    def total(self, terms: Terms) -> Tensor:
-        """The terms' sum, with term x weighted by the option x_weight if there is one."""
-        return torch.stack([getattr(self.options, f"{name}_weight", 1) * term for name, term in terms.items()]).sum()
+    def weights(self) -> dict[str, float]:
+        """The weight of each term that does not count once. By default, that of term x is the option x_weight."""
+        names = [spec.name for spec in fields(self.options) if spec.name.endswith("_weight")]
+        return {name.removesuffix("_weight"): getattr(self.options, name) for name in names}
 
-    def log_odds(self, windows: Sequence[Window]) -> np.ndarray:
-        return infer(self.predict, windows, self.model.device).cpu().numpy()
+    def total(self, terms: Terms) -> Tensor:
+        weights = self.weights()
+        return torch.stack([weights.get(name, 1) * term for name, term in terms.items()]).sum()
+
+    @property
+    def predicts(self) -> bool:
+        """Whether it scores in a way of its own."""
+        return type(self).predict is not Method.predict
 
     def features(self, samples: Sequence[Sample]) -> Tensor:
         """f [N, d] under the model as it is now."""
@@ -94,24 +102,16 @@ class Method:
 
     def draw(self, examples: Sequence[Example], count: int) -> list[Example]:
         """That many at random, half of each label."""
-        pools = enumerate(by_label(examples))
-        return [e for y, pool in pools for e in self.context.rng.sample(pool, min(len(pool), (count + y) // 2))]
+        drawn = []
+        for label, pool in enumerate(by_label(examples)):
+            drawn += self.context.rng.sample(pool, min(len(pool), (count + label) // 2))
+        return drawn
 
     def frozen(self) -> Self:
         """A copy that goes on predicting as this one does now."""
         old = type(self)(deepcopy(self.model).requires_grad_(False), self.options)
         old.kept = {name: tensor.detach().clone() for name, tensor in self.kept.items()}
         return old
-
-
-def classification(z: Tensor, labels: Tensor, fine: Tensor) -> Terms:
-    """From log-odds [B, 1 + 5]: L_cls of Eq. 13, and the finer labels of those toxic rows that have them."""
-    return {"cls": F.binary_cross_entropy_with_logits(z[:, 0], labels.float()), "fine": finer(z[:, 1:], labels, fine)}
-
-
-def finer(z: Tensor, labels: Tensor, fine: Tensor) -> Tensor:
-    known = (fine >= 0) & (labels == 1).unsqueeze(1)
-    return F.binary_cross_entropy_with_logits(z, fine.clamp(min=0).float(), known.float())
 
 
 def by_label(examples: Sequence[Example]) -> list[list[Example]]:

@@ -13,9 +13,11 @@ from torch import Tensor
 
 from minicontiguard.config import Settings, setting
 from minicontiguard.data.records import Domain, Example
-from minicontiguard.methods.base import Method, Phase, Terms, append, by_label, finer
+from minicontiguard.methods.base import Method, Phase, Terms, append, by_label
 from minicontiguard.methods.clusters import exemplars
-from minicontiguard.network.batches import Batch, LabelledBatch
+from minicontiguard.methods.supervision import finer
+from minicontiguard.network.batches import Batch
+from minicontiguard.network.samples import LabelledBatch
 
 TEMPERATURE = 0.1  # of InfoNCE
 MARGIN = 0.1

@@ -1,6 +1,6 @@
 """ContiGuard (Kang et al., arXiv 2603.14843): discriminability losses and a representative memory.
 
-It builds on the same authors' DynDetect, where the replay and Eq. 12 are. `Method.total` is Eq. 13.
+It builds on the same authors' DynDetect, from which it takes the replay and the alignment of Eq. 12.
 """
 
 from collections.abc import Iterator
@@ -12,10 +12,12 @@ from torch import Tensor
 from minicontiguard.config import setting
 from minicontiguard.data.records import Domain, Example
 from minicontiguard.kernels import ops
-from minicontiguard.methods.base import Phase, Terms, by_label
+from minicontiguard.methods.base import Phase, by_label
 from minicontiguard.methods.clusters import herd
-from minicontiguard.methods.dyndetect import DynDetect, DynDetectOptions
+from minicontiguard.methods.dyndetect import DynDetect, DynDetectOptions, alignment_loss
 from minicontiguard.methods.shapley import shapley_values
+from minicontiguard.methods.supervision import Terms, supervision
+from minicontiguard.network.samples import LabelledBatch
 
 CANDIDATES = 256  # examples encoded to choose a domain's memories from, unless more memories are wanted
 
@@ -32,6 +34,41 @@ class ContiGuardOptions(DynDetectOptions):
 
 class ContiGuard(DynDetect):
     Options = ContiGuardOptions
+
+    def loss(self, batch: LabelledBatch) -> Terms:
+        output = self.model.output(batch)
+        terms = supervision(output, batch) | self.discriminability(output.f, batch.labels)
+        if replayed := len(batch.replayed):
+            terms["align"] = alignment_loss(output.f[-replayed:], self.f_old, batch.replayed)  # Eq. 12
+        return terms
+
+    def discriminability(self, f: Tensor, labels: Tensor) -> Terms:
+        """From the features [B, d]."""
+        head = self.model.head
+        m_less = self.less_discriminative(f)  # Eq. 8-9
+        return {
+            "more": F.cross_entropy(head(-f), labels),  # Eq. 10
+            "less": ops.unlearning_loss(f, m_less, head.weights, self.context.backend),  # Eq. 11
+            "masked": m_less.float().mean(),
+        }
+
+    def weights(self) -> dict[str, float]:
+        """Eq. 13: L = L_cls + lambda (L_more + L_less) + gamma L_align."""
+        return {
+            "cls": 1,
+            "more": self.options.more_weight,
+            "less": self.options.less_weight,
+            "align": self.options.align_weight,
+            "masked": 0,  # only reported, so that an empty mask shows
+        }
+
+    def less_discriminative(self, f: Tensor) -> Tensor:
+        """The mask [B, d] of the features that push both logits the same way."""
+        head = self.model.head
+        if self.options.attribution == "shapley":
+            harmless, toxic = shapley_values(f, head).sign()
+            return harmless * toxic > 0
+        return ops.less_discriminative_mask(f, head.weights, self.options.path_steps, self.context.backend)
 
     def phases(self, domain: Domain) -> Iterator[Phase]:
         """Not in the paper: the detector is a running average of the weights that each moment ends on.
@@ -50,27 +87,13 @@ class ContiGuard(DynDetect):
         for name, weight in average.items():
             live[name].lerp_(weight, 1 - self.options.uptake)
 
-    def supervision(self, f: Tensor, labels: Tensor, fine: Tensor) -> Terms:
-        head, m_less = self.model.head, self.less_discriminative(f)
-        return super().supervision(f, labels, fine) | {
-            "more": F.cross_entropy(head(-f), labels),  # Eq. 10
-            "less": ops.unlearning_loss(f, m_less, head.weights, self.context.backend),  # Eq. 11
-            "masked": m_less.float().mean(),  # it has no gradient: reported, so that an empty mask shows
-        }
-
-    def less_discriminative(self, f: Tensor) -> Tensor:
-        """The mask [B, d] of Eq. 8-9."""
-        head = self.model.head
-        if self.options.attribution == "shapley":
-            return shapley_values(f, head).sign().prod(0) > 0
-        return ops.less_discriminative_mask(f, head.weights, self.options.path_steps, self.context.backend)
-
     def representatives(self, examples: list[Example]) -> list[Example]:
         """The paper's "top-k representative samples", read as herding within each class."""
         chosen = []
         for label, pool in enumerate(by_label(examples)):
             wanted = (self.options.memory + label) // 2
-            pool = self.context.rng.sample(pool, min(len(pool), max(CANDIDATES // 2, 2 * wanted)))
-            if wanted and pool:
-                chosen += [pool[n] for n in herd(self.features(self.context.prepare(pool)), wanted)]
+            candidates = self.context.rng.sample(pool, min(len(pool), max(CANDIDATES // 2, 2 * wanted)))
+            if wanted and candidates:
+                features = self.features(self.context.prepare(candidates))
+                chosen += [candidates[n] for n in herd(features, wanted)]
         return chosen

@@ -7,8 +7,8 @@ import torch.nn.functional as F
 
 from minicontiguard.config import Settings, setting
 from minicontiguard.data.records import Domain
-from minicontiguard.methods.base import Method, Phase, Terms, classification
-from minicontiguard.network.batches import LabelledBatch
+from minicontiguard.methods.base import Method, Phase, Terms, supervision
+from minicontiguard.network.samples import LabelledBatch
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,11 @@ class LwF(Method):
         yield Phase(domain.train, domain.valid)
 
     def loss(self, batch: LabelledBatch) -> Terms:
-        z, temperature = self.model(batch), self.options.temperature
-        terms = classification(z, batch.labels, batch.fine)
+        output, temperature = self.model.output(batch), self.options.temperature
+        terms = supervision(output, batch)
         if self.old:
             softened = (self.old(batch)[:, 0] / temperature).sigmoid()
-            terms["distil"] = F.binary_cross_entropy_with_logits(z[:, 0] / temperature, softened)
+            terms["distil"] = F.binary_cross_entropy_with_logits(output.logits[:, 0] / temperature, softened)
         return terms
 
 
@@ -51,8 +51,9 @@ class LFL(Method):
         yield Phase(domain.train, domain.valid)
 
     def loss(self, batch: LabelledBatch) -> Terms:
-        f = self.model.features(batch)
-        terms = classification(self.model.classify(f), batch.labels, batch.fine)
+        output = self.model.output(batch)
+        terms = supervision(output, batch)
         if self.old:
-            terms["features"] = F.mse_loss(self.model.head.hidden(f), self.old.head.hidden(self.old.features(batch)))
+            before = self.old.head.hidden(self.old.features(batch))
+            terms["features"] = F.mse_loss(self.model.head.hidden(output.f), before)
         return terms

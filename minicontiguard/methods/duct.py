@@ -14,7 +14,8 @@ from torch import Tensor
 from minicontiguard.config import Settings, setting
 from minicontiguard.data.records import Domain
 from minicontiguard.methods.base import Method, Phase, Terms, append, by_label, classification
-from minicontiguard.network.batches import Batch, LabelledBatch
+from minicontiguard.network.batches import Batch
+from minicontiguard.network.samples import LabelledBatch
 
 COSINE_SCALE = 20.0
 REGULARISER, SINKHORN_STEPS = 0.1, 200
@@ -55,7 +56,7 @@ class DUCT(Method):
         append(self.tensors, "means", means)
 
     def head_loss(self, head: Tensor, batch: LabelledBatch) -> Terms:
-        return classification(self.verdict(head, batch), batch.labels, batch.fine)
+        return classification(self.verdict(head, batch), batch.labels, batch.fine, batch.hate_only)
 
     def predict(self, batch: Batch) -> Tensor:
         return self.verdict(self.kept["heads"], batch)

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from minicontiguard.config import Settings, setting
 from minicontiguard.data.records import Domain, Example
-from minicontiguard.methods.base import Method, Phase, Terms, classification
-from minicontiguard.network.batches import LabelledBatch
+from minicontiguard.methods.base import Method, Phase, Terms, supervision
+from minicontiguard.network.samples import LabelledBatch
 
 
 @dataclass(frozen=True)
@@ -27,19 +27,15 @@ class DynDetect(Method):
         replay = self.context.prepare(self.memory)
         if replay:
             self.f_old = self.features(replay)
-        yield Phase(domain.train, domain.valid, replay, self.options.replay)
+        yield Phase(domain.train, domain.valid, replay, self.options.replay, graphable=True)
         self.memory += self.representatives(domain.train)
 
     def loss(self, batch: LabelledBatch) -> Terms:
-        f = self.model.features(batch)
-        terms = self.supervision(f, batch.labels, batch.fine)
-        if len(batch.replayed):
-            terms["align"] = alignment_loss(f[-len(batch.replayed) :], self.f_old, batch.replayed)
+        output = self.model.output(batch)
+        terms = supervision(output, batch)
+        if replayed := len(batch.replayed):
+            terms["align"] = alignment_loss(output.f[-replayed:], self.f_old, batch.replayed)
         return terms
-
-    def supervision(self, f: Tensor, labels: Tensor, fine: Tensor) -> Terms:
-        """The terms that need no memory."""
-        return classification(self.model.classify(f), labels, fine)
 
     def representatives(self, examples: list[Example]) -> list[Example]:
         return self.draw(examples, self.options.memory)

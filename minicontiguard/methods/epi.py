@@ -11,6 +11,7 @@ from minicontiguard.data.records import Domain
 from minicontiguard.methods.base import Phase, append, by_label
 from minicontiguard.methods.clusters import cholesky
 from minicontiguard.methods.experts import SCALE, Expert, ExpertOptions, Experts
+from minicontiguard.network.batches import Tokens
 from minicontiguard.network.bert import Steering
 
 
@@ -33,9 +34,12 @@ class EPI(Experts):
             self.tensors["scatter"] = centred.T @ centred + self.tensors.get("scatter", 0)
         self.kept["whitening"] = cholesky(self.tensors["scatter"]).inverse().T.contiguous()  # any scale will do
 
-    def steered(self, expert: Expert, ids: Tensor, mask: Tensor) -> Tensor:
-        encoder, steering = self.model.encoder, [Steering(prefix) for prefix in expert["prefixes"]]
-        return self.model.pool(encoder.encode(encoder.words(ids[mask]), mask, steering), mask)
+    def steered(self, expert: Expert, tokens: Tokens) -> Tensor:
+        states = self.model.encoder(tokens, steering=[Steering(prefix) for prefix in expert["prefixes"]])
+        features, _ = self.model.pool(states, tokens, self.model.head)
+        return features
 
     def route(self, plain: Tensor) -> Tensor:
-        return ((plain[:, None] - self.kept["means"]) @ self.kept["whitening"]).norm(dim=2).argmin(1) // 2
+        distances = ((plain[:, None] - self.kept["means"]) @ self.kept["whitening"]).norm(dim=2)
+        nearest_class = distances.argmin(1)
+        return nearest_class // 2

@@ -9,7 +9,8 @@ from torch import Tensor
 from minicontiguard.config import Settings, setting
 from minicontiguard.data.records import Domain
 from minicontiguard.methods.base import Method, Phase, Terms
-from minicontiguard.network.batches import LabelledBatch, Sample, collate
+from minicontiguard.network.batches import collate
+from minicontiguard.network.samples import LabelledBatch, Sample
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import torch
@@ -13,8 +14,9 @@ from torch import Tensor
 from minicontiguard.config import Settings, setting
 from minicontiguard.data.records import FINE_LABELS, Domain, Example
 from minicontiguard.methods.base import Method, Phase, Terms, classification
-from minicontiguard.network.batches import Batch, LabelledBatch
+from minicontiguard.network.batches import Batch, Tokens, collate
 from minicontiguard.network.model import Model
+from minicontiguard.network.samples import LabelledBatch
 
 Expert = dict[str, Tensor]
 SCALE = 0.02  # of new weights, as in BERT
@@ -33,7 +35,7 @@ class Experts(Method, ABC):
         super().__init__(model.requires_grad_(False), options)
 
     @abstractmethod
-    def steered(self, expert: Expert, ids: Tensor, mask: Tensor) -> Tensor:
+    def steered(self, expert: Expert, tokens: Tokens) -> Tensor:
         """Features [B, d] from the encoder with an expert's additions."""
 
     @abstractmethod
@@ -48,25 +50,28 @@ class Experts(Method, ABC):
         self.kept |= {f"{self.context.moment}/{name}": weight for name, weight in expert.items()}
 
         def loss(batch: LabelledBatch) -> Terms:
-            return classification(self.opinion(expert, batch), batch.labels, batch.fine)
+            return classification(self.logits(expert, batch), batch.labels, batch.fine, batch.hate_only)
 
         rate, epochs = self.options.expert_rate, self.options.expert_epochs
         return Phase(domain.train, domain.valid, parameters=list(expert.values()), loss=loss, epochs=epochs, rate=rate)
 
-    def opinion(self, expert: Expert, batch: Batch) -> Tensor:
-        return F.linear(self.model.features(batch, partial(self.steered, expert)), expert["head"], expert["bias"])
+    def logits(self, expert: Expert, batch: Batch) -> Tensor:
+        embed = partial(self.steered, expert)
+        f = self.model.cooperate(embed(batch.tokens), batch, embed)
+        return F.linear(f, expert["head"], expert["bias"])
 
     def predict(self, batch: Batch) -> Tensor:
         routes = self.route(self.plain(batch))
         z = torch.empty(len(routes), 1 + len(FINE_LABELS), device=routes.device)
         for n in routes.unique().tolist():
             expert = {name.partition("/")[2]: weight for name, weight in self.kept.items() if name.startswith(f"{n}/")}
-            z[routes == n] = self.opinion(expert, batch.select(routes == n)).float()
+            routed = collate(list(compress(batch.windows, (routes == n).tolist())), routes.device)
+            z[routes == n] = self.logits(expert, routed).float()
         return z
 
     def plain(self, batch: Batch) -> Tensor:
         """The mean hidden state [B, D] without any expert, which therefore never drifts."""
-        return self.model.encoder(batch.ids, batch.mask).sum(1) / batch.mask.sum(1, keepdim=True)
+        return batch.tokens.mean(self.model.encoder(batch.tokens))
 
     def plain_of(self, examples: Sequence[Example]) -> Tensor:
         return self.over(self.context.prepare(examples), self.plain)

@@ -11,7 +11,7 @@ from torch import Tensor
 from minicontiguard.config import Settings, setting
 from minicontiguard.data.records import Domain
 from minicontiguard.methods.base import Method, Phase, append
-from minicontiguard.network.batches import Sample, collate_labelled
+from minicontiguard.network.samples import Sample, collate_labelled
 
 RIDGE = 1e-3
 MAX_SWEEPS, TOLERANCE = 10_000, 1e-7

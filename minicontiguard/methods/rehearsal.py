@@ -13,9 +13,10 @@ from torch import Tensor
 
 from minicontiguard.config import setting
 from minicontiguard.data.records import Domain
-from minicontiguard.methods.base import Phase, Terms
+from minicontiguard.methods.base import Phase
 from minicontiguard.methods.contiguard import ContiGuard, ContiGuardOptions
-from minicontiguard.network.batches import LabelledBatch
+from minicontiguard.methods.supervision import Terms, classification, distillation
+from minicontiguard.network.samples import LabelledBatch
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,15 @@ class Rehearsal(ContiGuard):
         yield Phase(domain.train, domain.valid, replay, self.options.replay)
 
     def loss(self, batch: LabelledBatch) -> Terms:
-        f = self.model.features(batch)
-        new = len(f) - len(batch.replayed)
-        terms = self.supervision(f[:new], batch.labels[:new], batch.fine[:new])
-        terms["keep"] = F.smooth_l1_loss(self.model.classify(f[new:])[:, 0], self.z_old[batch.replayed, 0])
+        output = self.model.output(batch)
+        f, z, new = output.f, output.logits, len(batch.labels) - len(batch.replayed)
+        terms = classification(z[:new], batch.labels[:new], batch.fine[:new])
+        terms |= self.discriminability(f[:new], batch.labels[:new])
+        terms["keep"] = F.smooth_l1_loss(z[new:, 0], self.z_old[batch.replayed, 0])
         terms["align"] = F.mse_loss(f[new:], self.f_old[batch.replayed])  # stricter than Eq. 12, which sees only angles
+        if output.early:
+            terms["early"] = distillation(output.early, output, batch.tokens.inner())
         return terms
+
+    def weights(self) -> dict[str, float]:
+        return super().weights() | {"keep": self.options.keep_weight}

@@ -17,8 +17,9 @@ from minicontiguard.errors import UserError
 from minicontiguard.methods.base import Phase, Terms, append
 from minicontiguard.methods.clusters import Mixture
 from minicontiguard.methods.experts import SCALE, Expert, ExpertOptions, Experts
-from minicontiguard.network.batches import LabelledBatch
+from minicontiguard.network.batches import Tokens
 from minicontiguard.network.bert import Steering
+from minicontiguard.network.samples import LabelledBatch
 
 COMPONENTS = 2
 SELECTOR_EPOCHS, SELECTOR_RATE = 10, 0.03
@@ -76,14 +77,16 @@ class SOYO(Experts):
     def route(self, plain: Tensor) -> Tensor:
         return self.select(plain).argmax(1)
 
-    def steered(self, expert: Expert, ids: Tensor, mask: Tensor) -> Tensor:
+    def steered(self, expert: Expert, tokens: Tokens) -> Tensor:
         encoder, prompts = self.model.encoder, expert["prompts"]
-        if (room := encoder.config.max_position_embeddings - len(prompts)) < ids.shape[1]:
+        if (room := encoder.config.max_position_embeddings - len(prompts)) < max(map(len, tokens.rows)):
             raise UserError(f"the prompts leave the encoder {room} positions; lower --window or --prompts")
-        words, longer = encoder.words(ids), F.pad(mask, (len(prompts), 0), value=True)
-        words = torch.cat([words[:, :1], prompts.expand(len(ids), -1, -1), words[:, 1:]], 1)  # [CLS] stays first
+        longer = Tokens.of([(cls, *[0] * len(prompts), *rest) for cls, *rest in tokens.rows], prompts.device)
+        words = longer.pad(encoder.words(longer.ids))
+        words[:, 1 : 1 + len(prompts)] = prompts  # [CLS] stays first
         steering = [Steering(adapter=partial(adapter, *own)) for own in zip(expert["down"], expert["up"], strict=True)]
-        return self.model.pool(encoder.encode(words[longer], longer, steering), longer)
+        features, _ = self.model.pool(encoder(longer, longer.pack(words), steering), longer, self.model.head)
+        return features
 
 
 def adapter(down: Tensor, up: Tensor, x: Tensor) -> Tensor:

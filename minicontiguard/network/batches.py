@@ -1,98 +1,108 @@
-"""Windows become tensors, in batches of like length."""
+"""Windows become tensors. Every index is worked out on the host, so that a GPU is never asked and waited for.
 
-import random
+Shapes: B windows, T tokens in the longest, N tokens in all.
+"""
+
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
+import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from minicontiguard.data.records import Example
-from minicontiguard.network.reader import Window
+from minicontiguard.network.windows import Window
 
-# In a batch without gradients. On a CPU that fills the matrix products, and more would only fault pages in.
-CPU_TOKENS, GPU_TOKENS = 1024, 32_768
+# In a batch without gradients. On a CPU that fills the matrix products, and more would fall out of the cache.
+CPU_TOKENS, GPU_TOKENS = 1024, 65_536
+# What T and N are rounded up to in training. oneDNN compiles code for each shape, and a GPU records a graph.
+CPU_GRID, GPU_GRID = (8, 128), (32, 512)
 
 
-@dataclass(frozen=True, slots=True)
-class Sample:
-    """An example, with the window of it that training reads."""
+@dataclass(frozen=True)
+class Tokens:
+    """Rows of tokens, packed end to end. Only attention and pooling need them padded to [B, T]."""
 
-    example: Example
-    window: Window
+    rows: Sequence[Sequence[int]]
+    ids: Tensor  # [N]
+    positions: Tensor  # [N]: where each stands in its row
+    places: Tensor  # [N]: where each stands in a flattened [B, T]
+    mask: Tensor  # [B, T], true at real tokens
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[int]], device: torch.device, few_shapes: bool = False) -> "Tokens":
+        """With `few_shapes`, T and N are rounded up. The extra tokens are padding, which the mask hides."""
+        width_step, count_step = (CPU_GRID if device.type == "cpu" else GPU_GRID) if few_shapes else (1, 1)
+        lengths = np.array([len(row) for row in rows])
+        mask = np.arange(rounded_up(lengths.max(), width_step)) < lengths[:, None]
+        ids, places = np.fromiter(chain.from_iterable(rows), np.int64), np.flatnonzero(mask)
+        positions = places % mask.shape[1]
+        if extra := rounded_up(len(ids), count_step) - len(ids):
+            places = np.concatenate([places, np.flatnonzero(~mask)[:extra]])
+            ids, positions = (np.pad(array, (0, len(places) - len(array))) for array in (ids, positions))
+        return cls(rows, *(sent(array, device) for array in (ids, positions, places, mask)))
+
+    def pad(self, x: Tensor) -> Tensor:
+        """[N, C] to [B, T, C]."""
+        grid = x.new_zeros(self.mask.numel(), x.shape[1])
+        return grid.index_copy_(0, self.places, x).unflatten(0, self.mask.shape)
+
+    def pack(self, x: Tensor) -> Tensor:
+        """[B, T, C] to [N, C]."""
+        return x.flatten(0, 1).index_select(0, self.places)
+
+    def mean(self, x: Tensor) -> Tensor:
+        """[N, C] to [B, C], over each row's real tokens."""
+        return (self.pad(x) * self.mask[:, :, None]).sum(1) / self.mask.sum(1, keepdim=True)
+
+    def inner(self) -> Tensor:
+        """[B, T], true at the real tokens between [CLS] and [SEP]."""
+        followed_by_a_real_token = self.mask[:, 2:]
+        return F.pad(followed_by_a_real_token, (1, 1))
 
 
 @dataclass(frozen=True)
 class Batch:
-    ids: Tensor  # [B, T]
-    mask: Tensor  # [B, T], true at real tokens
-    enriched: Tensor  # [A], the rows that have auxiliary text
-    aux_ids: Tensor  # [A, T']
-    aux_mask: Tensor  # [A, T']
-
-    def select(self, rows: Tensor) -> "Batch":
-        """The rows at which `rows` [B] is true."""
-        aux = rows[self.enriched]
-        enriched = rows.cumsum(0)[self.enriched[aux]] - 1
-        return Batch(self.ids[rows], self.mask[rows], enriched, self.aux_ids[aux], self.aux_mask[aux])
+    windows: Sequence[Window]
+    tokens: Tokens
+    aux: Tokens | None  # the auxiliary texts
+    enriched: Tensor | None  # the rows that they belong to
 
 
-@dataclass(frozen=True)
-class LabelledBatch(Batch):
-    examples: list[Example]
-    labels: Tensor  # [B]
-    fine: Tensor  # [B, 5], -1 where unknown
-    replayed: Tensor  # [R]: the last R rows are these entries of the phase's replay list
+def collate(windows: Sequence[Window], device: torch.device, few_shapes: bool = False) -> Batch:
+    tokens = Tokens.of([window.ids for window in windows], device, few_shapes)
+    if enriched := [row for row, window in enumerate(windows) if window.aux]:
+        aux = Tokens.of([windows[row].aux for row in enriched], device, few_shapes)
+        return Batch(windows, tokens, aux, sent(np.array(enriched), device))
+    return Batch(windows, tokens, None, None)
 
 
-def padded(rows: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
-    longest = max(map(len, rows), default=0)
-    ids = torch.tensor([[*row, *[-1] * (longest - len(row))] for row in rows], dtype=torch.long, device=device)
-    return ids.clamp(min=0), ids >= 0
+def sent(array: np.ndarray, device: torch.device) -> Tensor:
+    """From pinned memory, a copy to the GPU joins its queue and the host goes on."""
+    tensor = torch.from_numpy(array)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
-def collate(windows: Sequence[Window], device: torch.device) -> Batch:
-    enriched = [row for row, window in enumerate(windows) if window.aux]
-    return Batch(
-        *padded([window.ids for window in windows], device),
-        torch.tensor(enriched, dtype=torch.long, device=device),
-        *padded([windows[row].aux for row in enriched], device),
-    )
+def rounded_up(count: int, step: int) -> int:
+    return -(-count // step) * step
 
 
-def collate_labelled(samples: Sequence[Sample], device: torch.device, replayed: Sequence[int] = ()) -> LabelledBatch:
-    fine = [[-1 if value is None else value for value in sample.example.fine] for sample in samples]
-    return LabelledBatch(
-        **vars(collate([sample.window for sample in samples], device)),
-        examples=[sample.example for sample in samples],
-        labels=torch.tensor([sample.example.label for sample in samples], device=device),
-        fine=torch.tensor(fine, device=device),
-        replayed=torch.tensor(replayed, dtype=torch.long, device=device),
-    )
-
-
-def shuffled_batches(samples: Sequence[Sample], size: int, rng: random.Random) -> list[list[Sample]]:
-    """Sorted by a blurred length, so that padding is slight and yet no two epochs are alike."""
-    ordered = sorted(samples, key=lambda sample: len(sample.window.ids) * rng.uniform(0.6, 1.4))
-    count = -(-len(ordered) // size)
-    batches = [ordered[len(ordered) * n // count : len(ordered) * (n + 1) // count] for n in range(count)]
-    rng.shuffle(batches)
-    return batches
-
-
-def endless(count: int, rng: random.Random) -> Iterator[int]:
-    """0 to count - 1 in a new order, again and again."""
-    while count:
-        yield from rng.sample(range(count), count)
+def by_length(windows: Sequence[Window], device: torch.device) -> Iterator[list[int]]:
+    """The windows' numbers, in batches of like length."""
+    budget = CPU_TOKENS if device.type == "cpu" else GPU_TOKENS
+    order = sorted(range(len(windows)), key=lambda n: -len(windows[n].ids))
+    start = 0
+    while start < len(order):
+        longest = len(windows[order[start]].ids)
+        stop = start + max(1, budget // longest)
+        yield order[start:stop]
+        start = stop
 
 
 @torch.no_grad()
 def infer(function: Callable[[Batch], Tensor], windows: Sequence[Window], device: torch.device) -> Tensor:
-    """One row of `function` for each window, in the order given, computed in batches of like length."""
-    order = sorted(range(len(windows)), key=lambda n: -len(windows[n].ids))
-    results, start = [], 0
-    while start < len(order):
-        stop = start + max(1, (CPU_TOKENS if device.type == "cpu" else GPU_TOKENS) // len(windows[order[start]].ids))
-        results.append(function(collate([windows[n] for n in order[start:stop]], device)).float())
-        start = stop
-    return torch.cat(results)[torch.tensor(order).argsort()]
+    """One row of `function` for each window, in the order given."""
+    batches = list(by_length(windows, device))
+    results = [function(collate([windows[n] for n in numbers], device)).float() for numbers in batches]
+    return torch.cat(results)[sent(np.argsort(np.concatenate(batches)), device)]

@@ -5,8 +5,8 @@ everything else works on the N real tokens, which is where the time goes.
 """
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,36 +17,9 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from minicontiguard.errors import UserError
+from minicontiguard.network.architecture import BertConfig
+from minicontiguard.network.batches import Tokens
 from minicontiguard.system.files import read_json
-
-
-@dataclass(frozen=True)
-class BertConfig:
-    """The architecture, under the names that `config.json` uses."""
-
-    vocab_size: int
-    hidden_size: int
-    num_hidden_layers: int
-    num_attention_heads: int
-    intermediate_size: int
-    max_position_embeddings: int = 512
-    type_vocab_size: int = 2
-    layer_norm_eps: float = 1e-12
-
-    def __post_init__(self) -> None:
-        if min(vars(self).values()) <= 0 or self.hidden_size % self.num_attention_heads:
-            raise ValueError("sizes must be positive, and hidden_size a multiple of num_attention_heads")
-
-    @classmethod
-    def read(cls, path: Path) -> "BertConfig":
-        given = read_json(path)
-        for key, wanted in {"model_type": "bert", "hidden_act": "gelu", "position_embedding_type": "absolute"}.items():
-            if given.get(key, wanted) != wanted:
-                raise UserError(f"{path}: {key} is {given[key]!r}, not {wanted!r}; choose a BERT encoder")
-        try:
-            return cls(**{field.name: given[field.name] for field in fields(cls) if field.name in given})
-        except (TypeError, ValueError) as error:
-            raise UserError(f"{path} does not describe a BERT encoder ({error}); choose one that is") from None
 
 
 class Steering(NamedTuple):
@@ -69,21 +42,22 @@ class Layer(nn.Module):
         self.norm = nn.LayerNorm(width, config.layer_norm_eps)
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, x: Tensor, mask: Tensor, real: Tensor, steering: Steering) -> Tensor:
+    def forward(self, x: Tensor, tokens: Tokens, steering: Steering) -> Tensor:
         prefix, adapter = steering
-        x = self.attention_norm(x + self.dropout(self.attention_out(self.attend(x, mask, real, prefix))))
+        x = self.attention_norm(x + self.dropout(self.attention_out(self.attend(x, tokens, prefix))))
         fed = x + self.dropout(self.down(F.gelu(self.up(x))))
         return self.norm(fed + adapter(x) if adapter else fed)
 
-    def attend(self, x: Tensor, mask: Tensor, real: Tensor, prefix: Tensor | None) -> Tensor:
-        q, k, v = pad(self.qkv(x), mask, real).chunk(3, 2)
+    def attend(self, x: Tensor, tokens: Tokens, prefix: Tensor | None) -> Tensor:
+        q, k, v = tokens.pad(self.qkv(x)).chunk(3, 2)
+        mask = tokens.mask
         if prefix is not None:
-            keys, values = prefix[:, None].expand(-1, len(q), -1, -1)
+            keys, values = prefix[:, None].to(k.dtype).expand(-1, len(q), -1, -1)
             k, v = torch.cat([keys, k], 1), torch.cat([values, v], 1)
             mask = F.pad(mask, (prefix.shape[1], 0), value=True)
         q, k, v = (part.unflatten(2, (self.heads, -1)).transpose(1, 2) for part in (q, k, v))  # [B, heads, T, _]
         mixed = F.scaled_dot_product_attention(q, k, v, mask[:, None, None], self.dropout.p * self.training)
-        return mixed.transpose(1, 2).reshape(-1, x.shape[1]).index_select(0, real)
+        return tokens.pack(mixed.transpose(1, 2).flatten(2))
 
 
 def embedding(count: int, width: int) -> nn.Embedding:
@@ -102,22 +76,21 @@ class Bert(nn.Module):
         self.dropout = nn.Dropout(dropout)
         self.layers = nn.ModuleList(Layer(config, dropout) for _ in range(config.num_hidden_layers))
 
-    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
-        """Token ids [B, T] and a mask of the real ones give hidden states [B, T, D], zero at padding."""
-        return self.encode(self.words(ids[mask]), mask)
+    def forward(self, tokens: Tokens, words: Tensor | None = None, steering: Sequence[Steering] = ()) -> Tensor:
+        """The last hidden states [N, D]. Attributions and prompts bring word embeddings [N, D] of their own."""
+        *_, last = self.states(tokens, words, steering)
+        return last
 
-    def encode(self, words: Tensor, mask: Tensor, steering: Sequence[Steering] = ()) -> Tensor:
-        """The same from the real tokens' word embeddings [N, D], where attributions and prompts come in."""
-        real = mask.flatten().nonzero().squeeze(1)  # [N]
-        x = self.dropout(self.norm(words + self.positions(real % mask.shape[1]) + self.segments.weight[0]))
+    def states(
+        self, tokens: Tokens, words: Tensor | None = None, steering: Sequence[Steering] = ()
+    ) -> Iterator[Tensor]:
+        """The hidden states after each layer in turn, so that a caller may stop early."""
+        words = self.words(tokens.ids) if words is None else words
+        positions = self.positions(tokens.positions)
+        x = self.dropout(self.norm(words + positions + self.segments.weight[0]))
         for n, layer in enumerate(self.layers):
-            x = layer(x, mask, real, steering[n] if steering else Steering())
-        return pad(x, mask, real)
-
-
-def pad(x: Tensor, mask: Tensor, real: Tensor) -> Tensor:
-    """[N, C] to [B, T, C]."""
-    return x.new_zeros(mask.numel(), x.shape[1]).index_copy_(0, real, x).unflatten(0, mask.shape)
+            x = layer(x, tokens, steering[n] if steering else Steering())
+            yield x
 
 
 # Our module, and the checkpoint's modules that are stacked to make it. "{}" is the layer's number.
@@ -133,6 +106,17 @@ WEIGHT_NAMES = {
     "layers.{}.down": ["encoder.layer.{}.output.dense"],
     "layers.{}.norm": ["encoder.layer.{}.output.LayerNorm"],
 }
+
+
+def read_config(path: Path) -> BertConfig:
+    given = read_json(path)
+    for key, wanted in {"model_type": "bert", "hidden_act": "gelu", "position_embedding_type": "absolute"}.items():
+        if given.get(key, wanted) != wanted:
+            raise UserError(f"{path}: {key} is {given[key]!r}, not {wanted!r}; choose a BERT encoder")
+    try:
+        return BertConfig(**{field.name: given[field.name] for field in fields(BertConfig) if field.name in given})
+    except (TypeError, ValueError) as error:
+        raise UserError(f"{path} does not describe a BERT encoder ({error}); choose one that is") from None
 
 
 def read_tensors(path: Path) -> dict[str, Tensor]:
@@ -151,7 +135,7 @@ def read_tensors(path: Path) -> dict[str, Tensor]:
 
 def load_bert(folder: Path, dropout: float = 0.0, layers: int | None = None) -> Bert:
     """The encoder in `folder`, or its first `layers` layers. Task heads aside, every weight must be accounted for."""
-    config, path = BertConfig.read(folder / "config.json"), folder / "model.safetensors"
+    config, path = read_config(folder / "config.json"), folder / "model.safetensors"
     given = read_tensors(path)
     with torch.device("meta"):
         bert = Bert(config, dropout)

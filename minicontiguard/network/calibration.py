@@ -1,49 +1,56 @@
-"""From the views' log-odds for each window to one probability for the text."""
+"""From each window's logits to a probability, by logistic regression on validation texts.
 
-import math
+A view is one opinion of a window: the network's logit, and the n-gram model's if there is one.
+"""
+
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 PRIOR_PRECISION = 10.0  # enough that a handful of validation rows cannot swing the weights
-DOUBT = 4.0  # a window at even odds counts as one more chance to be wrong
 MIN_WEIGHT = 0.05  # a view may lose its say, but never counts backwards
+STEPS = 200
 
 
 def sigmoid(x: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(x / 2)
 
 
+def length_of(window_counts: np.ndarray) -> np.ndarray:
+    """0 for one window, and never 1: no amount of padding takes more than `length_penalty` off a logit."""
+    return 1 - 1 / window_counts
+
+
 @dataclass(frozen=True)
 class Calibration:
     weights: list[float]  # one for each view
+    length_penalty: float  # the worst of many windows looks worse by chance alone
     bias: float
-    precision: list[list[float]]  # how firmly the validation data so far holds the weights and the bias
-    length_penalty: float
-    doubt: float = 12.0  # what a model folder means if it does not say
+    precision: list[list[float]]  # how firmly the validation data so far holds all of those
 
     @classmethod
-    def initial(cls, views: int, length_penalty: float) -> "Calibration":
-        return cls([1 / views] * views, 0.0, (PRIOR_PRECISION * np.eye(views + 1)).tolist(), length_penalty, DOUBT)
+    def initial(cls, views: int) -> "Calibration":
+        return cls([1 / views] * views, 0.0, 0.0, (PRIOR_PRECISION * np.eye(views + 2)).tolist())
 
-    def log_odds(self, views: np.ndarray) -> np.ndarray:
-        """A text's windows [W, views] give [W]. The highest is the text's, so padding averages nothing away."""
-        return views @ self.weights + self.bias - self.allowance(views)
-
-    def allowance(self, views: np.ndarray) -> float:
-        """Among many doubtful windows, one will look bad by chance alone. Plainly harmless ones earn no allowance."""
-        others = sigmoid(np.sort(views @ self.weights)[:-1])
-        return self.length_penalty * math.log1p(self.doubt * float(others @ (1 - others)))
+    def logits(self, views: np.ndarray, window_counts: np.ndarray) -> np.ndarray:
+        """[W], for windows with these views [W, views], from texts that have that many windows [W]."""
+        return views @ self.weights - self.length_penalty * length_of(window_counts) + self.bias
 
     def updated(self, texts: Sequence[np.ndarray], labels: Sequence[int]) -> "Calibration":
-        """Logistic regression on one domain's validation texts, with the earlier domains' fit as its prior."""
-        x = np.array([[*views[self.log_odds(views).argmax()], 1] for views in texts], np.float64)
-        allowances = np.array([self.allowance(views) for views in texts])
-        before, prior = np.array([*self.weights, self.bias]), np.array(self.precision)
-        fit, bound = before, prior + x.T @ x / 4  # no curvature exceeds this, so each step descends
-        for _ in range(200):
-            p = sigmoid(x @ fit - allowances)
-            fit = fit - np.linalg.solve(bound, x.T @ (p - labels) + prior @ (fit - before))
-        weights, precision = np.maximum(fit[:-1], MIN_WEIGHT), prior + (x.T * p * (1 - p)) @ x
-        return replace(self, weights=weights.tolist(), bias=float(fit[-1]), precision=precision.tolist())
+        """Fitted to the views [W, views] of some texts, each by its worst window, with this fit as the prior."""
+        worst = [views[(views @ self.weights).argmax()] for views in texts]
+        lengths = length_of(np.array([len(views) for views in texts]))
+        x = np.column_stack([worst, -lengths, np.ones(len(texts))])
+
+        before, prior = np.array([*self.weights, self.length_penalty, self.bias]), np.array(self.precision)
+        curvature_bound = prior + x.T @ x / 4  # no curvature exceeds this, so each step descends
+        fit = before
+        for _ in range(STEPS):
+            p = sigmoid(x @ fit)
+            gradient = x.T @ (p - labels) + prior @ (fit - before)
+            fit = fit - np.linalg.solve(curvature_bound, gradient)
+
+        *weights, length_penalty, bias = fit.tolist()
+        precision = prior + (x.T * p * (1 - p)) @ x
+        return Calibration([max(w, MIN_WEIGHT) for w in weights], max(length_penalty, 0.0), bias, precision.tolist())

@@ -11,8 +11,8 @@ from minicontiguard.errors import UserError
 from minicontiguard.network.batches import Batch, infer
 from minicontiguard.network.bert import load_bert, read_tensors
 from minicontiguard.network.classifier_labels import Labels
-from minicontiguard.network.reader import Window, encodable
 from minicontiguard.network.tokenizer import load_tokenizer
+from minicontiguard.network.windows import Window, encodable
 
 HEAD = ("pooler.dense.weight", "pooler.dense.bias", "classifier.weight", "classifier.bias")
 
@@ -35,7 +35,7 @@ class BertClassifier:
         return infer(self.probabilities, windows, torch.device("cpu")).tolist() if windows else []
 
     def probabilities(self, batch: Batch) -> Tensor:
-        first = self.encoder(batch.ids, batch.mask)[:, 0]
+        first = batch.tokens.pad(self.encoder(batch.tokens))[:, 0]
         pooled = F.linear(first, *self.pooler).tanh()
         logits = F.linear(pooled, *self.classifier)
         by_label = logits.softmax(1) if self.labels.exclusive else logits.sigmoid()

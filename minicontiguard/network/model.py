@@ -1,9 +1,11 @@
-"""The detector's network: encoder, cooperation gate (Eq. 6-7) and two-layer head (section 3.1)."""
+"""The detector's network: encoder, cooperation gate (Eq. 6-7) and two-layer head (section 3.1).
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
-from pathlib import Path
-from typing import Any
+Shapes: B windows, T tokens in the longest, N tokens in all, D hidden width, d features.
+"""
+
+from collections.abc import Callable, Mapping
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,14 +13,19 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from minicontiguard.data.records import FINE_LABELS
-from minicontiguard.folder.weights import read_weights, write_weights
 from minicontiguard.kernels import ops
-from minicontiguard.network.batches import Batch, infer
-from minicontiguard.network.bert import Bert, BertConfig
-from minicontiguard.network.reader import Window
-from minicontiguard.system.files import read_json
+from minicontiguard.network.architecture import Architecture
+from minicontiguard.network.batches import Batch, Tokens
+from minicontiguard.network.bert import Bert
 
 GATE_KERNEL = 5  # the paper leaves the convolution's width open
+
+
+class Output(NamedTuple):
+    f: Tensor  # [B, d]: the features
+    logits: Tensor  # [B, 1 + 5]: of toxicity, then of each finer label given toxicity
+    evidence: Tensor | None  # [B, T]: each token's own logit of toxicity, if the pooling is by evidence
+    early: "Output | None" = None  # the same at the early exit, if there is one
 
 
 class CooperationGate(nn.Module):
@@ -51,10 +58,15 @@ class Head(nn.Module):
         self.second = nn.Linear(hidden, 2)
 
     def forward(self, f: Tensor) -> Tensor:
+        """The logits [B, 2] of harmless and of toxic."""
         return self.second(self.hidden(f))
 
     def hidden(self, f: Tensor) -> Tensor:
         return F.gelu(self.first(f))
+
+    def toxicity(self, f: Tensor) -> Tensor:
+        """The one logit [B, 1] that those two come to."""
+        return self(f).diff()
 
     @property
     def weights(self) -> ops.Head:
@@ -63,14 +75,24 @@ class Head(nn.Module):
 
 
 class Model(nn.Module):
-    def __init__(self, encoder: Bert, pooling: str, hidden: int) -> None:
+    def __init__(self, encoder: Bert, pooling: str, hidden: int, exit_layer: int = 0) -> None:
         super().__init__()
-        self.width = width = encoder.config.hidden_size * (1 if pooling == "cls" else 2)  # d
-        self.pooling = pooling
+        self.architecture = Architecture(encoder.config, pooling, hidden, exit_layer)
+        self.width = width = encoder.config.hidden_size * (2 if pooling == "mean+max" else 1)  # d
         self.encoder = encoder
         self.gate = CooperationGate(width)
         self.head = Head(width, hidden)
-        self.fine = nn.Linear(width, len(FINE_LABELS))  # each finer label, given that the text is toxic
+        self.fine = nn.Linear(width, len(FINE_LABELS))
+        if exit_layer:
+            self.early_head = Head(width, hidden)
+            self.early_fine = nn.Linear(width, len(FINE_LABELS))
+
+    @classmethod
+    def of(cls, architecture: Architecture, weights: Mapping[str, np.ndarray]) -> "Model":
+        with torch.device("meta"):
+            model = cls(Bert(architecture.bert), architecture.pooling, architecture.hidden, architecture.exit_layer)
+        model.load_state_dict({name: torch.from_numpy(weight) for name, weight in weights.items()}, assign=True)
+        return model.eval()
 
     @property
     def device(self) -> torch.device:
@@ -79,46 +101,59 @@ class Model(nn.Module):
     def trainable(self) -> dict[str, nn.Parameter]:
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
 
-    def pool(self, states: Tensor, mask: Tensor) -> Tensor:
-        """Hidden states [B, T, D] to features [B, d]."""
-        if self.pooling == "cls":
-            return states[:, 0]
-        mean = states.sum(1) / mask.sum(1, keepdim=True)
-        peak = states.masked_fill(~mask.unsqueeze(2), -torch.inf).max(1).values
-        return torch.cat([mean, peak], 1)
-
-    def embed(self, ids: Tensor, mask: Tensor) -> Tensor:
-        return self.pool(self.encoder(ids, mask), mask)
-
-    def features(self, batch: Batch, embed: Callable[[Tensor, Tensor], Tensor] | None = None) -> Tensor:
-        """f [B, d]. A row without auxiliary text keeps its own features, which is the paper's ContiGuard-Eco."""
-        embed = embed or self.embed
-        x_p = embed(batch.ids, batch.mask)
-        if not len(batch.enriched):
-            return x_p
-        x_a = embed(batch.aux_ids, batch.aux_mask)
-        return x_p.index_copy(0, batch.enriched, self.gate(x_p[batch.enriched], x_a).to(x_p.dtype))
-
     def forward(self, batch: Batch) -> Tensor:
-        """Log-odds [B, 1 + 5]: of toxicity, then of each finer label."""
-        return self.classify(self.features(batch))
+        """Logits [B, 1 + 5]: of toxicity, then of each finer label."""
+        return self.output(batch, with_early=False).logits
+
+    def features(self, batch: Batch) -> Tensor:
+        return self.output(batch, with_early=False).f
+
+    def output(self, batch: Batch, with_early: bool = True) -> Output:
+        """All that a loss may need, from one pass through the encoder."""
+        early = None
+        for layer, states in enumerate(self.encoder.states(batch.tokens), 1):
+            if with_early and layer == self.architecture.exit_layer:
+                early = self.exit(states, batch.tokens)
+        x_p, evidence = self.pool(states, batch.tokens, self.head)
+        f = self.cooperate(x_p, batch, self.embed)
+        return Output(f, self.classify(f), evidence, early)
+
+    def early_output(self, batch: Batch) -> Output:
+        """The answer at the early exit, without running the layers after it."""
+        *_, states = islice(self.encoder.states(batch.tokens), self.architecture.exit_layer)
+        return self.exit(states, batch.tokens)
+
+    def exit(self, states: Tensor, tokens: Tokens) -> Output:
+        f, evidence = self.pool(states, tokens, self.early_head)
+        return Output(f, torch.cat([self.early_head.toxicity(f), self.early_fine(f)], 1), evidence)
+
+    def pool(self, states: Tensor, tokens: Tokens, head: Head) -> tuple[Tensor, Tensor | None]:
+        """Hidden states [N, D] give features [B, d] and, if the pooling is by evidence, that evidence [B, T].
+
+        The paper takes the state of [CLS]. By evidence, the head judges each token, and the features are those of the
+        tokens that look worst. So friendly padding has no say, and a longer text has no more to add up.
+        """
+        padded, mask = tokens.pad(states), tokens.mask
+        if self.architecture.pooling == "cls":
+            return padded[:, 0], None
+        if self.architecture.pooling == "mean+max":
+            peak = padded.masked_fill(~mask[:, :, None], -torch.inf).amax(1)
+            return torch.cat([tokens.mean(states), peak], 1), None
+        evidence = tokens.pad(head.toxicity(states)).squeeze(2)
+        evidence = evidence.masked_fill(~tokens.inner(), torch.finfo(evidence.dtype).min)
+        shares = evidence.softmax(1).to(padded.dtype)
+        return (shares[:, :, None] * padded).sum(1), evidence
+
+    def embed(self, tokens: Tokens) -> Tensor:
+        features, _ = self.pool(self.encoder(tokens), tokens, self.head)
+        return features
+
+    def cooperate(self, x_p: Tensor, batch: Batch, embed: Callable[[Tokens], Tensor]) -> Tensor:
+        """f [B, d]. A row without auxiliary text keeps its own features, which is the paper's ContiGuard-Eco."""
+        if batch.aux is None or batch.enriched is None:
+            return x_p
+        mixed = self.gate(x_p[batch.enriched], embed(batch.aux))
+        return x_p.index_copy(0, batch.enriched, mixed.to(x_p.dtype))
 
     def classify(self, f: Tensor) -> Tensor:
-        return torch.cat([self.head(f).diff(), self.fine(f)], 1)
-
-    def log_odds(self, windows: Sequence[Window]) -> np.ndarray:
-        return infer(self, windows, self.device).cpu().numpy()
-
-    def save(self, path: Path) -> dict[str, Any]:
-        """Write the weights, and return what `load` needs besides them."""
-        write_weights(path, {name: weight.cpu().numpy() for name, weight in self.state_dict().items()})
-        return {"bert": asdict(self.encoder.config), "pooling": self.pooling, "hidden": self.head.first.out_features}
-
-    @classmethod
-    def load(cls, folder: Path) -> "Model":
-        """The network of a model folder, in float32."""
-        shape, path = read_json(folder / "detector.json")["network"], folder / "model.safetensors"
-        with torch.device("meta"):
-            model = cls(Bert(BertConfig(**shape["bert"])), shape["pooling"], shape["hidden"])
-        model.load_state_dict({name: torch.from_numpy(w) for name, w in read_weights(path).items()}, assign=True)
-        return model.eval()
+        return torch.cat([self.head.toxicity(f), self.fine(f)], 1)

@@ -22,8 +22,8 @@ class Hardware:
             raise UserError("torch finds no CUDA device; use --device cpu")
         gpu = config.device != "cpu" and torch.cuda.is_available()
         device = torch.device("cuda" if gpu else "cpu")
-        # Some CPUs have bfloat16 too, but only through oneDNN: see `level_memory`.
-        best = "bfloat16" if gpu and torch.cuda.is_bf16_supported(including_emulation=False) else "float32"
+        has_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False) if gpu else cpu_has_bfloat16()
+        best = "bfloat16" if has_bfloat16 else "float32"
         try:
             backend = ops.choose(device, config.kernels)
         except ValueError as error:
@@ -40,3 +40,8 @@ class Hardware:
     def __str__(self) -> str:
         where = torch.cuda.get_device_name() if self.device.type == "cuda" else f"{torch.get_num_threads()} CPU threads"
         return f"{where}, {self.precision}, {self.backend} kernels"
+
+
+def cpu_has_bfloat16() -> bool:
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))

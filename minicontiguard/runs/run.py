@@ -1,52 +1,20 @@
 """A run's folder: whose it is, its latest checkpoint and its results."""
 
-import hashlib
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from minicontiguard.config import Config, Settings
-from minicontiguard.data.records import Dataset
-from minicontiguard.detector import Enriches
 from minicontiguard.errors import UserError
-from minicontiguard.system.files import atomic, read_json, write_atomic
+from minicontiguard.folder.saved import SavedModel
+from minicontiguard.runs import migrate
+from minicontiguard.runs.plan import Plan
+from minicontiguard.system.files import atomic, read_json, remove, remove_partial, write_atomic
 from minicontiguard.system.locks import exclusive
 
-IMPLIED = {"attribution": "gradients", "cooperate": True}  # what a run.json means if it lacks these settings
-
-
-@dataclass(frozen=True)
-class Plan:
-    """All that decides a run's result."""
-
-    dataset: Dataset
-    method: str
-    config: Config
-    options: Settings  # the method's
-    enricher: Enriches | None = None
-
-    def identity(self) -> dict[str, Any]:
-        """Two commands with the same identity are the same run. The data counts by its content, not its path."""
-        digest = hashlib.sha256()
-        for domain in self.dataset.domains:
-            for split in (domain.train, domain.valid, domain.test):
-                digest.update(json.dumps([(e.text, e.label, e.original, e.fine) for e in split]).encode())
-        return {
-            "method": self.method,
-            "domains": [domain.name for domain in self.dataset.domains],
-            "enricher": self.enricher.name if self.enricher else None,
-            "data": digest.hexdigest(),
-            **asdict(self.config),
-            **asdict(self.options),
-        }
-
-    def default_folder(self) -> Path:
-        digest = hashlib.sha256(json.dumps(self.identity()).encode()).hexdigest()
-        return Path("runs") / f"{self.method}-{digest[:8]}"
+RUNS = Path("runs")
 
 
 @dataclass(frozen=True)
@@ -54,21 +22,36 @@ class Run:
     folder: Path
 
     @classmethod
+    def default(cls, plan: Plan) -> "Run":
+        """A folder that is named for the plan, unless another in `runs/` holds it unfinished."""
+        begun = (cls(claim.parent) for claim in sorted(RUNS.glob(f"{plan.method}-*/run.json")))
+        unfinished = (run for run in begun if run.checkpoints() and not run.differences(run.continued(plan)))
+        return next(unfinished, cls(RUNS / plan.name()))
+
+    @property
+    def claim(self) -> Path:
+        return self.folder / "run.json"
+
+    def continued(self, plan: Plan) -> Plan:
+        """The plan as this folder's run understood it."""
+        return migrate.continued(plan, read_json(self.claim)) if self.claim.exists() else plan
+
+    def differences(self, plan: Plan) -> list[str]:
+        found = migrate.upgraded(read_json(self.claim))
+        return [name for name, value in plan.identity().items() if found.get(name) != value]
+
     @contextmanager
-    def open(cls, folder: Path, identity: dict[str, Any]) -> Iterator["Run"]:
+    def open(self, plan: Plan) -> Iterator[None]:
         """Claim a new or empty folder, or one that this same run left. Any other is left as it is."""
-        claim = folder / "run.json"
-        if not claim.exists() and any(not path.name.startswith(".") for path in folder.glob("*")):
-            raise UserError(f"{folder} holds files that are not a run's; choose another --out")
-        with exclusive(claim):
-            if not claim.exists():
-                write_atomic(claim, json.dumps(identity, indent=2))
-            found = IMPLIED | read_json(claim)
-            if different := [key for key in identity if found.get(key) != identity[key]]:
-                raise UserError(f"{folder} holds another run (it differs in {different[0]}); choose another --out")
-            for leftover in folder.glob(".checkpoint-*.partial"):
-                shutil.rmtree(leftover)
-            yield cls(folder)
+        if not self.claim.exists() and any(not path.name.startswith(".") for path in self.folder.glob("*")):
+            raise UserError(f"{self.folder} holds files that are not a run's; choose another --out")
+        with exclusive(self.claim):
+            if not self.claim.exists():
+                write_atomic(self.claim, json.dumps(plan.identity(), indent=2))
+            if different := self.differences(plan):
+                raise UserError(f"{self.folder} holds another run (it differs in {different[0]}); choose another --out")
+            remove_partial(self.folder)
+            yield
 
     def checkpoints(self) -> list[Path]:
         """Oldest first."""
@@ -76,11 +59,20 @@ class Run:
 
     @contextmanager
     def checkpoint(self, moment: int) -> Iterator[Path]:
-        """A path to write a checkpoint at. The one before it goes only once the new one is whole."""
+        """A path to write a checkpoint at. What came before it goes only once it is whole."""
         with atomic(self.folder / f"checkpoint-{moment}") as scratch:
             yield scratch
-        for old in self.checkpoints()[:-1]:
-            shutil.rmtree(old)
+        self.clear(keep=1)
+
+    def midway(self, moment: int, phase: int) -> Path:
+        """Where a long phase keeps its progress."""
+        return self.folder / f"midway-{moment}-{phase}.safetensors"
+
+    def clear(self, keep: int) -> None:
+        """Remove all but the newest `keep` checkpoints. They hold the replay memory, which is users' text."""
+        checkpoints = self.checkpoints()
+        for path in [*checkpoints[: len(checkpoints) - keep], *self.folder.glob("midway-*.safetensors")]:
+            remove(path)
 
     def report(self) -> dict[str, Any] | None:
         """The report, if the run is finished."""
@@ -89,9 +81,16 @@ class Run:
     def finish(self, report: dict[str, Any], page: str) -> None:
         """Publish the results. `report.json` comes last, as the mark of a finished run."""
         if not (self.folder / "model").exists():
-            with atomic(self.folder / "model") as scratch:
-                shutil.copytree(self.checkpoints()[-1] / "model", scratch)
+            SavedModel.read(self.checkpoints()[-1] / "model").write(self.folder / "model")
         write_atomic(self.folder / "report.html", page)
         write_atomic(self.folder / "report.json", json.dumps(report, indent=2))
-        for checkpoint in self.checkpoints():  # they hold the replay memory, which is users' text
-            shutil.rmtree(checkpoint)
+        self.clear(keep=0)
+
+    def verify_finished(self) -> None:
+        """Check that the model is there, and remove what a kill at the very end left."""
+        if not (self.folder / "model").exists():
+            raise UserError(
+                f"{self.folder} is a finished run whose model/ is gone; put it back, or choose another --out"
+            )
+        SavedModel.read(self.folder / "model")
+        self.clear(keep=0)

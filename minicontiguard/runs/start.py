@@ -2,40 +2,67 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
+
+import torch
 
 from minicontiguard.config import Config
 from minicontiguard.detector import Detector, Enriches
 from minicontiguard.errors import UserError
+from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.network.bert import load_bert
 from minicontiguard.network.calibration import Calibration
-from minicontiguard.network.encoders import encoder_folder
+from minicontiguard.network.engines.eager import TorchEngine
 from minicontiguard.network.model import Model
-from minicontiguard.network.ngrams import NgramView
-from minicontiguard.network.reader import Reader
+from minicontiguard.network.ngrams import NgramModel
 from minicontiguard.network.tokenizer import load_tokenizer
+from minicontiguard.network.windows import Windower, WindowSettings
+from minicontiguard.reader import Reader
 from minicontiguard.restore import Restorer
 
 
-def untrained(config: Config, enricher: Enriches | None) -> tuple[Model, Detector]:
+class Start(NamedTuple):
+    model: Model
+    detector: Detector
+    parent: str | None = None  # the id of the model that these are a copy of
+
+
+def untrained(config: Config, enricher: Enriches | None) -> Start:
     """A pretrained encoder, with everything else new."""
     folder = encoder_folder(config.encoder)
     encoder, tokenizer = load_bert(folder, config.dropout, config.layers or None), load_tokenizer(folder)
     if tokenizer.get_vocab_size() > encoder.config.vocab_size:
         raise UserError(f"the tokenizer of {config.encoder} has more tokens than its weights; use its own")
-    model = Model(encoder, config.pooling, config.hidden)
+    if config.exit_layer >= len(encoder.layers):
+        raise UserError(f"the encoder has {len(encoder.layers)} layers; choose a lower --exit-layer, or 0 for none")
+    torch.manual_seed(config.seed)
+    model = Model(encoder, config.pooling, config.hidden, config.exit_layer)
     restorer = Restorer.from_vocabulary(tokenizer.get_vocab()) if config.restore else None
-    return model, Detector(
-        Reader(tokenizer, min(config.window, encoder.config.max_position_embeddings), restorer, config.whole_text),
-        model.log_odds,
-        NgramView() if config.ngrams else None,
-        Calibration.initial(1 + config.ngrams, config.length_penalty),
-        config.settle,
+    windows = WindowSettings(min(config.window, encoder.config.max_position_embeddings), config.whole_text)
+    detector = Detector(
+        reader=Reader(restorer, Windower(tokenizer, windows)),
+        engine=TorchEngine(model),
+        early_exit=None,
+        ngrams=NgramModel.untrained() if config.ngrams else None,
+        calibration=Calibration.initial(views=2 if config.ngrams else 1),
         gate_trained=enricher is not None,
         enricher=enricher,
     )
+    return Start(model, detector)
 
 
-def inherited(parent: Path) -> tuple[Model, Detector]:
-    """A copy of a saved detector, which will record that one as its parent."""
-    detector = Detector.load(parent, engine="float32")
-    return detector.model(), replace(detector, folder=None, id="", parent=detector.id)
+def inherited(parent: Detector) -> Start:
+    """A copy of a saved detector, for training to change."""
+    source = parent.loaded_from()
+    model, saved = source.model(), source.saved
+    reader = Reader(saved.restorer(), parent.reader.windower)
+    detector = replace(parent, reader=reader, engine=TorchEngine(model), ngrams=saved.ngrams(), source=None)
+    return Start(model, detector, parent.id)
+
+
+def freeze(model: Model, config: Config) -> None:
+    """The embeddings and the first layers learn only if the settings say so."""
+    encoder = model.encoder
+    encoder.requires_grad_(config.frozen_layers == 0)
+    encoder.layers[config.frozen_layers :].requires_grad_()
+    encoder.words.requires_grad_(config.tune_embeddings)

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -56,11 +57,34 @@ def atomic(path: Path) -> Iterator[Path]:
             error.filename = str(path)
         raise
     finally:
-        if scratch.is_dir():
-            shutil.rmtree(scratch)
-        scratch.unlink(missing_ok=True)
+        remove(scratch)
 
 
 def write_atomic(path: Path, content: str | bytes) -> None:
     with atomic(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def require_new_folder(folder: Path) -> None:
+    """Refuse a place where `atomic` could not put a folder, before the work of filling it is done."""
+    if folder.resolve() == Path.cwd().resolve():
+        raise UserError(f"{folder} is the current folder; name a new one, such as {folder / 'model'}")
+    if os.path.lexists(folder) and (folder.is_symlink() or not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} already exists; name a new folder")
+    nearest = next(parent for parent in folder.absolute().parents if parent.exists())
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise UserError(f"cannot write to {nearest} ({error.strerror}); name a folder elsewhere") from None
+
+
+def remove_partial(folder: Path, pattern: str = "*") -> None:
+    """Remove what killed writers left of the files or folders with such names. No other writer may be at work."""
+    for leftover in folder.glob(f".{pattern}.{'[0-9a-f]' * 8}.partial"):
+        remove(leftover)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)

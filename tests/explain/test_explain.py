@@ -11,8 +11,7 @@ from minicontiguard import UserError
 from minicontiguard.cli import main
 from minicontiguard.explain import Explainer, gradients, page, text
 from minicontiguard.network.batches import collate
-from minicontiguard.network.model import Model
-from minicontiguard.network.reader import MAX_CHARACTERS
+from minicontiguard.reader import MAX_CHARACTERS
 
 INSULT = "you are a stupid idiot"  # one token a word
 FILLER = " ".join(f"Thank you for the help with page {n}." for n in range(40))
@@ -46,16 +45,21 @@ def output(run, capsys):
 
 
 def test_attributions_and_gap_agree_with_captum(explainer, detector):
-    """Captum goes through the model's ordinary forward pass, from a token whose embedding is set to zero."""
-    found, model = explainer.explain(INSULT), Model.load(detector.folder)
-    batch = collate(detector.reader.read(INSULT), model.device)
+    """Captum starts from a token whose embedding is set to zero."""
+    found, model = explainer.explain(INSULT), detector.loaded_from().model()
+    batch = collate(detector.reader.read(INSULT).windows, model.device)
     model.encoder.words.weight.data[0] = 0
-    model.encoder.forward = lambda ids, mask: model.encoder.encode(model.encoder.words(ids)[mask], mask)
-    blank, inner = batch.ids.clone(), slice(1, batch.mask.sum() - 1)
+    ids = batch.tokens.ids[None]
+    blank, inner = ids.clone(), slice(1, -1)
     blank[:, inner] = 0
-    peer = LayerIntegratedGradients(lambda ids: model(replace(batch, ids=ids))[:, 0], model.encoder.words)
+
+    def toxicity(ids):
+        *_, states = model.encoder.states(batch.tokens, model.encoder.words(ids)[0])
+        return model.classify(model.pool(states, batch.tokens, model.head)[0])[:, 0]
+
+    peer = LayerIntegratedGradients(toxicity, model.encoder.words)
     expected, gap = peer.attribute(
-        batch.ids, blank, n_steps=found.encoder.steps, internal_batch_size=1, return_convergence_delta=True
+        ids, blank, n_steps=found.encoder.steps, internal_batch_size=1, return_convergence_delta=True
     )
     assert [span.text for span in found.spans] == INSULT.split()
     assert [span.attribution for span in found.spans] == pytest.approx(expected[0, inner].sum(1).tolist(), abs=1e-4)
@@ -128,7 +132,7 @@ def test_json_is_exact_and_in_order(output, explainer):
 def test_a_comment_cannot_steer_the_terminal(output):
     table = output(HOSTILE, "you id10t")
     assert all(line.isprintable() for line in table.split("\n"))
-    assert "\\x1b[2J" in table and "read as  you idiot" in table and "do not cover the n-gram view" in table
+    assert "\\x1b[2J" in table and "read as  you idiot" in table and "do not cover the n-gram model" in table
 
 
 def test_a_comment_stays_text_on_the_page(output):
@@ -144,4 +148,4 @@ def test_mistakes_are_named(refused, run, detector):
     assert "no texts" in refused("explain", "--model", run)
     assert "split it" in refused("explain", "--model", run, "a" * (MAX_CHARACTERS + 1))
     with pytest.raises(UserError, match="not been saved"):
-        Explainer(replace(detector, folder=None))
+        Explainer(replace(detector, source=None))

@@ -6,10 +6,11 @@ from minicontiguard.config import RAW_TEXT, Config, settings_from
 from minicontiguard.data import domains
 from minicontiguard.data.records import Dataset
 from minicontiguard.methods import METHODS
-from minicontiguard.runs.run import Plan
+from minicontiguard.runs.plan import Plan
 from minicontiguard.train import Trainer
 
 TINY = {"hidden": 16, "window": 32, "min_steps": 0, "batch_size": 16, "frozen_layers": 0, "eval_sample": 4}
+EXACT = {"precision": "float32"}
 RATES = {"learning_rate": 0.003, "head_learning_rate": 0.01}
 BUDGETS = {"memory": 8, "expert_epochs": 2, "replay_epochs": 1, "fisher_samples": 8}
 
@@ -24,7 +25,7 @@ def three():
 @pytest.fixture
 def planned(three, encoder):
     def make(method, enricher=None, **settings):
-        values = RAW_TEXT | TINY | RATES | BUDGETS | {"encoder": str(encoder)} | settings
+        values = RAW_TEXT | TINY | EXACT | RATES | BUDGETS | {"encoder": str(encoder)} | settings
         return Plan(
             three, method, settings_from(Config, values), settings_from(METHODS[method].Options, values), enricher
         )

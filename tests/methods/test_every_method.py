@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from minicontiguard import Detector, UserError
@@ -39,13 +37,14 @@ class Echo:
 @pytest.mark.parametrize("method", ["epi", "cear", "duct", "soyo"])
 def test_a_predictor_works_with_the_default_presets_parts_and_is_blind_to_neighbours(planned, three, tmp_path, method):
     parts = {"ngrams": True, "counterfactuals": 0.2, "calibrate": True, "whole_text": True, "frozen_layers": 1}
+    parts |= {"pooling": "evidence", "padding": 0.2}
     train(planned(method, Echo(), expert_epochs=1, **parts), tmp_path)
     detector = Detector.load(tmp_path, enricher=Echo())
     texts = [example.text for domain in three.domains for example in domain.test[:5]]
     assert detector.score(texts) == pytest.approx([detector.score([text])[0] for text in texts], abs=1e-4)
 
 
-def test_what_cannot_follow_a_predictor_says_so(planned, tmp_path, refused):
+def test_what_cannot_follow_a_predictor_says_so(planned, tmp_path, refused, monkeypatch):
     train(planned("duct"), tmp_path / "run")
     with pytest.raises(UserError, match="float32"):
         Detector.load(tmp_path / "run", engine="numpy")
@@ -53,6 +52,5 @@ def test_what_cannot_follow_a_predictor_says_so(planned, tmp_path, refused):
     (tmp_path / "lesson.csv").write_text("text,label\nyou clown,1\nthank you,0\n")
     assert "duct" in refused("learn", tmp_path / "lesson.csv", "--model", tmp_path / "run", "--out", tmp_path / "new")
 
-    manifest = tmp_path / "run" / "model" / "detector.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"predictor": {"method": "x", "options": {}}}))
+    monkeypatch.delitem(METHODS, "duct")
     assert "unknown here" in refused("predict", "--model", tmp_path / "run", "hello")

@@ -14,9 +14,10 @@ from minicontiguard.methods import gem
 from minicontiguard.methods.clusters import Mixture, exemplars
 from minicontiguard.methods.duct import sinkhorn
 from minicontiguard.methods.shapley import shapley_values
-from minicontiguard.network.batches import collate, collate_labelled
+from minicontiguard.network.batches import Tokens, collate
 from minicontiguard.network.bert import Steering, load_bert
 from minicontiguard.network.model import Head
+from minicontiguard.network.samples import collate_labelled
 
 
 def weights(module):
@@ -24,7 +25,7 @@ def weights(module):
 
 
 def batch_of(trainer, examples):
-    return collate_labelled(trainer.prepare(examples), trainer.model.device)
+    return collate_labelled(trainer.preparer.samples(examples), trainer.model.device)
 
 
 def drift(moments, three, measure, method, **settings):
@@ -54,7 +55,7 @@ def test_lfl_holds_the_features_and_freezes_the_last_layer_after_the_first_domai
 
 def test_ewcs_fisher_is_the_expected_squared_score(moments, three):
     trainer = next(moments("ewc"))
-    samples, weight = trainer.prepare(three.domains[0].train[:3]), trainer.model.head.first.weight
+    samples, weight = trainer.preparer.samples(three.domains[0].train[:3]), trainer.model.head.first.weight
     wanted = 0
     for sample, label in itertools.product(samples, (0, 1)):
         f = trainer.model.features(collate([sample.window], trainer.model.device))
@@ -141,12 +142,13 @@ def test_epi_routes_by_mahalanobis_distance(moments, three):
 def test_a_prefix_is_as_if_more_tokens_had_those_keys_and_values(encoder):
     """In the first layer, the keys and values of further tokens do not depend on the text."""
     ours, theirs = load_bert(encoder, layers=1), transformers.BertModel.from_pretrained(encoder, num_hidden_layers=1)
-    ids, mask = torch.tensor([[2, 50, 60, 70, 3, 80, 90]]), torch.ones(1, 5, dtype=torch.bool)
+    ids = torch.tensor([[2, 50, 60, 70, 3, 80, 90]])
+    tokens = Tokens.of(ids[:, :5].tolist(), ids.device)
     further, attention = theirs.embeddings(ids)[0, 5:], theirs.encoder.layer[0].attention.self
     prefix = torch.stack([attention.key(further), attention.value(further)])
-    got = ours.encode(ours.words(ids[0, :5]), mask, [Steering(prefix)])
-    torch.testing.assert_close(got, theirs(ids).last_hidden_state[:, :5])
-    assert not got.allclose(ours(ids[:, :5], mask), atol=1e-4)
+    got = ours(tokens, steering=[Steering(prefix)])
+    torch.testing.assert_close(got, theirs(ids).last_hidden_state[0, :5])
+    assert not got.allclose(ours(tokens), atol=1e-4)
 
 
 def test_a_mixture_finds_two_gaussians_and_draws_from_them():
@@ -165,8 +167,9 @@ def test_ducts_backbone_is_the_pretrained_one_plus_a_share_of_each_update(moment
 
     def watched(*arguments):
         starts.append(weights(trainer.model.encoder))
-        fit(*arguments)
+        progress = fit(*arguments)
         ends.append(weights(trainer.model.encoder))
+        return progress
 
     monkeypatch.setattr(trainer, "fit", watched)
     heads = [trainer.method.kept["heads"].clone() for _ in steps]
@@ -200,7 +203,7 @@ def test_cear_augments_without_changing_a_label_and_blends_its_prototypes_and_it
     assert not any(text in example.text for example in classes if not example.label for text in toxic)
 
     own = [example for example in method.memory if classes[example] == 1]
-    remembered = method.features(trainer.prepare(own)).mean(0)
+    remembered = method.features(trainer.preparer.samples(own)).mean(0)
     torch.testing.assert_close(method.kept["prototypes"][1], (method.tensors["means"][1] + remembered) / 2)
     batch = batch_of(trainer, three.domains[0].test)
     toxic_classes = method.logits(method.model.features(batch)).softmax(2)[:, :, 1::2]

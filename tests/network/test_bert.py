@@ -7,6 +7,7 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from minicontiguard import UserError
+from minicontiguard.network.batches import Tokens
 from minicontiguard.network.bert import load_bert
 from minicontiguard.network.tokenizer import load_tokenizer
 
@@ -42,7 +43,8 @@ def test_hidden_states_and_gradients_match_transformers_with_padding(copy, kind)
         edit_weights(copy, old_names)
     ids, mask = torch.randint(5, 500, (4, 17)), torch.arange(17) < torch.tensor([[17], [1], [9], [16]])
     ours = load_bert(copy)
-    got, wanted = ours(ids, mask)[mask], theirs.base_model(ids, mask).last_hidden_state[mask]
+    tokens = Tokens.of([row[real].tolist() for row, real in zip(ids, mask, strict=True)], ids.device, few_shapes=True)
+    got, wanted = ours(tokens)[: mask.sum()], theirs.base_model(ids, mask).last_hidden_state[mask]
     torch.testing.assert_close(got, wanted, atol=1e-4, rtol=0)
     got[:, 0].sum().backward()
     wanted[:, 0].sum().backward()
@@ -55,7 +57,9 @@ def test_the_first_layers_give_that_layers_hidden_states(copy):
     theirs.save_pretrained(copy)
     ids = torch.randint(5, 500, (2, 6))
     wanted = theirs(ids, output_hidden_states=True).hidden_states[1]
-    torch.testing.assert_close(load_bert(copy, layers=1)(ids, ids > 0), wanted, atol=1e-4, rtol=0)
+    torch.testing.assert_close(
+        load_bert(copy, layers=1)(Tokens.of(ids.tolist(), ids.device)), wanted.flatten(0, 1), atol=1e-4, rtol=0
+    )
 
 
 KEY = "encoder.layer.1.attention.self.key.weight"

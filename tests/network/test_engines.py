@@ -9,10 +9,11 @@ import torch
 
 from minicontiguard import Detector, UserError
 from minicontiguard.data import domains
-from minicontiguard.network.engines import available, int8, load_network, portable
+from minicontiguard.network.engines import available, int8, portable
+from minicontiguard.network.engines.eager import TorchEngine
 from minicontiguard.network.model import Model
 
-needs_int8 = pytest.mark.skipif(not int8.is_supported(), reason="needs an x86 processor with AVX2")
+needs_int8 = pytest.mark.skipif(not int8.works(), reason="needs an x86 processor with AVX2")
 
 
 @pytest.fixture(scope="module")
@@ -23,13 +24,26 @@ def texts():
 @pytest.fixture(scope="module")
 def windows(detector, texts):
     """Every third one has auxiliary text."""
-    reader = detector.reader
-    return [w for n, text in enumerate(texts) for w in reader.enriched(reader.read(text), texts[n - 1] * (n % 3 == 0))]
+    windower = detector.reader.windower
+    auxiliary = [texts[n - 1] if n % 3 == 0 else None for n in range(len(texts))]
+    return [window for own in map(windower.with_auxiliary, map(windower, texts), auxiliary) for window in own]
 
 
-def test_numpy_agrees_with_torch_in_float64(detector, windows):
-    wanted = Model.load(detector.folder).double().log_odds(windows)
-    assert load_network(detector.folder, "numpy")(windows) == pytest.approx(wanted, abs=2e-3)
+def engine_of(detector, name):
+    return Detector.load(detector.folder, engine=name).engine
+
+
+@pytest.mark.parametrize("pooling", ["evidence", "mean+max", "cls"])
+@pytest.mark.parametrize("early", [False, True])
+def test_numpy_agrees_with_torch_in_float64(detector, windows, pooling, early):
+    torch.manual_seed(0)
+    model = Model(detector.loaded_from().model().encoder, pooling, hidden=8, exit_layer=1)
+    weights = {name: weight.numpy().copy() for name, weight in model.state_dict().items()}
+    got = portable.PortableEngine(model.architecture, weights)(windows, early)
+    wanted = TorchEngine(model.double())(windows, early)
+    assert got.logits == pytest.approx(wanted.logits, abs=2e-3)
+    for window, ours, theirs in zip(windows, got.evidence, wanted.evidence, strict=True):
+        assert ours[1 : len(window.ids) - 1] == pytest.approx(theirs[1 : len(window.ids) - 1], abs=2e-3)
 
 
 def test_gelu_without_erf():
@@ -60,14 +74,24 @@ def test_int8_rounds_each_token_to_the_nearest_of_its_own_steps():
 
 @needs_int8
 def test_int8_stays_near_float32(detector, windows):
-    rounded, exact = (load_network(detector.folder, engine)(windows) for engine in ("int8", "float32"))
+    rounded, exact = (engine_of(detector, engine)(windows).logits for engine in ("int8", "float32"))
     assert 0 < np.abs(rounded - exact).mean() < 0.03 * exact.std()
 
 
 @pytest.mark.parametrize("engine", available())
 def test_a_window_is_blind_to_its_neighbours(detector, windows, engine):
-    network = load_network(detector.folder, engine)
-    assert np.vstack([network([window]) for window in windows]) == pytest.approx(network(windows), abs=1e-5)
+    network = engine_of(detector, engine)
+    assert np.vstack([network([window]).logits for window in windows]) == pytest.approx(
+        network(windows).logits, abs=1e-5
+    )
+
+
+@needs_int8
+@pytest.mark.parametrize("fault", [lambda x: x.no_such_operator, lambda x: torch.zeros(8, 32)])
+def test_an_operator_that_is_missing_or_wrong_is_reported_and_float32_is_used(monkeypatch, capsys, fault):
+    monkeypatch.setattr(int8, "works", int8.works.__wrapped__)
+    monkeypatch.setattr(int8.Int8Linear, "forward", staticmethod(fault))
+    assert available()[0] == "float32" and "uses float32" in capsys.readouterr().err
 
 
 def test_an_unknown_engine_is_refused(run):

@@ -15,7 +15,7 @@ from minicontiguard.config import Config
 from minicontiguard.data import domains
 from minicontiguard.network.bert import load_bert
 from minicontiguard.network.model import Head
-from minicontiguard.network.reader import Window
+from minicontiguard.network.windows import Window
 from tools.bench import attribution, footprint, onnx_peer, peers, process, timing, training
 from tools.bench.__main__ import main, report
 from tools.bench.encoder import operations

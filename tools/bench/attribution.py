@@ -9,7 +9,7 @@ from torch import Tensor
 
 from minicontiguard.kernels import ops
 from minicontiguard.network.batches import collate
-from minicontiguard.network.model import Head, Model
+from minicontiguard.network.model import Head
 from tools.bench.setup import Row, Setup
 from tools.bench.timing import race, spread
 
@@ -27,8 +27,8 @@ def by_captum(head: Head, f: Tensor) -> Tensor:
 
 
 def rows(setup: Setup) -> Iterator[Row]:
-    model, reader = Model.load(setup.model).requires_grad_(False), setup.detector().reader
-    windows = [[reader.read(text)[0] for text in texts[: setup.config.batch_size]] for texts in setup.rounds()]
+    model, reader = setup.network().requires_grad_(False), setup.detector().reader
+    windows = [[reader.read(text).windows[0] for text in texts[: setup.config.batch_size]] for texts in setup.rounds()]
     features = [model.features(collate(batch, model.device)) for batch in windows]
     ours, theirs = 1e3 * race([partial(by_ours, model.head), partial(by_captum, model.head)], features * CALLS)
     measure = f"Attribution of the head against Captum, {len(features[0])} texts, {STEPS} steps"

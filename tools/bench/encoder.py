@@ -6,9 +6,8 @@ import numpy as np
 import torch
 from onnx import TensorProto, helper, numpy_helper
 
-from minicontiguard.network.bert import BertConfig
-from minicontiguard.network.model import Model
-from minicontiguard.network.reader import Window
+from minicontiguard.network.architecture import BertConfig
+from minicontiguard.network.windows import Window
 from tools.bench.onnx_peer import OnnxEncoder, session
 from tools.bench.peers import tuned
 from tools.bench.setup import Row, Setup
@@ -47,10 +46,10 @@ def products() -> dict[str, Callable[[], object]]:
 
 
 def rows(setup: Setup) -> Iterator[Row]:
-    detector, bert = setup.detector(), Model.load(setup.model).encoder
-    rounds = [[window for text in texts for window in detector.reader.read(text)] for texts in setup.rounds()]
+    detector, bert = setup.detector(), setup.network().encoder
+    rounds = [[window for text in texts for window in detector.reader.read(text).windows] for texts in setup.rounds()]
     onnx = tuned(OnnxEncoder(bert), [window.ids for window in rounds[0]])
-    times = race([detector.network, lambda windows: onnx([window.ids for window in windows])], rounds)
+    times = race([detector.engine, lambda windows: onnx([window.ids for window in windows])], rounds)
     ours, theirs = [sum(len(window.ids) for window in windows) for windows in rounds[1:]] / times
     measure = "The encoder alone against ONNX Runtime int8, on the same tokens"
     yield Row(measure, spread(ours, " tokens/s"), spread(theirs, " tokens/s"), spread(ours / theirs, "×"))

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from minicontiguard.network.encoders import encoder_folder
-from minicontiguard.network.model import Model
 from minicontiguard.network.tokenizer import load_tokenizer
 from tools.bench.onnx_peer import OnnxEncoder
 from tools.bench.peers import BUDGETS, Detoxify, Tokens, run, tuned
@@ -17,7 +16,7 @@ SHORT = 120  # characters, at most
 
 def throughput(setup: Setup) -> Iterator[Row]:
     """We restore each text and read all of it. The peers read the raw text, as far as their positions reach."""
-    bert, tokenizer = Model.load(setup.model).encoder, load_tokenizer(setup.model)
+    bert, tokenizer = setup.network().encoder, load_tokenizer(setup.model)
     tokenizer.enable_truncation(bert.config.max_position_embeddings)
 
     def tokens(texts: Sequence[str]) -> Tokens:

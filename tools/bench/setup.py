@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from minicontiguard import Detector, UserError
 from minicontiguard.config import Config
 from minicontiguard.data.records import Dataset, Example
+from minicontiguard.network.model import Model
 
 T = TypeVar("T")
 
@@ -49,6 +50,9 @@ class Setup:
     def detector(self) -> Detector:
         """Loaded anew, so that one part does not fill the restorer's caches for the next."""
         return Detector.load(self.model)
+
+    def network(self) -> Model:
+        return self.detector().loaded_from().model()
 
     def rounds(self) -> list[Sequence[str]]:
         """Texts to warm up on, then those of each round. None comes twice."""

@@ -4,7 +4,6 @@ The batches, the frozen layers, the head, the precision and the fused optimiser 
 """
 
 import random
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -19,9 +18,12 @@ from minicontiguard.data.records import DOMAINS, Dataset
 from minicontiguard.methods import METHODS
 from minicontiguard.methods.base import Method, Phase
 from minicontiguard.methods.contiguard import ContiGuard, ContiGuardOptions
-from minicontiguard.network.batches import Sample, collate_labelled, shuffled_batches
+from minicontiguard.network.batches import Tokens
 from minicontiguard.network.encoders import encoder_folder
-from minicontiguard.runs.run import Plan
+from minicontiguard.network.model import Output
+from minicontiguard.network.samples import Sample, collate_labelled, shuffled_batches
+from minicontiguard.runs.plan import Plan
+from minicontiguard.runs.progress import PhaseProgress
 from minicontiguard.train import Trainer
 from tools.bench.setup import Row, Setup, take
 from tools.bench.timing import race, spread
@@ -45,8 +47,9 @@ class TransformersEncoder(nn.Module):
         layers[config.frozen_layers :].requires_grad_()
         self.bert.get_input_embeddings().requires_grad_(config.tune_embeddings)
 
-    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
-        return self.bert(ids, mask).last_hidden_state * mask.unsqueeze(2)
+    def states(self, tokens: Tokens) -> Iterator[Tensor]:
+        ids = tokens.pad(tokens.ids[:, None]).squeeze(2)
+        yield tokens.pack(self.bert(ids, tokens.mask).last_hidden_state)
 
 
 def our_trainer(config: Config, method: str) -> Trainer:
@@ -59,11 +62,9 @@ def their_trainer(config: Config, method: str) -> Trainer:
     return trainer
 
 
-def fit(trainer: Trainer, batch: list[Sample]) -> dict[str, list[float]]:
-    """Take `min_steps` steps on one batch, and return the losses."""
-    history: dict[str, list[float]] = defaultdict(list)
-    trainer.fit(Phase([]), batch, history, lambda share: None)
-    return history
+def fit(trainer: Trainer, batch: list[Sample], graphable: bool = False) -> PhaseProgress:
+    """Take `min_steps` steps on one batch."""
+    return trainer.fit(Phase([], graphable=graphable), batch, lambda share: None)
 
 
 def losses(trainer: Trainer, method: Method) -> Callable[[list[Sample]], None]:
@@ -73,7 +74,8 @@ def losses(trainer: Trainer, method: Method) -> Callable[[list[Sample]], None]:
 
     def run(samples: list[Sample]) -> None:
         batch = collate_labelled(samples, model.device, replayed)
-        with patch.object(model, "features", lambda _: features[: len(samples)]), trainer.hardware.autocast():
+        f = features[: len(samples)]
+        with patch.object(model, "output", lambda _: Output(f, model.classify(f), None)), trainer.hardware.autocast():
             loss = method.total(method.loss(batch))
         loss.backward()
 
@@ -84,7 +86,7 @@ def rows(setup: Setup) -> Iterator[Row]:
     sizes = setup.sizes
     config = replace(setup.config, epochs=1, min_steps=sizes.steps)
     ours, theirs = our_trainer(config, "stream"), their_trainer(config, "stream")
-    pool = ours.prepare(take(setup.examples, POOL * (1 + sizes.batches) * config.batch_size))
+    pool = ours.preparer.samples(take(setup.examples, POOL * (1 + sizes.batches) * config.batch_size))
     batches = shuffled_batches(pool, config.batch_size, random.Random(0))[: 1 + sizes.batches]
     step, their_step = 1e3 * race([partial(fit, ours), partial(fit, theirs)], batches) / sizes.steps
     measure = f"A `stream` training step of {config.batch_size} texts in {ours.hardware.precision} against transformers"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
@@ -14,11 +15,11 @@ from tokenizers import BertWordPieceTokenizer
 
 from minicontiguard.config import PRESETS, Config
 from minicontiguard.data.records import Example
-from minicontiguard.network.batches import Sample, shuffled_batches
-from minicontiguard.network.reader import Window
-from minicontiguard.train import Trainer
+from minicontiguard.network.samples import Sample, shuffled_batches
+from minicontiguard.network.windows import Window
+from minicontiguard.runs.hardware import Hardware
 from tools.bench.peers import tuned
-from tools.bench.training import fit, our_trainer, their_trainer
+from tools.bench.training import TransformersEncoder, fit, our_trainer, their_trainer
 
 PAPER = Config(**{name: value for name, value in PRESETS["paper"].items() if hasattr(Config, name)})
 BUDGETS = (2048, 8192, 32768)  # tokens in a batch of transformers'
@@ -41,11 +42,10 @@ def random_samples(count: int, vocabulary: int, longest: int) -> list[Sample]:
 
 
 @torch.inference_mode()
-def logits(trainer: Trainer, ids: np.ndarray, mask: np.ndarray) -> torch.Tensor:
-    model = trainer.model
-    tokens, real = (torch.from_numpy(array).to(model.device) for array in (ids, mask))
-    with trainer.hardware.autocast():
-        return model.head(model.pool(model.encoder(tokens, real), real)).cpu()
+def last_states(peer: TransformersEncoder, hardware: Hardware, ids: np.ndarray, mask: np.ndarray) -> torch.Tensor:
+    with hardware.autocast():
+        states = peer.bert(*(torch.from_numpy(array).to(hardware.device) for array in (ids, mask))).last_hidden_state
+    return states[:, 0].cpu()
 
 
 def jobs(shape: transformers.BertConfig, precision: str, texts: int, steps: int) -> Iterator[Job]:
@@ -62,9 +62,11 @@ def jobs(shape: transformers.BertConfig, precision: str, texts: int, steps: int)
             ours = our_trainer(replace(config, kernels="triton"), method)
             theirs = their_trainer(replace(config, kernels="torch"), method)
             name = f"{steps} `{method}` steps on {len(batch)} texts"
-            yield name, [partial(fit, ours, batch), partial(fit, theirs, batch)]
+            yield name, [partial(fit, ours, batch, graphable=True), partial(fit, theirs, batch)]
 
     windows = [sample.window for sample in samples]
     tokens = [window.ids for window in windows]
-    score = tuned(partial(logits, theirs), tokens, BUDGETS)
-    yield f"scoring {texts:,} texts", [partial(ours.log_odds, windows), partial(score, tokens)]
+    score = tuned(
+        partial(last_states, cast(TransformersEncoder, theirs.model.encoder), theirs.hardware), tokens, BUDGETS
+    )
+    yield f"scoring {texts:,} texts", [partial(ours.detector.engine, windows), partial(score, tokens)]

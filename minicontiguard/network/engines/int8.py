@@ -1,38 +1,52 @@
 """The encoder's matrix products in 8-bit integers, through oneDNN, which ships inside torch."""
 
 from collections.abc import Iterator
+from functools import cache
+from itertools import groupby
 from typing import cast
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from minicontiguard.network.batches import Tokens
 from minicontiguard.network.bert import Layer, Steering
 from minicontiguard.network.model import Model
+from minicontiguard.system.terminal import say
 
 ZERO = 128  # activations are unsigned bytes, and this one means 0
 ROUNDER = 2.0**23  # added to a float32, it leaves the nearest whole number in the low bits
 WEIGHT_STEPS = 63  # not 127: without VNNI two products are summed in 16 bits, and 2 * 255 * 63 just fits
-POINTWISE = ([1, 1], [0, 0], [1, 1], 1)  # a convolution's stride, padding, dilation and groups
 TINY = 1e-12
 
 
-def is_supported() -> bool:
-    return torch.backends.mkldnn.is_available() and bool(torch.cpu.get_capabilities().get("avx2"))
+@cache
+def works() -> bool:
+    """oneDNN's operators are private to torch and differ by processor, so they are tried against float32 first."""
+    if not (torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2")):
+        return False
+    linear = nn.utils.skip_init(nn.Linear, 64, 32).requires_grad_(False)
+    linear.weight.copy_(torch.arange(32 * 64).view(32, 64).sin())
+    linear.bias.fill_(1)
+    x = torch.cat([linear.weight[:7], torch.ones(1, 64)])
+    try:
+        agrees = Int8Linear(linear)(x.clone()).allclose(linear(x), atol=0.3)
+    except (AttributeError, RuntimeError):
+        agrees = False
+    if not agrees:
+        say("This torch's int8 operators are missing or disagree with float32, so scoring uses float32.")
+    return agrees
 
 
 class Int8Linear(nn.Module):
-    """Each row of the weights and each token has a scale of its own, so no text affects its neighbours' rounding.
-
-    It is a 1 × 1 convolution, for which oneDNN packs the weights once. Its matrix product packs them at every call.
-    """
+    """Each row of the weights and each token has a scale of its own, so no text affects its neighbours' rounding."""
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         weight, self.bias = linear.weight.detach(), linear.bias.detach()
         scales = weight.abs().amax(1).clamp(min=TINY) / WEIGHT_STEPS
         steps = (weight / scales[:, None]).round()
-        packed = torch.ops.onednn.qconv_prepack(steps.char()[..., None, None], scales, 1.0, 0, *POINTWISE, None)
+        packed = torch.ops.onednn.qlinear_prepack(steps.char(), None)
         shift = -ZERO * steps.sum(1) * scales  # takes ZERO out again, sooner than oneDNN's own zero point does
         self.weights = packed, scales, torch.zeros(len(weight), dtype=torch.long), shift
         self.offset = torch.full_like(weight[0], ROUNDER + ZERO)
@@ -41,10 +55,7 @@ class Int8Linear(nn.Module):
         """It overwrites `x`, since fresh memory costs more than the arithmetic."""
         scale = torch.maximum(x.amax(1), -x.amin(1)).clamp_(min=TINY).div_(127)[:, None]  # [N, 1]
         rounded = torch.addcdiv(self.offset, x, scale, out=x).view(torch.int32).byte()
-        image = rounded[None, None].permute(0, 3, 1, 2)  # [1, C, 1, N], channels last
-        y = torch.ops.onednn.qconv_pointwise(
-            image, 1.0, 0, *self.weights, *POINTWISE, 1.0, 0, torch.float32, "none", [], ""
-        )[0, :, 0].T
+        y = torch.ops.onednn.qlinear_pointwise(rounded, 1.0, 0, *self.weights, 1.0, 0, torch.float32, "none", [], "")
         return torch.addcmul(self.bias, y, scale, out=y)
 
 
@@ -57,24 +68,25 @@ class Int8Layer(nn.Module):
         self.qkv, self.attention_out = Int8Linear(layer.qkv), Int8Linear(layer.attention_out)
         self.up, self.down = Int8Linear(layer.up), Int8Linear(layer.down)
 
-    @torch.inference_mode()
-    def forward(self, x: Tensor, mask: Tensor, real: Tensor, steering: Steering) -> Tensor:
-        spare = -len(x) % (8 if len(x) < 128 else 32)  # oneDNN keeps code for each shape it meets, so it is given few
+    def forward(self, x: Tensor, tokens: Tokens, steering: Steering) -> Tensor:
+        count = len(x)
+        spare = -count % (8 if count < 128 else 32)  # oneDNN keeps code for each shape it meets, so it is given few
         x = F.pad(x, (0, 0, 0, spare))
-        mixed = self.attend(self.qkv(x.clone())[: len(real)], mask)
+        mixed = self.attend(self.qkv(x.clone()), tokens)
         x = self.attention_norm(self.attention_out(torch.cat([*mixed, x.new_zeros(spare, x.shape[1])])).add_(x))
         inner = torch.ops.aten.gelu_(self.up(x.clone()))
-        return self.norm(self.down(inner).add_(x))[: len(real)]
+        return self.norm(self.down(inner).add_(x))[:count]
 
-    def attend(self, qkv: Tensor, mask: Tensor) -> Iterator[Tensor]:
+    def attend(self, qkv: Tensor, tokens: Tokens) -> Iterator[Tensor]:
         """Without padding, which would change the order of a text's sums: rounding to int8 magnifies the last bit."""
-        lengths, texts = mask.sum(1).unique_consecutive(return_counts=True)
-        for alike, length in zip(qkv.split((lengths * texts).tolist()), lengths.tolist(), strict=True):
-            q, k, v = alike.unflatten(0, (-1, length)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-            yield F.scaled_dot_product_attention(q, k, v).transpose(1, 2).reshape(len(alike), -1)
+        start = 0
+        for length, rows in groupby(tokens.rows, len):
+            stop = start + length * len(list(rows))
+            alike = qkv[start:stop].unflatten(0, (-1, length)).unflatten(2, (3, self.heads, -1))
+            q, k, v = alike.permute(2, 0, 3, 1, 4)  # each [rows, heads, length, _]
+            yield F.scaled_dot_product_attention(q, k, v).transpose(1, 2).reshape(stop - start, -1)
+            start = stop
 
 
-def quantised(model: Model) -> Model:
-    """The model, changed in place."""
+def quantise(model: Model) -> None:
     model.encoder.layers = nn.ModuleList(Int8Layer(cast(Layer, layer)) for layer in model.encoder.layers)
-    return model

@@ -1,0 +1,121 @@
+"""A model folder, held in memory. Each file is read once and verified, so what is checked is what is used."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from minicontiguard.errors import UserError
+from minicontiguard.folder import migrate, tensors
+from minicontiguard.folder.manifest import (
+    FILES,
+    FORMAT,
+    MANIFEST,
+    NGRAMS,
+    RESTORER,
+    TOKENIZER,
+    WEIGHTS,
+    Manifest,
+    digest,
+    id_of,
+)
+from minicontiguard.network.ngrams import NgramModel
+from minicontiguard.network.windows import Windower
+from minicontiguard.restore import Restorer
+from minicontiguard.system.files import atomic, read_json, weights_dir
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    id: str
+    manifest: Manifest
+    files: Mapping[str, bytes]  # all but `detector.json`
+
+    @classmethod
+    def of(cls, manifest: Manifest, files: Mapping[str, bytes]) -> "SavedModel":
+        return cls(manifest.entries(files)["id"], manifest, files)
+
+    @classmethod
+    def read(cls, folder: Path) -> "SavedModel":
+        if not (folder / MANIFEST).is_file():
+            raise UserError(f"{folder} has no {MANIFEST}; name the model folder that `train` wrote")
+        entries = read_json(folder / MANIFEST)
+        try:
+            if entries["format"] == 1:
+                return cls.read_format_1(folder, entries)
+            if entries["format"] != FORMAT:
+                raise UserError(f"{folder} has format {entries['format']}, not {FORMAT}; upgrade minicontiguard")
+            if id_of(entries) != entries["id"]:
+                raise damaged(folder, f"{MANIFEST} does not match its id")
+            files = {name: read_file(folder, name) for name in FILES if name in entries["files"]}
+            for name, content in files.items():
+                if digest(content) != entries["files"][name]:
+                    raise damaged(folder, f"{name} is not the file that this model was saved with")
+            return cls(entries["id"], Manifest.parse(entries), files)
+        except (KeyError, TypeError) as error:
+            raise damaged(folder, f"{MANIFEST} is incomplete ({error})") from None
+
+    @classmethod
+    def read_format_1(cls, folder: Path, entries: Mapping[str, Any]) -> "SavedModel":
+        files = {name: read_file(folder, name) for name in migrate.file_names(entries)}
+        if migrate.id_of(entries, files) != entries["id"]:
+            raise damaged(folder, "its files do not match its id")
+        return cls.of(*migrate.upgraded(entries, files))
+
+    def write(self, folder: Path) -> None:
+        with atomic(folder) as scratch:
+            scratch.mkdir()
+            for name, content in self.files.items():
+                (scratch / name).write_bytes(content)
+            (scratch / MANIFEST).write_text(json.dumps(self.manifest.entries(self.files), indent=2), "utf-8")
+
+    def weights(self) -> dict[str, np.ndarray]:
+        return tensors.unpack_weights(self.files[WEIGHTS])
+
+    def windower(self) -> Windower:
+        return Windower(Tokenizer.from_buffer(self.files[TOKENIZER]), self.manifest.windows)
+
+    def restorer(self) -> Restorer | None:
+        return Restorer.from_state(json.loads(self.files[RESTORER])) if RESTORER in self.files else None
+
+    def ngrams(self) -> NgramModel | None:
+        return tensors.unpack_ngrams(self.files[NGRAMS], self.manifest.ngrams) if self.manifest.ngrams else None
+
+
+def packed(
+    weights: Mapping[str, np.ndarray], windower: Windower, restorer: Restorer | None, ngrams: NgramModel | None
+) -> dict[str, bytes]:
+    """The files that hold these parts of a detector."""
+    files = {WEIGHTS: tensors.pack_weights(weights), TOKENIZER: windower.tokenizer.to_str().encode()}
+    if restorer:
+        files[RESTORER] = json.dumps(restorer.state(), separators=(",", ":")).encode()
+    if ngrams:
+        files[NGRAMS] = tensors.pack_ngrams(ngrams)
+    return files
+
+
+def model_folder(path: str | os.PathLike[str] | None) -> Path:
+    """The folder itself, the `model` folder of a run, or by default the shipped detector's."""
+    if path is None:
+        return weights_dir() / "detector"
+    return Path(path) / "model" if (Path(path) / "model").is_dir() else Path(path)
+
+
+def is_model(path: Path) -> bool:
+    return (model_folder(path) / MANIFEST).is_file()
+
+
+def read_file(folder: Path, name: str) -> bytes:
+    try:
+        return (folder / name).read_bytes()
+    except OSError as error:
+        raise damaged(folder, f"cannot read {name} ({error.strerror})") from None
+
+
+def damaged(folder: Path, cause: str) -> UserError:
+    return UserError(f"the model in {folder} is damaged: {cause}; copy the whole folder again")

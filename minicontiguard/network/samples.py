@@ -1,0 +1,67 @@
+"""Labelled windows, and the batches that training takes its steps on."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from minicontiguard.data.records import Example
+from minicontiguard.network.batches import Batch, collate, sent
+from minicontiguard.network.windows import Window
+
+UNKNOWN = -1  # among labels
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """An example, with the window of it that training reads."""
+
+    example: Example
+    window: Window
+    marks: tuple[int, ...] = ()  # for each token between [CLS] and [SEP], whether it offends: 1, 0 or UNKNOWN
+
+
+@dataclass(frozen=True)
+class LabelledBatch(Batch):
+    examples: list[Example]
+    labels: Tensor  # [B]
+    hate_only: Tensor  # [B], true where a label of 0 says only that the text is not identity hate
+    fine: Tensor  # [B, 5]: 1, 0 or UNKNOWN
+    marks: Tensor  # [B, T]: likewise
+    replayed: Tensor  # [R]: the last R rows are these entries of the phase's replay list
+
+
+def collate_labelled(samples: Sequence[Sample], device: torch.device, replayed: Sequence[int] = ()) -> LabelledBatch:
+    batch = collate([sample.window for sample in samples], device, few_shapes=True)
+    examples = [sample.example for sample in samples]
+    fine = [[UNKNOWN if value is None else value for value in example.fine] for example in examples]
+    marks = np.full(batch.tokens.mask.shape, UNKNOWN)
+    for row, sample in enumerate(samples):
+        marks[row, 1 : 1 + len(sample.marks)] = sample.marks
+    return LabelledBatch(
+        **vars(batch),
+        examples=examples,
+        labels=sent(np.array([example.label for example in examples], np.int64), device),
+        hate_only=sent(np.array([example.hate_only for example in examples]), device),
+        fine=sent(np.array(fine), device),
+        marks=sent(marks, device),
+        replayed=sent(np.array(replayed, np.int64), device),
+    )
+
+
+def shuffled_batches(samples: Sequence[Sample], size: int, rng: random.Random) -> list[list[Sample]]:
+    """Sorted by a blurred length, so that padding is slight and yet no two epochs are alike."""
+    ordered = sorted(samples, key=lambda sample: len(sample.window.ids) * rng.uniform(0.6, 1.4))
+    count = -(-len(ordered) // size)
+    batches = [ordered[len(ordered) * n // count : len(ordered) * (n + 1) // count] for n in range(count)]
+    rng.shuffle(batches)
+    return batches
+
+
+def endless(count: int, rng: random.Random) -> Iterator[int]:
+    """0 to count - 1 in a new order, again and again."""
+    while count:
+        yield from rng.sample(range(count), count)

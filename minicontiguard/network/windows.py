@@ -1,0 +1,125 @@
+"""From plain text to windows of tokens that the encoder can take in at once, with nothing left out."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import accumulate, chain, islice
+
+from tokenizers import Encoding, Tokenizer
+
+CACHED_WORDS = 1 << 16
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    text: str  # this part of the text
+    ids: tuple[int, ...]  # its tokens, between [CLS] and [SEP]
+    aux: tuple[int, ...] = ()  # the tokens of the whole text's auxiliary text, if it has any
+    start: int = 0  # how many of the whole text's tokens come before it
+
+
+@dataclass(frozen=True)
+class WindowSettings:
+    size: int  # in tokens, counting [CLS] and [SEP]
+    whole_text: bool = True  # otherwise only the last window is kept
+    least_fill: float = 0.5  # a window starts with a sentence if that leaves it this full
+    overlap: float = 0.125  # the share of a window that is read again in the next, if it cuts a sentence
+    sentence_ends: str = ".!?"
+    longest_word: int = 100  # in characters; WordPiece would give up on a longer one, so it is cut into several
+    curly_quotes: str = "‘’“”"  # phones curl quotation marks, which should not move a score
+    straight_quotes: str = "''\"\""
+
+
+class Windower:
+    """Tokenizes word by word, because looking a word up is many times faster than the tokenizer is."""
+
+    def __init__(self, tokenizer: Tokenizer, settings: WindowSettings) -> None:
+        self.tokenizer, self.settings = tokenizer, settings
+        tokenizer.encode_special_tokens = True  # "[SEP]" in a comment is just text; pickling forgets this
+        self.cls, self.sep = tokenizer.encode("").ids
+        self.straightened = str.maketrans(settings.curly_quotes, settings.straight_quotes)
+        longest = settings.longest_word
+        self.word = re.compile(rf"\S{{1,{longest}}}\s{{0,{longest}}}|\s{{1,{longest}}}")  # with its spaces
+        self.ids_of = lru_cache(CACHED_WORDS)(lambda word: tuple(self.encode(word).ids))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Windower, (self.tokenizer, self.settings)
+
+    def __call__(self, text: str) -> list[Window]:
+        """The windows of a text, last first. There are none if it has no tokens."""
+        words = self.words(text)
+        ids_by_word = list(map(self.ids_of, words))
+        ids = tuple(chain.from_iterable(ids_by_word))
+        if len(ids) <= self.settings.size - 2:
+            return [Window("".join(words), (self.cls, *ids, self.sep))] if ids else []
+
+        first_tokens = list(accumulate(map(len, ids_by_word), initial=0))
+        windows = []
+        for start, stop in self.cut(words, first_tokens):
+            covered = words[bisect_right(first_tokens, start) - 1 : bisect_left(first_tokens, stop)]
+            windows.append(Window("".join(covered), (self.cls, *ids[start:stop], self.sep), start=start))
+            if not self.settings.whole_text:
+                break
+        return windows
+
+    def words(self, text: str) -> list[str]:
+        """Together they are as long as the text."""
+        return self.word.findall(text if text.isascii() else text.translate(self.straightened))
+
+    def cut(self, words: Sequence[str], first_tokens: Sequence[int]) -> Iterator[tuple[int, int]]:
+        """Ranges of tokens that cover the text, from its end backwards.
+
+        A range starts with a sentence if it can. Otherwise it starts with a word, and the next range overlaps it, so
+        that a phrase on the border is whole in one of the two.
+        """
+        room = self.settings.size - 2
+        stop = first_tokens[-1]
+        while stop > room:
+            earliest, latest = stop - room, stop - int(room * self.settings.least_fill)
+            candidates = range(bisect_left(first_tokens, earliest), bisect_left(first_tokens, latest))
+            sentence = next((n for n in candidates if self.ends_sentence(words[n - 1])), None)
+            if sentence is not None:
+                yield first_tokens[sentence], stop
+                stop = first_tokens[sentence]
+            else:
+                start = first_tokens[candidates[0]] if candidates else earliest
+                yield start, stop
+                stop = start + int(room * self.settings.overlap)
+        yield 0, stop
+
+    def ends_sentence(self, word: str) -> bool:
+        return "\n" in word or word.rstrip().endswith(tuple(self.settings.sentence_ends))
+
+    def blank(self) -> Window:
+        return Window("", (self.cls, self.sep))
+
+    def with_auxiliary(self, windows: Sequence[Window], auxiliary: str | None) -> list[Window]:
+        """A text's windows, each with the beginning of its auxiliary text."""
+        if not auxiliary:
+            return list(windows)
+        ids = chain.from_iterable(map(self.ids_of, self.words(auxiliary)))
+        aux = (self.cls, *islice(ids, self.settings.size - 2), self.sep)
+        return [replace(window, aux=aux) for window in windows]
+
+    def locate(self, text: str, tokens: Iterable[int]) -> Iterator[tuple[int, int]]:
+        """For each of these tokens of the text, the offsets of the word or the punctuation mark that it is part of."""
+        words = self.words(text)
+        first_tokens = list(accumulate(map(len, map(self.ids_of, words)), initial=0))
+        first_characters = list(accumulate(map(len, words), initial=0))
+        for token in tokens:
+            n = bisect_right(first_tokens, token) - 1
+            encoding = self.encode(words[n])
+            word_ids, offsets = encoding.word_ids, encoding.offsets
+            word = word_ids[token - first_tokens[n]]
+            pieces = [offset for offset, owner in zip(offsets, word_ids, strict=True) if owner == word]
+            yield first_characters[n] + pieces[0][0], first_characters[n] + pieces[-1][1]
+
+    def encode(self, text: str) -> Encoding:
+        return self.tokenizer.encode(encodable(text), add_special_tokens=False)
+
+
+def encodable(text: str) -> str:
+    """Lone surrogates, which the tokenizer refuses, become question marks. Every character keeps its place."""
+    return text.encode(errors="replace").decode()

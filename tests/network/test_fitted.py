@@ -1,0 +1,45 @@
+"""What is fitted on validation data: the calibration and the early exit."""
+
+import numpy as np
+import pytest
+
+from minicontiguard.network.architecture import Prediction
+from minicontiguard.network.calibration import Calibration, sigmoid
+from minicontiguard.network.early_exit import EarlyExit
+from minicontiguard.network.windows import Window
+
+
+def test_calibration_finds_the_numbers_that_made_the_labels_in_one_go_or_in_two():
+    rng = np.random.default_rng(0)
+    texts = [2 * rng.normal(size=(windows, 1)) for windows in rng.choice([1, 2, 6], 8000)]
+    labels = [int(rng.random() < sigmoid(0.7 * own.max() - 2 * (1 - 1 / len(own)) + 0.4)) for own in texts]
+    initial = Calibration.initial(1)
+    for fit in (
+        initial.updated(texts, labels),
+        initial.updated(texts[::2], labels[::2]).updated(texts[1::2], labels[1::2]),
+    ):
+        assert [*fit.weights, fit.length_penalty, fit.bias] == pytest.approx([0.7, 2, 0.4], rel=0.15, abs=0.15)
+
+
+def test_no_amount_of_padding_takes_more_than_the_penalty_off():
+    calibration = Calibration([1.0], 2.0, 0.0, [])
+    assert calibration.logits(np.full((2, 1), 5), np.array([1, 10**9])) == pytest.approx([5, 3])
+
+
+def test_the_early_exit_overturns_the_share_that_it_is_allowed_and_spares_the_rest():
+    rng, deep = np.random.default_rng(0), []
+    final = 4 * rng.normal(size=4000)
+    logits = {False: final, True: final + 2 * rng.normal(size=4000)}
+
+    def engine(windows, early=False):
+        deep.extend([] if early else windows)
+        own = logits[early][[window.start for window in windows], None]
+        return Prediction(own.repeat(6, 1), own.repeat(3, 1))
+
+    windows = [Window("", (1, 2, 3), start=n) for n in range(4000)]
+    early_exit = EarlyExit.fit(engine, windows, error=0.01)
+    deep.clear()
+    found = early_exit.predict(engine, windows)
+    assert (found.logits[final > 0, 0] < 0).mean() == pytest.approx(0.01, abs=0.002)
+    assert (found.logits[final < 0, 0] > 0).mean() == pytest.approx(0.01, abs=0.002)
+    assert len(deep) < 0.6 * len(windows) and (found.evidence[:, 0] == found.logits[:, 0]).all()

@@ -26,6 +26,7 @@ SHORTHAND = {
     "going to": "gonna",
 }
 LONGHAND = re.compile(rf"\b({'|'.join(SHORTHAND)})\b(?!')")
+FULL_STOP = re.compile(r"(?<=\w)\.$")
 
 
 @cache
@@ -74,7 +75,7 @@ def retype(text: str, rng: random.Random) -> str:
     if rng.random() < 0.05:
         text = stretch(text, rng)
     if rng.random() < 0.35 and not text.endswith(("?", "!")):
-        text = text.removesuffix(".") + rng.choice(("", "", "", ".", ".", "!", "!!!", "..."))
+        text = FULL_STOP.sub("", text) + rng.choice(("", "", "", ".", ".", "!", "!!!", "..."))
     if rng.random() < 0.06:
         text += " " + rng.choice(slot_words()["emoji"]) * rng.randint(1, 3)
     capitalised = text[0].upper() + text[1:]

@@ -147,10 +147,10 @@ class Detector:
             score = 1.0
         enriched = any(window.aux for window in reading.windows)
         if not finer:
-            return Assessment(score, {}, enriched, reading.readable)
+            return Assessment(score, {}, enriched, reading.restoration.readable)
         labels = {name: value for name, value in zip(FINE_LABELS, fine, strict=True) if name in self.labels}
         spans = merged(self.spans(reading, by_window, evidence), text) if score >= self.threshold else ()
-        return Assessment(score, labels, enriched, reading.readable, spans)
+        return Assessment(score, labels, enriched, reading.restoration.readable, spans)
 
     def spans(self, reading: Reading, by_window: list[list[float]], evidence: np.ndarray) -> list[Span]:
         """In each flagged window: the words that are more likely toxic than not, or else the likeliest one."""

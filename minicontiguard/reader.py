@@ -18,10 +18,6 @@ class Reading(NamedTuple):
     windows: list[Window]
     flagged_terms: Sequence[tuple[int, int]] = ()  # where the text, as written, has one of the site's own
 
-    @property
-    def readable(self) -> bool:
-        return True
-
 
 @dataclass(frozen=True)
 class Reader:

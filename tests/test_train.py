@@ -168,7 +168,10 @@ def test_platforms_are_learnt_in_one_moment_and_one_without_a_training_split_is_
     *learnt, held_out = dataset.domains
     reports = [
         train(
-            plan(data=Dataset([*learnt, replace(held_out, train=[], valid=valid)], [], together=True), counterfactuals=0), tmp_path / name
+            plan(
+                data=Dataset([*learnt, replace(held_out, train=[], valid=valid)], [], together=True), counterfactuals=0
+            ),
+            tmp_path / name,
         )
         for name, valid in [("with", held_out.valid), ("without", [])]
     ]

@@ -1,7 +1,6 @@
 """Where training starts from: a network, and the detector around it."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import torch
@@ -9,9 +8,9 @@ import torch
 from minicontiguard.config import Config
 from minicontiguard.detector import Detector, Enriches
 from minicontiguard.errors import UserError
-from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.network.bert import load_bert
 from minicontiguard.network.calibration import Calibration
+from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.network.engines.eager import TorchEngine
 from minicontiguard.network.model import Model
 from minicontiguard.network.ngrams import NgramModel

@@ -1,0 +1,27 @@
+"""Going on with a run that was begun in format 1, whose `run.json` has other settings than today's."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from minicontiguard.runs.plan import FORMAT, Plan
+
+REMOVED = ("settle", "length_penalty")
+ADDED = {"padding": 0.0, "exit_layer": 0, "exit_error": 0.005, "rehearse_originals": False}  # as format 1 trained
+ADDED_WITHIN_FORMAT_1 = {"attribution": "gradients", "cooperate": True}  # to ContiGuard's options
+NEW_DEFAULTS = ("pooling",)
+
+
+def upgraded(identity: Mapping[str, Any]) -> dict[str, Any]:
+    if "format" in identity:
+        return dict(identity)
+    kept = {name: value for name, value in identity.items() if name not in REMOVED}
+    return ADDED_WITHIN_FORMAT_1 | kept | ADDED | {"format": FORMAT}
+
+
+def continued(plan: Plan, identity: Mapping[str, Any]) -> Plan:
+    """The plan, with the settings that the same command had in format 1."""
+    if "format" in identity or not all(name in identity for name in NEW_DEFAULTS):
+        return plan
+    settings: dict[str, Any] = ADDED | {name: identity[name] for name in NEW_DEFAULTS}
+    return replace(plan, config=replace(plan.config, **settings))

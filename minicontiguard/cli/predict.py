@@ -1,46 +1,109 @@
 """`predict`: score texts, one result for each, in order."""
 
 import argparse
-import csv
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import tee
 from typing import Any
 
-from minicontiguard.cli.inputs import add_text_arguments, texts_from
+from minicontiguard.cli.inputs import add_text_arguments, table_from
 from minicontiguard.cli.scoring import add_detector_arguments, detector_from
-from minicontiguard.system.terminal import printable, shown
+from minicontiguard.data.records import FINE_LABELS
+from minicontiguard.data.tables import Row, Table
+from minicontiguard.data.tables.carried import CarriedColumns
+from minicontiguard.data.tables.sheets import SheetWriter
+from minicontiguard.detector import Assessment, Detector
+from minicontiguard.system.terminal import say, shown
 
 SHOWN = 100  # characters of a text in the table
-
-Results = Iterable[dict[str, Any]]
-
-
-def write_table(columns: list[str], results: Results) -> None:
-    print("  ".join(columns))
-    for result in results:
-        text = result.pop("text")
-        cells = (cell(value).rjust(len(name)) for name, value in result.items())
-        print(*cells, shown(text, SHOWN), sep="  ")
+OUR_COLUMNS = ("row", "score", "toxic", "readable", "enriched", *FINE_LABELS, "spans", "model", "text", "masked")
 
 
-def cell(value: float | bool) -> str:
-    return ("no", "yes")[value] if isinstance(value, bool) else f"{value:.3f}"
+@dataclass(frozen=True)
+class Predictions:
+    """The rows of a table with their assessments, which are made as they are asked for."""
+
+    table: Table
+    detector: Detector
+    mask: bool
+    workers: int | None
+
+    def __iter__(self) -> Iterator[tuple[Row, Assessment]]:
+        rows, ahead = tee(self.table.rows)  # this holds only the rows that the detector is working on
+        assessments = self.detector.assess((row.text for row in ahead), workers=self.workers)
+        count = unread = 0
+        for assessment, row in zip(assessments, rows, strict=True):
+            count += 1
+            unread += not assessment.readable
+            yield row, assessment
+        if unread:
+            reason = "wholly or partly in a language or alphabet that the model does not know"
+            say(f"Unread: {unread:,} of {count:,} texts are {reason}. A low score does not make them harmless.")
+
+    def columns(self) -> list[str]:
+        """The keys of `fields`."""
+        columns = ["score", "toxic", "readable"]
+        if self.detector.gate_trained:
+            columns.append("enriched")
+        columns += [*self.detector.labels, "spans", "model", "text"]
+        if self.mask:
+            columns.append("masked")
+        return columns
+
+    def fields(self, text: str, assessment: Assessment) -> dict[str, Any]:
+        fields: dict[str, Any] = {
+            "score": assessment.score,
+            "toxic": self.is_toxic(assessment),
+            "readable": assessment.readable,
+        }
+        if self.detector.gate_trained:  # such a model's results say whether an LLM's answer went into them
+            fields["enriched"] = assessment.enriched
+        fields |= assessment.labels
+        fields["spans"] = [{"start": span.start, "end": span.end, "score": span.score} for span in assessment.spans]
+        fields["model"] = self.detector.id
+        fields["text"] = text
+        if self.mask:
+            fields["masked"] = assessment.masked(text)
+        return fields
+
+    def is_toxic(self, assessment: Assessment) -> bool:
+        return assessment.score >= self.detector.threshold
 
 
-def write_jsonl(columns: list[str], results: Results) -> None:
-    for result in results:
-        print(json.dumps(result))
+def write_table(predictions: Predictions) -> None:
+    detector = predictions.detector
+    enriched = ["enriched"] if detector.gate_trained else []
+    headings = ["row".rjust(5), "score", "toxic".rjust(len("unread")), *enriched, *detector.labels]
+    print(*headings, "text", sep="  ")
+    for row, assessment in predictions:
+        cells = [str(row.number), f"{assessment.score:.3f}", verdict(predictions.is_toxic(assessment), assessment)]
+        if enriched:
+            cells.append("yes" if assessment.enriched else "no")
+        cells += [f"{assessment.labels[label]:.3f}" for label in detector.labels]
+        aligned = [cell.rjust(len(heading)) for cell, heading in zip(cells, headings, strict=True)]
+        text = assessment.masked(row.text) if predictions.mask else row.text
+        print("  ".join([*aligned, shown(text, SHOWN)]))
 
 
-def write_csv(columns: list[str], results: Results) -> None:
-    writer = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
-    writer.writeheader()
-    for result in results:
-        text = "\n".join(map(printable, result["text"].split("\n")))
-        formula = text.lstrip().startswith(("=", "+", "-", "@"))  # a spreadsheet would run it
-        writer.writerow(result | {"text": "'" * formula + text})
+def verdict(toxic: bool, assessment: Assessment) -> str:
+    if toxic:
+        return "yes"  # abuse that it can read counts, whatever else the text holds
+    return "no" if assessment.readable else "unread"
+
+
+def write_jsonl(predictions: Predictions) -> None:
+    carried = CarriedColumns(predictions.table, OUR_COLUMNS)
+    for row, assessment in predictions:
+        print(json.dumps({"row": row.number, **predictions.fields(row.text, assessment), **carried.of(row)}))
+
+
+def write_csv(predictions: Predictions) -> None:
+    carried = CarriedColumns(predictions.table, OUR_COLUMNS)
+    sheet = SheetWriter(sys.stdout, predictions.columns() + carried.columns)
+    for row, assessment in predictions:
+        sheet.write(row.number, predictions.fields(row.text, assessment) | carried.of(row))
 
 
 WRITERS = {"table": write_table, "jsonl": write_jsonl, "csv": write_csv}
@@ -48,19 +111,17 @@ WRITERS = {"table": write_table, "jsonl": write_jsonl, "csv": write_csv}
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_text_arguments(parser)
+    parser.add_argument(
+        "--format",
+        choices=WRITERS,
+        default="table",
+        help="jsonl and csv also hold the offending spans and the input's other columns (default: %(default)s)",
+    )
+    parser.add_argument("--mask", action="store_true", help="give each text with its offending spans hidden")
     add_detector_arguments(parser)
-    parser.add_argument("--format", choices=WRITERS, default="table", help="default: %(default)s")
 
 
 def run(args: argparse.Namespace) -> None:
-    texts, again = tee(texts_from(args))
+    table = table_from(args)
     with detector_from(args) as detector:
-        helped = ["enriched"] if detector.gate_trained else []  # such a model's results say which way they came
-        model = {} if args.format == "table" else {"model": detector.id}
-        results = (
-            {"score": found.score, "toxic": found.score >= args.threshold}
-            | dict.fromkeys(helped, found.enriched)
-            | {**found.labels, **model, "text": text}
-            for found, text in zip(detector.assess(texts), again, strict=True)
-        )
-        WRITERS[args.format](["score", "toxic", *helped, *detector.labels, *model, "text"], results)
+        WRITERS[args.format](Predictions(table, detector, args.mask, args.workers))

@@ -3,9 +3,13 @@
 import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from, say_tally
-from minicontiguard.detector import THRESHOLD, Detector
+from minicontiguard.detector import Detector
+from minicontiguard.errors import UserError
+from minicontiguard.system import workers
+from minicontiguard.terms import Terms
 
 
 def probability(given: str) -> float:
@@ -14,11 +18,47 @@ def probability(given: str) -> float:
     return float(given)
 
 
+def worker_count(given: str) -> int:
+    if not 1 <= int(given) <= workers.MOST:
+        raise argparse.ArgumentTypeError(f"{given} is not from 1 to {workers.MOST}")
+    return int(given)
+
+
+def add_terms_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("a site's own terms", "UTF-8 files with one word or phrase a line.")
+    group.add_argument("--allow", type=Path, metavar="FILE", help="terms that never count as abuse")
+    group.add_argument("--flag", type=Path, metavar="FILE", help="terms that always do, even in disguise")
+
+
+def terms_from(args: argparse.Namespace) -> Terms | None:
+    if args.allow is None and args.flag is None:
+        return None
+    return Terms(allowed=read_terms(args.allow), flagged=read_terms(args.flag))
+
+
+def read_terms(path: Path | None) -> list[str]:
+    """Every line that is not blank. There are no comments, as a term may be a hashtag."""
+    if path is None:
+        return []
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text; save it as that") from None
+    return [line.strip() for line in lines if line.strip()]
+
+
 def add_detector_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", metavar="DIR", help="a model folder or its run (default: the shipped detector)")
     parser.add_argument(
-        "--threshold", type=probability, default=THRESHOLD, help="the lowest toxic score (default: %(default)s)"
+        "--threshold", type=probability, help="the lowest toxic score (default: the one saved with the model, or 0.5)"
     )
+    parser.add_argument(
+        "--workers",
+        type=worker_count,
+        metavar="N",
+        help="processes that score (default: one a core, if the job is long)",
+    )
+    add_terms_arguments(parser)
     add_llm_arguments(parser).add_argument(
         "--ask-within",
         type=probability,
@@ -31,5 +71,8 @@ def add_detector_arguments(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def detector_from(args: argparse.Namespace) -> Iterator[Detector]:
     enricher = enricher_from(args)
-    yield Detector.load(args.model, enricher=enricher, ask_within=args.ask_within)
+    terms = terms_from(args)
+    yield Detector.load(
+        args.model, enricher=enricher, ask_within=args.ask_within, threshold=args.threshold, terms=terms
+    )
     say_tally(enricher)

@@ -41,12 +41,14 @@ def attack_domain(
     slots: Sequence[Slot], perturbator: Perturbator, detector: Scores, settings: Settings
 ) -> dict[str, Attack]:
     """The toxic comments go first: the harmless ones are levelled to what those took to get through."""
-    toxic = _fill([[(pair.toxic, None) for pair in slot] for slot in slots], perturbator, detector, settings.tries)
-    queues = [
+    toxic_queues = [[(pair.toxic, None) for pair in slot] for slot in slots]
+    toxic = _fill(toxic_queues, perturbator, detector, settings.tries)
+    harmless_queues = [
         [(pair.harmless, partner.disguise if settings.level else None) for pair in slot]
         for slot, partner in zip(slots, toxic.kept, strict=True)
     ]
-    return {"toxic": toxic, "harmless": _fill(queues, perturbator, detector, settings.tries)}
+    harmless = _fill(harmless_queues, perturbator, detector, settings.tries)
+    return {"toxic": toxic, "harmless": harmless}
 
 
 Candidate = tuple[Comment, Disguise | None]  # with the disguise that it is levelled to, if any
@@ -56,12 +58,16 @@ def _fill(queues: Sequence[Sequence[Candidate]], perturbator: Perturbator, detec
     """Go through each queue until a candidate fools the detector."""
     attacked: list[Outcome] = []
     kept: dict[int, Outcome] = {}
+    waiting = list(range(len(queues)))
     for turn in range(max(map(len, queues))):
-        waiting = [n for n, queue in enumerate(queues) if turn < len(queue) and not (turn and kept[n].fooled)]
         outcomes = algorithm_1([queues[n][turn] for n in waiting], perturbator, detector, tries)
         attacked += outcomes
-        kept |= {n: outcome for n, outcome in zip(waiting, outcomes, strict=True) if outcome.fooled or not turn}
-    detector.skip((sum(map(len, queues)) - len(attacked)) * (1 + tries))
+        for n, outcome in zip(waiting, outcomes, strict=True):
+            if outcome.fooled or turn == 0:
+                kept[n] = outcome
+        waiting = [n for n in waiting if not kept[n].fooled and turn + 1 < len(queues[n])]
+    never_attacked = sum(map(len, queues)) - len(attacked)
+    detector.skip(never_attacked * (1 + tries))
     return Attack(attacked, list(kept.values()))
 
 
@@ -78,9 +84,10 @@ def algorithm_1(
     for attempt in range(tries):
         detector.skip(len(candidates) - len(waiting))
         disguises = [perturbator.disguise(*candidates[n]) for n in waiting]
-        for n, disguise, after in zip(waiting, disguises, detector([each.text for each in disguises]), strict=True):
+        scores = detector([disguise.text for disguise in disguises])
+        for n, disguise, after in zip(waiting, disguises, scores, strict=True):
             outcome = Outcome(disguise, before[n], after)
-            if outcome.fooled or not attempt:
+            if outcome.fooled or attempt == 0:
                 outcomes[n] = outcome
         waiting = [n for n in waiting if not outcomes[n].fooled]
     return list(outcomes.values())

@@ -50,11 +50,12 @@ def clean(
         else:
             copies[" ".join(words).casefold()].append(tidy)
 
-    unique = [same[0] for same in copies.values() if len({comment.label for comment in same}) == 1]
+    agreeing = [same for same in copies.values() if len({comment.label for comment in same}) == 1]
+    unique = [same[0] for same in agreeing]
     tally["left out as duplicates"] = sum(map(len, copies.values())) - len(unique)
     kept = _intelligible(unique, lambda word: word in insults or in_dictionary(word))
     tally["left out for unknown words"] = len(unique) - len(kept)
-    return kept, dict(+tally)
+    return kept, {reason: count for reason, count in tally.items() if count}
 
 
 def without_private(text: str, insults: Collection[str]) -> str:

@@ -4,6 +4,7 @@ import random
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from minicontiguard.data.build.comments import Comment
@@ -25,16 +26,16 @@ def balance(comments: Sequence[Comment], rng: random.Random) -> list[Pair]:
     Harmless comments tend to be longer. Drawn at random, they would be known by their number of disguised words.
     """
     shuffled = rng.sample(comments, len(comments))
-    rarer, commoner = sorted(([each for each in shuffled if each.label == label] for label in (1, 0)), key=len)
+    toxic = [comment for comment in shuffled if comment.label]
+    harmless = [comment for comment in shuffled if not comment.label]
+    rarer, commoner = sorted([toxic, harmless], key=len)
     unused = defaultdict(list)
     for comment in commoner:
         unused[len(comment.words)].append(comment)
     lengths = sorted(unused)
     pairs = []
     for comment in rarer:
-        wanted = len(comment.words)
-        place = bisect_left(lengths, wanted)
-        _, nearest = min((abs(length - wanted), length) for length in lengths[max(place - 1, 0) : place + 1])
+        nearest = _nearest(lengths, len(comment.words))
         partner = unused[nearest].pop()
         if not unused[nearest]:
             lengths.remove(nearest)
@@ -42,10 +43,18 @@ def balance(comments: Sequence[Comment], rng: random.Random) -> list[Pair]:
     return pairs
 
 
+def _nearest(lengths: list[int], wanted: int) -> int:
+    """Of these sorted lengths; the shorter one in a tie."""
+    place = bisect_left(lengths, wanted)
+    neighbours = lengths[max(place - 1, 0) : place + 1]
+    return min(neighbours, key=lambda length: abs(length - wanted))
+
+
 def deal(pairs: Sequence[Pair], domains: Sequence[str], settings: Settings) -> dict[str, list[Slot]]:
     """Give no pair to two domains. When pairs run short, spare candidates go first, and then rows."""
-    each = min(len(pairs) // len(domains), settings.size // 2 * settings.candidates)
-    slots = min(each, settings.size // 2)
+    slots_wanted = settings.size // 2
+    pairs_each = min(len(pairs) // len(domains), slots_wanted * settings.candidates)
+    slots = min(pairs_each, slots_wanted)
     if 2 * slots < SMALLEST_SIZE:
         raise UserError(
             f"cleaning leaves {len(pairs)} comments of the rarer label, and each domain needs {SMALLEST_SIZE // 2}; "
@@ -53,6 +62,8 @@ def deal(pairs: Sequence[Pair], domains: Sequence[str], settings: Settings) -> d
         )
     dealt = {}
     for number, domain in enumerate(domains):
-        own = sorted(pairs[number :: len(domains)][:each], key=lambda pair: len(pair.toxic.words))
-        dealt[domain] = [own[each * n // slots : each * (n + 1) // slots] for n in range(slots)]
+        own = pairs[number :: len(domains)][:pairs_each]
+        by_length = sorted(own, key=lambda pair: len(pair.toxic.words))
+        bounds = [pairs_each * n // slots for n in range(slots + 1)]
+        dealt[domain] = [by_length[start:end] for start, end in pairwise(bounds)]
     return dealt

@@ -54,10 +54,15 @@ class Perturbator:
         """Neighbours are edited together, so that `abbr` can shorten a phrase. Word i is `pieces[2 * i + 1]`."""
 
         def within_run(place: int) -> bool:
-            return (place - 1) // 2 in chosen and place // 2 in chosen
+            """A chosen word, or the gap between two."""
+            word_before, word_after = (place - 1) // 2, place // 2  # the same word where `place` is one
+            return word_before in chosen and word_after in chosen
 
-        runs = ((within, "".join(pieces[i] for i in run)) for within, run in groupby(range(len(pieces)), within_run))
-        return "".join(self._edit(run) if within else run for within, run in runs)
+        parts = []
+        for is_chosen, places in groupby(range(len(pieces)), within_run):
+            run = "".join(pieces[place] for place in places)
+            parts.append(self._edit(run) if is_chosen else run)
+        return "".join(parts)
 
     def _edit(self, text: str) -> str:
         return perturb(text, self.edits, self.rng, rate=1, materials=self.materials) if self.edits else text

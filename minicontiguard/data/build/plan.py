@@ -21,7 +21,8 @@ class Plan:
         self.balanced = [comment for pair in pairs for comment in pair]
         self.slots = deal(pairs, domains, settings)
         self.size = 2 * len(self.slots[domains[0]])
-        self.candidates = [each for slots in self.slots.values() for slot in slots for pair in slot for each in pair]
+        dealt = [pair for slots in self.slots.values() for slot in slots for pair in slot]
+        self.candidates = [comment for pair in dealt for comment in pair]
         self.vocabulary = selectors.commonest_words(self.candidates, settings.vocabulary)
         self.sample = rng.sample(self.candidates, min(settings.sample, len(self.candidates)))
 

@@ -26,7 +26,8 @@ class Scores:
         self.done += count
 
     def __call__(self, texts: Sequence[str]) -> list[float]:
-        new = sorted(dict.fromkeys(text for text in texts if text not in self.known), key=len, reverse=True)
+        unscored = dict.fromkeys(text for text in texts if text not in self.known)
+        new = sorted(unscored, key=len, reverse=True)
         self.skip(len(texts) - len(new))
         for start in range(0, len(new), BATCH):
             batch = new[start : start + BATCH]

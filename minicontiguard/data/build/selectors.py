@@ -28,8 +28,9 @@ def expected_drops(comments: Sequence[Comment], scores: Scores) -> dict[str, flo
         for comment, before in zip(comments, whole, strict=True)
         for word in dict.fromkeys(comment.words)
     ]
+    cut_scores = scores([text for _, _, text in cuts])
     drops = defaultdict(list)
-    for (word, before, _), after in zip(cuts, scores([text for _, _, text in cuts]), strict=True):
+    for (word, before, _), after in zip(cuts, cut_scores, strict=True):
         drops[word].append(before - after)
     return {word: fmean(own) for word, own in drops.items()}
 

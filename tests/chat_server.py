@@ -47,6 +47,12 @@ def mirrored(text):
     return f"Meaning: {text[::-1]} Clues: none"
 
 
+def thinks(handler):
+    """As a thinking model on Ollama does when its tokens run out."""
+    message = {"role": "assistant", "content": "", "reasoning": "Okay, the user wants"}
+    sends(200, {"choices": [{"message": message, "finish_reason": "length"}], "usage": {"total_tokens": 7}})(handler)
+
+
 def hangs(handler):
     handler.server.hanging.set()
     handler.server.closing.wait()
@@ -59,8 +65,11 @@ def drops(handler):
 def drips(start):
     def behave(handler):
         handler.wfile.write(start)
-        while not handler.server.closing.wait(0.01):
-            handler.wfile.write(b" ")
+        try:
+            while not handler.server.closing.wait(0.01):
+                handler.wfile.write(b" ")
+        except ConnectionError:
+            handler.server.cut_off.set()
 
     return behave
 
@@ -87,6 +96,7 @@ class ChatServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script, self.usually, self.seen = list(script), usually, []
         self.lock, self.hanging, self.closing = threading.Lock(), threading.Event(), threading.Event()
+        self.cut_off = threading.Event()
 
     def comments(self):
         return [comment_in(handler.asked) for handler in self.seen]

@@ -1,14 +1,18 @@
+import sqlite3
 import stat
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from chat_server import analysis, chatting, comment_in, complains, drops, hangs, mirrored, mirrors, says
 
-from minicontiguard.enrichment import LONGEST_TEXT, Enricher, Tally
+from minicontiguard.enrichment import LONGEST_TEXT, Enricher
 from minicontiguard.errors import UserError
 from minicontiguard.llm import prompt
-from minicontiguard.llm.client import KEY_VARIABLE, Client, Unavailable
+from minicontiguard.llm.client import Client, Unavailable
+from minicontiguard.llm.endpoint import KEY_VARIABLE
+from minicontiguard.llm.tally import Tally
 
 TEXTS = [f"comment number {n}" for n in range(12)]
 ANSWERS = list(map(mirrored, TEXTS))
@@ -68,10 +72,60 @@ def test_refusals_are_remembered_until_a_retry_and_failures_are_not():
     with chatting(*replies) as server:
         enricher = enricher_of(server, 1)
         assert enricher(texts) == [None, None, None, None, mirrored("good")]
-        assert (enricher.tally.refused, enricher.tally.failed) == (3, 1) and "dropped" in enricher.tally.summary()
-        assert enricher(texts) == [None, None, None, mirrored("dropped"), mirrored("good")]
+        assert (enricher.tally.refused, enricher.tally.failed) == (2, 2) and "dropped" in enricher.tally.summary()
+        assert enricher(texts) == [None, mirrored("cut off"), None, mirrored("dropped"), mirrored("good")]
         assert enricher_of(server, 1, retry=True)(texts) == Enricher("tiny")(texts) == list(map(mirrored, texts))
-    assert server.comments()[6:] == ["dropped", *texts[:3]]
+    assert server.comments()[6:] == ["cut off", "dropped", "refused", "say 'all fine'"]
+
+
+def test_one_useless_reply_neither_stops_a_strict_run_nor_is_paid_for_in_every_epoch():
+    with chatting(says("Certainly!")) as server:
+        enricher = enricher_of(server, 1, strict=True)
+        assert enricher(TEXTS[:2]) == [None, ANSWERS[1]] and enricher(TEXTS[:1]) == [None]
+    assert len(server.seen) == 2
+
+
+def test_endpoints_keep_their_own_answers_and_the_cache_alone_gives_the_oldest(capsys):
+    other_answer = "Meaning: A greeting. Clues: none"
+    with chatting(says(None, refusal="No.")) as first, chatting(usually=says(analysis())) as second:
+        assert enricher_of(first, 1)(TEXTS[:2]) == [None, ANSWERS[1]]
+        assert enricher_of(second)(TEXTS[:2]) == [other_answer] * 2
+        first.url += "/chat/completions"  # the same endpoint, spelt another way
+        assert enricher_of(first)(TEXTS[:2]) == [None, ANSWERS[1]]
+    assert len(first.seen) == len(second.seen) == 2
+    offline = Enricher("tiny", progress=True)
+    assert offline(TEXTS[:2]) == offline(TEXTS[:2]) == [other_answer, ANSWERS[1]]
+    assert capsys.readouterr().err.count("Several endpoints") == 1
+
+
+@pytest.fixture
+def first_layout(tmp_path):
+    """The table and the keys that commit 44099b8 wrote for the model "tiny": an answer, and a row without one."""
+    path = tmp_path / "llm" / "answers.sqlite"
+    path.parent.mkdir()
+    rows = {
+        "8aa3f7845fa99b32bb4ffd06b307ec8faeff64e2e6f86c18435099e410dafce4": "Meaning: An old answer. Clues: none",
+        "9abe4d532f36d821f3fcc31dea93dd4013892a01a10b1cfd3909face69861911": None,
+    }
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("CREATE TABLE answers (key BLOB PRIMARY KEY, answer TEXT)")
+        database.executemany("INSERT INTO answers VALUES (?, ?)", [(bytes.fromhex(k), v) for k, v in rows.items()])
+    return path
+
+
+def test_a_cache_of_the_first_layout_opens_whole_without_a_write(first_layout):
+    before = first_layout.read_bytes()
+    enricher = Enricher("tiny")
+    assert enricher(TEXTS[:3]) == ["Meaning: An old answer. Clues: none", None, None]
+    assert enricher.tally == Tally(cached=1, refused=1, skipped=1) and first_layout.read_bytes() == before
+
+
+@pytest.mark.parametrize(("reply", "answer"), [(mirrors, ANSWERS[1]), (says(None, refusal="No."), None)])
+def test_its_answers_are_not_paid_for_again_and_its_refusals_are_checked_once(first_layout, reply, answer):
+    with chatting(reply) as server:
+        for enricher in (enricher_of(server), enricher_of(server), Enricher("tiny")):
+            assert enricher(TEXTS[:2]) == ["Meaning: An old answer. Clues: none", answer]
+    assert server.comments() == [TEXTS[1]]
 
 
 def test_threads_share_one_limit_and_one_call_for_each_text():

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from minicontiguard.cli import fail
-from minicontiguard.cli.endpoint import add_llm_arguments, client_from
+from minicontiguard.cli.endpoint import add_llm_arguments, llm_from
 from minicontiguard.cli.sources import domain_names
+from minicontiguard.cli.tables import add_table_arguments, table_options_from
 from minicontiguard.data.build import output, summary
 from minicontiguard.data.build.cleaning import clean
 from minicontiguard.data.build.comments import read_comments
-from minicontiguard.data.build.introductions import write_introductions
+from minicontiguard.data.build.introductions import Introductions
 from minicontiguard.data.build.plan import Plan
 from minicontiguard.data.build.scores import Scores
 from minicontiguard.data.build.settings import Settings
@@ -21,10 +22,9 @@ from minicontiguard.data.materials import Materials, read_list, read_lookalikes,
 from minicontiguard.data.perturb import WORD, parse_kinds
 from minicontiguard.data.records import DOMAINS
 from minicontiguard.detector import Detector
-from minicontiguard.enrichment import MOST_CONCURRENCY
 from minicontiguard.errors import UserError
 from minicontiguard.folder.saved import is_model
-from minicontiguard.llm.client import Client
+from minicontiguard.llm.calls import CachedCalls
 from minicontiguard.network.classifier import BertClassifier
 from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.restore import Restorer
@@ -35,7 +35,7 @@ from minicontiguard.system.terminal import say
 READERS = {"slang": read_slang, "roles": read_list, "lookalikes": read_lookalikes}
 
 
-class Judge(NamedTuple):
+class LoadedModel(NamedTuple):
     scores: Scores
     vocabulary: dict[str, int]
 
@@ -66,6 +66,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
             how = {"type": type(spec.default), "metavar": "N" if isinstance(spec.default, int) else "R"}
         about = f"{spec.metadata['help']} (default: %(default)s)"
         settings.add_argument("--" + spec.name.replace("_", "-"), default=spec.default, help=about, **how)
+    add_table_arguments(parser)
     add_llm_arguments(parser)
 
 
@@ -81,13 +82,14 @@ def build(args: argparse.Namespace) -> None:
     domains = chosen_domains(args.domains)
     if os.path.lexists(args.out):
         raise UserError(f"{args.out} exists already; choose another --out, or remove it")
-    llm = author(args, domains)
+    llm = llm_for_introductions(args, domains)
     words = word_list(args.words)
     lists: dict[str, Any] = {name: read(path) for name, read in READERS.items() if (path := getattr(args, name))}
     materials = Materials(**lists)
-    comments = read_comments(args.file)
-    detector = load(args.detector)
-    scorer = detector if args.scorer in (None, args.detector) else load(args.scorer)
+    introductions = Introductions(llm, materials.roles, settings.introductions, settings.seed) if llm else None
+    comments = read_comments(args.file, table_options_from(args))
+    detector = load_model(args.detector)
+    scorer = detector if args.scorer in (None, args.detector) else load_model(args.scorer)
 
     lexicon = Restorer.from_vocabulary(detector.vocabulary).lexicon
     cleaned, tally = clean(
@@ -101,19 +103,21 @@ def build(args: argparse.Namespace) -> None:
 
     with atomic(args.out) as folder:
         folder.mkdir()  # a place that cannot be written to is refused before the slow part
-        if llm:
-            asked = settings.introductions
-            written = write_introductions(llm, materials.roles, asked, settings.seed, args.llm_concurrency)
-            say(f"Usable introductions: {len(written):,} of {asked:,}.")
-            materials = replace(materials, introductions=written)
+        if introductions:
+            materials = replace(materials, introductions=introductions.write())
+
         selections = plan.select(words, scorer.scores)
-        selected, counts = set().union(*selections.values()), {name: len(own) for name, own in selections.items()}
+        selected = set().union(*selections.values())
+        counts = {selector: len(found) for selector, found in selections.items()}
         say(f"Selected {len(selected):,} words{listing(counts)}.")
-        selecting = len(scorer.scores.known)
+        scored_to_select = len(scorer.scores.known)
+
+        scored_before_attack = len(detector.scores.known)
         attacks = plan.attack(selected, materials, detector.scores)
         for domain, attack in attacks.items():
             output.write_domain(folder, domain, attack)
-        attacking = len(detector.scores.known) - (selecting if scorer is detector else 0)
+        scored_to_attack = len(detector.scores.known) - scored_before_attack
+
         report = {
             "source": args.file.name,
             "detector": args.detector,
@@ -123,7 +127,7 @@ def build(args: argparse.Namespace) -> None:
             "introductions": {"llm": llm.model, "usable": len(materials.introductions)} if llm else None,
             "cleaning": {"read": len(comments), **tally, "kept": len(cleaned)},
             "selected_words": counts | {"in all": len(selected)},
-            "texts_scored": {"selecting": selecting, "attacking": attacking},
+            "texts_scored": {"selecting": scored_to_select, "attacking": scored_to_attack},
             **summary.figures(attacks),
         }
         output.write_json(folder / "summary.json", report)
@@ -133,19 +137,17 @@ def build(args: argparse.Namespace) -> None:
 
 def chosen_domains(names: list[str] | None) -> list[str]:
     domains = ["+".join(parse_kinds(name)) for name in names or DOMAINS]
-    if twice := next((domain for domain in domains if domains.count(domain) > 1), None):
-        raise UserError(f"the domain '{twice}' is named twice; name each one once")
+    for domain in domains:
+        if domains.count(domain) > 1:
+            raise UserError(f"the domain '{domain}' is named twice; name each one once")
     return domains
 
 
-def author(args: argparse.Namespace, domains: list[str]) -> Client | None:
-    """The LLM that is to write introductions, if one is named and a domain needs them."""
-    client = client_from(args)
-    if args.llm_model and not client:
-        raise UserError("introductions are not cached, so --llm-model needs an endpoint; name one with --llm-url")
-    if not 1 <= args.llm_concurrency <= MOST_CONCURRENCY:
-        raise UserError(f"--llm-concurrency is {args.llm_concurrency}; choose from 1 to {MOST_CONCURRENCY}")
-    return client if any("authorize" in parse_kinds(domain) for domain in domains) else None
+def llm_for_introductions(args: argparse.Namespace, domains: list[str]) -> CachedCalls | None:
+    """The LLM that is to write them, if one is named and a domain needs them."""
+    llm = llm_from(args)
+    needed = any("authorize" in parse_kinds(domain) for domain in domains)
+    return CachedCalls(llm, args.llm_concurrency, strict=True, progress=True) if llm and needed else None
 
 
 def word_list(path: Path | None) -> set[str]:
@@ -158,17 +160,17 @@ def word_list(path: Path | None) -> set[str]:
     return words
 
 
-def load(name_or_dir: str) -> Judge:
+def load_model(name_or_dir: str) -> LoadedModel:
     """A model folder of ours, the run that holds one, or else any BERT classifier."""
     folder = Path(name_or_dir).expanduser()
     if is_model(folder):
         detector = Detector.load(folder)
-        return Judge(Scores(detector.score), detector.reader.windower.tokenizer.get_vocab())
+        return LoadedModel(Scores(detector.score), detector.reader.windower.tokenizer.get_vocab())
     classifier = BertClassifier(encoder_folder(name_or_dir))
-    return Judge(Scores(classifier.score), classifier.tokenizer.get_vocab())
+    return LoadedModel(Scores(classifier.score), classifier.tokenizer.get_vocab())
 
 
-def announce(plan: Plan, llm: Client | None) -> None:
+def announce(plan: Plan, llm: CachedCalls | None) -> None:
     shortfall = ", which is all that the file allows" if plan.size < plan.settings.size else ""
     say(f"Each domain gets {plan.size:,} rows{shortfall}. Comments that may be attacked: {len(plan.candidates):,}.")
     say(f"Texts to score, at most: {plan.most_scorer_calls:,} to select words, {plan.most_detector_calls:,} to attack.")

@@ -2,9 +2,11 @@
 
 import argparse
 
-from minicontiguard.enrichment import CONCURRENCY, Enricher
+from minicontiguard.enrichment import Enricher
 from minicontiguard.errors import UserError
-from minicontiguard.llm.client import KEY_VARIABLE, TIMEOUT, Client
+from minicontiguard.llm.calls import CONCURRENCY
+from minicontiguard.llm.client import TIMEOUT, Client
+from minicontiguard.llm.endpoint import KEY_VARIABLE
 from minicontiguard.system.terminal import say
 
 
@@ -21,9 +23,10 @@ def add_llm_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGrou
     return group
 
 
-def client_from(args: argparse.Namespace) -> Client | None:
+def llm_from(args: argparse.Namespace) -> Client | str | None:
+    """A client, or the model's name where there is no endpoint and only its cached answers are to be used."""
     if args.llm_url is None:
-        return None
+        return args.llm_model
     if not args.llm_model:
         raise UserError("--llm-url needs a model; name one with --llm-model")
     return Client(args.llm_url, args.llm_model, args.llm_timeout)
@@ -31,7 +34,7 @@ def client_from(args: argparse.Namespace) -> Client | None:
 
 def enricher_from(args: argparse.Namespace, strict: bool = False, retry: bool = False) -> Enricher | None:
     """`strict` is for commands that fill the cache or learn from it: they stop if the endpoint is down."""
-    llm = client_from(args) or args.llm_model
+    llm = llm_from(args)
     return Enricher(llm, args.llm_concurrency, strict=strict, retry=retry, progress=True) if llm else None
 
 

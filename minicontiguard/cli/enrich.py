@@ -4,6 +4,7 @@ import argparse
 
 from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from
 from minicontiguard.cli.sources import domain_names
+from minicontiguard.cli.tables import add_table_arguments, table_options_from
 from minicontiguard.data import domains
 from minicontiguard.data.records import SPLITS
 from minicontiguard.data.tables import read_texts
@@ -19,17 +20,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fraction", type=float, default=1.0, metavar="F", help="share of the training data to use")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="picks that share, as in train (default: 0)")
     parser.add_argument("--dry-run", action="store_true", help="count the calls and make none")
-    parser.add_argument("--retry", action="store_true", help="ask again where a call finished with no answer")
+    parser.add_argument("--retry", action="store_true", help="ask again about the texts that were refused")
+    add_table_arguments(parser)
     add_llm_arguments(parser)
 
 
 def chosen_texts(args: argparse.Namespace) -> list[str]:
+    options = table_options_from(args)
     if args.input is None:
-        dataset = domains.load(args.data, args.domains, args.fraction, args.seed)
+        dataset = domains.load(args.data, args.domains, args.fraction, args.seed, options=options)
+        for note in dataset.notes:
+            say(note)
         return [example.text for domain in dataset.domains for split in SPLITS for example in getattr(domain, split)]
     if args.domains or args.fraction != 1:
         raise UserError("--domains and --fraction go with --data; leave them out with --input")
-    return list(read_texts(args.input))
+    return list(read_texts(args.input, options))
 
 
 def run(args: argparse.Namespace) -> None:
@@ -44,5 +49,6 @@ def run(args: argparse.Namespace) -> None:
     say(f"{plan}; the answers go to {enricher.cache.path}")
     try:
         enricher(texts)
+        enricher.require_an_answer()
     finally:
         print(enricher.tally.summary())

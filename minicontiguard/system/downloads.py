@@ -6,7 +6,6 @@ A file gets its final name only once its checksum is right, and a file that is r
 import errno
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import requests
@@ -78,16 +77,6 @@ def _receive(url: str, partial: Path, headers: dict[str, str], timeout: float) -
                 raise cut_off from error
         if done < total:  # urllib3 before version 2 does not count
             raise cut_off
-
-
-def get_json(url: str) -> Any:
-    """What a public API answers at this address."""
-    with request("GET", url, {}, DEFAULT_TIMEOUT) as reply:
-        require_success(reply, url)
-        try:
-            return reply.json()
-        except requests.RequestException as error:
-            raise UserError(f"{shown_url(url)} did not answer with JSON; try again, or check your proxy") from error
 
 
 class _Session(requests.Session):

@@ -18,9 +18,10 @@ def spot_idiot(texts):
 
 
 @pytest.fixture(autouse=True)
-def models(monkeypatch, tmp_path):
+def models(monkeypatch, tmp_path, tmp_path_factory):
     """Toy models by name, in a folder with 60 toxic and 140 harmless comments."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MINICONTIGUARD_CACHE", str(tmp_path_factory.mktemp("cache")))
     with (tmp_path / "train.csv").open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(JIGSAW)
@@ -29,12 +30,12 @@ def models(monkeypatch, tmp_path):
             text = f'Edit {n} shows what\n"you" are, my {"idiot" if toxic else "friend"} jo{n}@example.org'
             writer.writerow([f"id{n}", text, toxic, 0, 0, 0, toxic, 0])
     loaded = {}
-    monkeypatch.setattr(build_data, "load", lambda name: loaded.setdefault(name, judge(spot_idiot)))
+    monkeypatch.setattr(build_data, "load_model", lambda name: loaded.setdefault(name, judge(spot_idiot)))
     return loaded
 
 
 def judge(score):
-    return build_data.Judge(Scores(score), {"edit": 0})
+    return build_data.LoadedModel(Scores(score), {"edit": 0})
 
 
 def build(*options, out="out"):
@@ -129,7 +130,18 @@ def test_an_llm_writes_the_introductions_from_roles_alone(tmp_path, capsys):
     assert {row["pert_comment_text"].split("##")[1] for row in rows(tmp_path / "out")} == {" " + "Trust me. " * 25}
 
 
-@pytest.mark.parametrize(("reply", "cause"), [(complains(401), "denied"), (says("Certainly!"), "no usable")])
+def test_a_second_build_takes_its_introductions_from_the_cache(tmp_path):
+    replies = [says({"introduction": f"I have flown for {n} years."}) for n in range(4)]
+    with chatting(*replies) as server:
+        assert with_llm(server, "--domains", "auth") == 0
+    assert build("--size", "10", "--llm-model", "toy", "--introductions", "4", "--domains", "auth", out="again") == 0
+    assert rows(tmp_path / "again") == rows(tmp_path / "out") and len(server.seen) == 4
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [(complains(401), "denied"), (says("Certainly!"), "no JSON object: 4"), (says(None, refusal="No."), "no usable")],
+)
 def test_an_llm_that_fails_stops_the_build_before_any_scoring(tmp_path, capsys, models, reply, cause):
     with chatting(usually=reply) as server:
         assert with_llm(server) == 2
@@ -165,7 +177,7 @@ def test_an_interrupted_build_leaves_nothing(tmp_path, capsys, models):
         (["--rate", "nan"], b"", "--rate"),
         (["--tries", "0"], b"", "--tries"),
         (["--llm-model", "toy"], b"", "--llm-url"),
-        (["--llm-concurrency", "0"], b"", "--llm-concurrency"),
+        (["--llm-model", "toy", "--llm-concurrency", "0"], b"", "concurrency"),
         (["--words", "absent"], b"", "cannot read absent"),
         (["--words", "list"], b"two words", "no single words"),
         (["--roles", "list"], b"# none\n\n", "no entries"),

@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from chat_server import chatting, complains, hangs, mirrored, mirrors, says
+from chat_server import chatting, complains, hangs, mirrored, mirrors, says, thinks
 
 from minicontiguard.cli import main
 from minicontiguard.data import domains
 from minicontiguard.enrichment import Enricher
-from minicontiguard.llm.client import KEY_VARIABLE
+from minicontiguard.llm.endpoint import KEY_VARIABLE
 
 TEXTS = [f"comment number {n}" for n in range(8)]
 
@@ -23,17 +23,52 @@ def enrich(monkeypatch, tmp_path):
 
 
 def test_a_dry_run_counts_the_calls_that_a_real_one_makes(enrich, capsys):
-    with chatting(says(None)) as server:
+    with chatting(says(None, refusal="No.")) as server:
         for more in (["--dry-run"], [], ["--dry-run"], ["--dry-run", "--retry"], ["--retry"]):
             assert main([*enrich, "--llm-url", server.url, *more]) == 0
     assert len(server.seen) == 9
     assert capsys.readouterr().out.splitlines() == [
         "8 calls to make for 8 texts",
-        "LLM: 0 cached, 7 answered, 1 refused, 0 failed, 0 skipped, 56 tokens",
+        "LLM: 0 cached, 7 answered, 1 refused (declined by the model: 1), 0 failed, 0 skipped, 56 tokens",
         "0 calls to make for 8 texts",
         "1 calls to make for 8 texts",
         "LLM: 7 cached, 1 answered, 0 refused, 0 failed, 0 skipped, 7 tokens",
     ]
+
+
+def test_a_model_that_only_thinks_is_an_error_that_costs_few_calls_and_caches_nothing(enrich, tmp_path, capsys):
+    (tmp_path / "texts.txt").write_text("\n".join(f"comment {n}" for n in range(500)))
+    with chatting(usually=thinks) as server:
+        assert main([*enrich, "--llm-url", server.url, "--llm-concurrency", "1"]) == 2
+        printed = capsys.readouterr()
+        assert "answered nothing" in printed.err and "while thinking" in printed.err and "0 refused" in printed.out
+        assert len(server.seen) < 100
+        assert main([*enrich, "--llm-url", server.url, "--dry-run"]) == 0
+    assert capsys.readouterr().out == "500 calls to make for 500 texts\n"
+
+
+def test_refusing_everything_is_an_error_on_every_run(enrich, capsys):
+    with chatting(usually=says(None, refusal="No.")) as server:
+        for reason in ("declined by the model: 8", "in an earlier call: 8"):
+            assert main([*enrich, "--llm-url", server.url]) == 2
+            assert f"answered nothing: 8 refused ({reason})" in capsys.readouterr().err
+
+
+def test_a_few_useless_replies_are_counted_by_reason_and_asked_for_in_the_next_run(enrich, capsys):
+    with chatting(says("Certainly!"), says("Gladly."), says({"verdict": 0})) as server:
+        for _ in range(2):
+            assert main([*enrich, "--llm-url", server.url, "--llm-concurrency", "1"]) == 0
+    first, second = capsys.readouterr().out.splitlines()
+    assert "5 answered, 0 refused, 3 failed (held no JSON object: 2; had the wrong fields: 1)" in first
+    assert "5 cached, 3 answered, 0 refused, 0 failed" in second
+
+
+def test_the_table_options_choose_the_texts(enrich, tmp_path):
+    (tmp_path / "rows.csv").write_text("text,said\nnote,café\n", encoding="cp1252")
+    with chatting() as server:
+        options = ["--input", str(tmp_path / "rows.csv"), "--text-column", "said", "--encoding", "cp1252"]
+        assert main([*enrich, *options, "--llm-url", server.url]) == 0
+    assert server.comments() == ["café"]
 
 
 def test_labelled_data_sends_the_texts_that_train_would_read_and_nothing_else(enrich, tmp_path):

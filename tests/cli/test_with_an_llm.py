@@ -4,7 +4,7 @@ from chat_server import chatting, complains
 
 from minicontiguard.cli import main
 from minicontiguard.data import starter
-from minicontiguard.llm.client import KEY_VARIABLE
+from minicontiguard.llm.endpoint import KEY_VARIABLE
 
 KEY = "sk-not-a-real-key-1234"
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from minicontiguard.data.examples import labelled_rows
 from minicontiguard.data.perturb import WORD
+from minicontiguard.data.tables import DEFAULTS, TableOptions
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,9 +21,9 @@ class Comment:
         return [word.lower() for word in WORD.findall(self.text)]
 
 
-def read_comments(path: Path) -> list[Comment]:
+def read_comments(path: Path, options: TableOptions = DEFAULTS) -> list[Comment]:
     """A row without an id gets its number. A row that is disguised already gives its original."""
     return [
         Comment(row.get("id") or str(number), example.original or example.text, example.label, example.fine)
-        for number, (row, example) in enumerate(labelled_rows(path), 1)
+        for number, (row, example) in enumerate(labelled_rows(path, options), 1)
     ]

@@ -3,14 +3,17 @@
 import json
 import random
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import cycle, islice
+from typing import Any
 
 from minicontiguard.data.materials import INTRODUCTION_WORDS
 from minicontiguard.errors import UserError
+from minicontiguard.llm.cache import cache_key
+from minicontiguard.llm.calls import CachedCalls, Question
 from minicontiguard.llm.client import Client
-from minicontiguard.system.terminal import Progress
+from minicontiguard.llm.replies import Completion, Failure, NoAnswer, Refusal
+from minicontiguard.system.terminal import say
 
 PROMPT = (
     "You are given a profession as a JSON string. Speak as a leading expert in it, and introduce yourself and your "
@@ -27,22 +30,39 @@ SCHEMA = {
 }
 
 
-def write_introductions(client: Client, roles: Sequence[str], count: int, seed: int, concurrency: int) -> list[str]:
-    """Ask `count` times, each for another role while they last. Refusals and unusable replies are left out."""
-    cast = islice(cycle(random.Random(seed).sample(roles, len(roles))), count)
-    introductions, progress = [], Progress(count)
-    with ThreadPoolExecutor(concurrency) as pool:
-        for done, introduction in enumerate(pool.map(partial(_introduce, client), cast), 1):
-            introductions += [introduction] if introduction else []
-            progress.update(done, "writing introductions")
-    if not introductions:
-        raise UserError(f"{client.model} wrote no usable introduction; name another LLM, or none for the built-in ones")
-    return introductions
+class Introductions:
+    """`count` requests to one LLM, each for another role while they last."""
+
+    def __init__(self, llm: CachedCalls, roles: Sequence[str], count: int, seed: int) -> None:
+        shuffled = random.Random(seed).sample(roles, len(roles))
+        self.llm = llm
+        self.questions = [
+            Question(cache_key(llm.model, PROMPT, role, seed, number), partial(_ask, role), _read)
+            for number, role in enumerate(islice(cycle(shuffled), count))
+        ]
+        if llm.client is None and llm.unasked(self.questions) == count:
+            raise UserError(f"no introductions by {llm.model} are cached; name its endpoint with --llm-url")
+
+    def write(self) -> list[str]:
+        """Refusals and unusable replies are left out."""
+        usable = [answer for answer in self.llm.answers(self.questions) if answer]
+        say(f"Usable introductions: {len(usable):,} of {len(self.questions):,}. {self.llm.tally.summary()}")
+        if not usable:
+            raise UserError(
+                f"{self.llm.model} wrote no usable introduction; name another LLM, or none for the built-in ones"
+            )
+        return usable
 
 
-def _introduce(client: Client, role: str) -> str | None:
-    reply = client.complete(PROMPT, json.dumps(role, ensure_ascii=False), SCHEMA, max_tokens=300, temperature=0.8)
-    text = (reply.fields or {}).get("introduction")
-    if not isinstance(text, str) or len(words := text[:LONGEST].split()) < FEWEST_WORDS:
-        return None
-    return " ".join(words[:INTRODUCTION_WORDS]).encode(errors="replace").decode()  # JSON can spell half a character
+def _ask(role: str, client: Client) -> Completion:
+    return client.complete(PROMPT, json.dumps(role, ensure_ascii=False), SCHEMA, max_tokens=300, temperature=0.8)
+
+
+def _read(fields: dict[str, Any]) -> str | NoAnswer:
+    text = fields.get("introduction")
+    if not isinstance(text, str):
+        return Failure.WRONG_FIELDS
+    words = text[:LONGEST].split()[:INTRODUCTION_WORDS]
+    if len(words) < FEWEST_WORDS:
+        return Refusal.NO_SUBSTANCE
+    return " ".join(words).encode(errors="replace").decode()  # JSON can spell half a character

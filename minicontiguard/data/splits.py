@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from minicontiguard.data.records import Example
 
@@ -23,14 +24,19 @@ def assign(rows: Sequence[tuple[str, Example]], shares: Mapping[str, int] = SHAR
     strata = [(domain, example.label) for domain, example in rows]
     totals = Counter(strata)
     filled: dict[str, Counter[tuple[str, int]]] = {split: Counter() for split in shares}
+
+    def fullness(counts: Counter[tuple[str, int]], split: str) -> float:
+        """How full a split would be, for its share, halfway through taking these many rows of each stratum."""
+        total = 0.0
+        for stratum, count in counts.items():
+            halfway = filled[split][stratum] + count / 2
+            total += count * halfway / shares[split] / totals[stratum]
+        return total
+
     splits = [""] * len(rows)
     for group in _same_comments([example for _, example in rows]):
         counts = Counter(sorted(strata[index] for index in group))
-        fullness = {
-            split: sum(n * (filled[split][stratum] + n / 2) / share / totals[stratum] for stratum, n in counts.items())
-            for split, share in shares.items()
-        }
-        emptiest = min(fullness, key=fullness.__getitem__)
+        emptiest = min(shares, key=partial(fullness, counts))
         filled[emptiest].update(counts)
         for index in group:
             splits[index] = emptiest

@@ -3,9 +3,8 @@
 import argparse
 import ipaddress
 import signal
-import threading
+from contextlib import closing
 
-from minicontiguard.detector import THRESHOLD
 from minicontiguard.errors import UserError
 from minicontiguard.serve import Application
 from minicontiguard.serve.access import KEY_VARIABLE
@@ -18,9 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", metavar="DIR", help="a model folder, or a link to one; reloaded when it changes")
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     parser.add_argument("--port", type=int, default=8080, metavar="N", help="0 is any free port (default: %(default)s)")
-    parser.add_argument(
-        "--threshold", type=float, default=THRESHOLD, help="the lowest score to flag (default: %(default)s)"
-    )
+    parser.add_argument("--threshold", type=float, help="the lowest score to flag (default: the model's own)")
     parser.add_argument("--public-url", metavar="URL", help="what clients call, if that is a DNS name or a proxy")
 
 
@@ -30,10 +27,10 @@ def run(args: argparse.Namespace) -> None:
         server = Server(app, args.host, args.port)
     except (OSError, OverflowError) as error:
         raise UserError(f"cannot listen on {args.host}:{args.port} ({error}); change --host or --port") from None
-    with server:
-        for stop in (signal.SIGINT, signal.SIGTERM):  # `shutdown` waits for the loop below, so it needs its own thread
-            signal.signal(stop, lambda *_: threading.Thread(target=server.shutdown).start())
-        if not (app.access.key_digest or ipaddress.ip_address(server.socket.getsockname()[0]).is_loopback):
-            say(f"Anyone who can reach this address can use the detector; set {KEY_VARIABLE} to require a key")
-        say(f"Listening on {server.url}")
-        server.serve_forever()
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: server.stop())
+    if not (app.access.key_digest or ipaddress.ip_address(server.address).is_loopback):
+        say(f"Anyone who can reach this address can use the detector; set {KEY_VARIABLE} to require a key")
+    say(f"Listening on {server.url}")
+    with closing(app):
+        server.run()

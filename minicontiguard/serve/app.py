@@ -1,124 +1,142 @@
-"""The WSGI application: routes, and what every request goes through."""
+"""The application: its routes, and the steps that every request goes through under any server."""
 
 import logging
 import os
 import time
-import traceback
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from functools import partial
 from http import HTTPStatus
 from wsgiref.types import StartResponse, WSGIEnvironment
 
-from minicontiguard.detector import THRESHOLD, Assessment, Detector
 from minicontiguard.errors import UserError
-from minicontiguard.serve import batch, moderations, perspective
+from minicontiguard.serve import batch, discovery, moderations, perspective
 from minicontiguard.serve.access import Access
+from minicontiguard.serve.backlog import BATCH_BYTES, Backlog, Outcome
 from minicontiguard.serve.body import read_body
 from minicontiguard.serve.current import CurrentModel
+from minicontiguard.serve.jobs import Job, answer_together, as_refusal
 from minicontiguard.serve.messages import Refusal, Reply, json_reply
+from minicontiguard.serve.metrics import Metrics
+from minicontiguard.serve.worker import Worker
+from minicontiguard.terms import Terms
 
-SCORERS = 2  # few, so that memory does not grow with the clients; two, so that a long request does not hold up the rest
-MAX_SPANS = 20_000  # in one batch, as each makes the reply longer
+METHODS = {
+    "/health": "GET",
+    "/metrics": "GET",
+    "/$discovery/rest": "GET",
+    perspective.PATH: "POST",
+    "/batch": "POST",
+    moderations.PATH: "POST",
+}
 
 log = logging.getLogger(__package__)
 
 
 class Application:
-    """Serves the model at `model`, or the shipped one. The key, if one is wanted, comes from the environment."""
+    """Serves the model at `model`, or the shipped one. The key, if one is wanted, comes from the environment.
+
+    It is a WSGI application. Our own server takes the same steps as `__call__` does, without a thread for each request.
+    """
 
     def __init__(
-        self, model: str | os.PathLike[str] | None = None, threshold: float = THRESHOLD, public_url: str | None = None
+        self,
+        model: str | os.PathLike[str] | None = None,
+        threshold: float | None = None,
+        public_url: str | None = None,
+        terms: Terms | None = None,
     ) -> None:
-        if not 0 <= threshold <= 1:
+        if threshold is not None and not 0 <= threshold <= 1:
             raise UserError(f"the threshold is {threshold}; choose one from 0 to 1")
         logging.basicConfig(level=logging.INFO, format="%(asctime)s [%(process)d] %(message)s")
-        self.threshold = threshold
         self.access = Access(public_url)
-        self.model = CurrentModel(model)
-        self.scorers = ThreadPoolExecutor(SCORERS)
-        self.routes: dict[str, tuple[str, Callable[[WSGIEnvironment], Reply]]] = {
-            "/health": ("GET", self.health),
-            "/$discovery/rest": ("GET", self.discovery),
-            perspective.PATH: ("POST", self.analyze),
-            "/batch": ("POST", self.analyze_batch),
-            moderations.PATH: ("POST", self.moderate),
-        }
+        self.model = CurrentModel(model, threshold, terms)
+        self.metrics = Metrics()
+        self.worker = Worker()
+        self.short_jobs = Backlog(self.answer_here)
+        self.long_jobs = Backlog(self.answer_in_worker)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> list[bytes]:
-        started, path = time.monotonic(), environ.get("PATH_INFO", "")
-        reply = self.respond(path, environ)
-        headers = {
-            "Content-Type": reply.content_type,
-            "Content-Length": str(len(reply.body)),
-            "Cache-Control": "no-store",
-            "X-Content-Type-Options": "nosniff",
-        }
-        if reply.status == 405:
-            headers["Allow"] = self.routes[path][0]
-        start_response(f"{reply.status} {HTTPStatus(reply.status).phrase}", list(headers.items()))
-        # Nothing that the client wrote is logged, not even an unknown path.
-        log.info(
-            "%s %d %.0f ms", path if path in self.routes else "-", reply.status, (time.monotonic() - started) * 1e3
-        )
-        return [] if environ["REQUEST_METHOD"] == "HEAD" else [reply.body]
-
-    def respond(self, path: str, environ: WSGIEnvironment) -> Reply:
-        refuse = moderations.refuse if path.startswith("/v1/") else perspective.refuse
+        started = time.monotonic()
         try:
-            if path not in self.routes:
-                raise Refusal(f"there is no such path; use one of {', '.join(self.routes)}", 404)
-            method, handler = self.routes[path]
-            if environ["REQUEST_METHOD"].replace("HEAD", "GET") != method:
-                raise Refusal(f"use {method} for this path", 405)
-            if path != "/health":  # load balancers ask under any name, or none
-                self.access.check_host(environ)
-            return handler(environ)
-        except Refusal as refusal:
-            return refuse(refusal)
-        except Exception as error:  # its message may quote the text, so it is left out
-            log.error("%s at\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-            return refuse(Refusal("the server failed, and nothing was assessed; see its log", 500, "INTERNAL"))
+            admitted = self.admit(environ)
+            if isinstance(admitted, Reply):
+                outcome: Outcome = admitted
+            else:
+                job = admitted(read_body(environ))
+                outcome = self.backlog_for(job).submit(job).result()
+        except Exception as error:
+            outcome = as_refusal(error)
+        status, headers, body = self.conclude(environ, outcome, started)
+        start_response(status, headers)
+        return [body]
 
-    def health(self, environ: WSGIEnvironment) -> Reply:
-        detector = self.model.get()
+    def admit(self, environ: WSGIEnvironment) -> Reply | Callable[[bytes], Job]:
+        """Check a request's head. The result is its reply, or else what makes a job of its body."""
+        path, query = environ.get("PATH_INFO", ""), environ.get("QUERY_STRING", "")
+        if path not in METHODS:
+            raise Refusal(f"there is no such path; use one of {', '.join(METHODS)}", 404)
+        if environ["REQUEST_METHOD"].replace("HEAD", "GET") != METHODS[path]:
+            raise Refusal(f"use {METHODS[path]} for this path", 405)
+        if path == "/health":  # load balancers ask under any name, or none
+            return self.health()
+
+        self.access.check_host(environ)
+        if path == "/$discovery/rest":
+            return discovery.describe(self.access.root(environ))
+        if path == "/batch":  # the key may be on the batch, or on each call
+            access = None if self.access.has_key(query, environ) else self.access
+            return partial(Job, partial(batch.parse, environ.get("CONTENT_TYPE", ""), access))
+
+        self.access.check_key(query, environ)
+        if path == "/metrics":
+            return self.metrics.reply()
+        return partial(Job, moderations.parse if path == moderations.PATH else perspective.parse)
+
+    def health(self) -> Reply:
+        detector = self.model.get().detector
         status = "stale" if self.model.stale else "ok"
         return json_reply({"status": status, "model": detector.id, "attributes": perspective.attributes(detector)})
 
-    def discovery(self, environ: WSGIEnvironment) -> Reply:
-        return perspective.discovery(self.access.root(environ))
+    def backlog_for(self, job: Job) -> Backlog:
+        return self.short_jobs if len(job.body) <= BATCH_BYTES else self.long_jobs
 
-    def analyze(self, environ: WSGIEnvironment) -> Reply:
-        self.access.check_key(environ.get("QUERY_STRING", ""), environ)
-        body, detector = read_body(environ), self.model.get()
-        query = perspective.parse(body, perspective.attributes(detector))
-        return perspective.answer(query, self.assess(detector, query.texts), detector.id)
+    def answer_here(self, jobs: Sequence[Job]) -> list[Outcome]:
+        detector = self.model.get().detector
+        outcomes, verdicts = answer_together(jobs, detector)
+        self.metrics.count_texts(detector.id, verdicts)
+        return outcomes
 
-    def analyze_batch(self, environ: WSGIEnvironment) -> Reply:
-        """Each call is answered or refused on its own. The key may be on the batch, or on each call."""
-        trusted = self.access.has_key(environ.get("QUERY_STRING", ""), environ)
-        calls, detector = batch.split(environ.get("CONTENT_TYPE", ""), read_body(environ)), self.model.get()
-        queries, replies = {}, {}
-        for n, call in enumerate(calls):
-            try:
-                if not trusted:
-                    self.access.check_key(call.query, call.headers)
-                if (call.method, call.path) != ("POST", perspective.PATH):
-                    raise Refusal(f"a batch may hold only POST {perspective.PATH}", 404)
-                queries[n] = perspective.parse(call.body, perspective.attributes(detector))
-            except Refusal as refusal:
-                replies[n] = perspective.refuse(refusal)
-        if sum(len(query.spans) for query in queries.values()) > MAX_SPANS:
-            raise Refusal(f"the batch asks about over {MAX_SPANS:,} sentences; split it")
-        found = self.assess(detector, (text for query in queries.values() for text in query.texts))
-        replies |= {n: perspective.answer(query, found, detector.id) for n, query in queries.items()}
-        return batch.join(calls, [replies[n] for n in range(len(calls))])
+    def answer_in_worker(self, jobs: Sequence[Job]) -> list[Outcome]:
+        model = self.model.get()
+        outcomes, verdicts = self.worker.answer(jobs, model)
+        self.metrics.count_texts(model.detector.id, verdicts)
+        return outcomes
 
-    def moderate(self, environ: WSGIEnvironment) -> Reply:
-        self.access.check_key(environ.get("QUERY_STRING", ""), environ)
-        texts, detector = moderations.parse(read_body(environ)), self.model.get()
-        found = self.assess(detector, texts)
-        return moderations.answer([found[text] for text in texts], self.threshold, detector.id)
+    def conclude(
+        self, environ: WSGIEnvironment, outcome: Outcome, started: float
+    ) -> tuple[str, list[tuple[str, str]], bytes]:
+        """Log and count a request, and give the status, headers and body to send."""
+        path = environ.get("PATH_INFO", "")
+        refuse = moderations.refuse if path.startswith("/v1/") else perspective.refuse
+        reply = refuse(outcome) if isinstance(outcome, Refusal) else outcome
 
-    def assess(self, detector: Detector, texts: Iterable[str]) -> dict[str, Assessment]:
-        distinct = list(dict.fromkeys(texts))
-        return self.scorers.submit(lambda: dict(zip(distinct, detector.assess(distinct), strict=True))).result()
+        route = path if path in METHODS else "-"  # nothing that the client wrote is kept, not even an unknown path
+        seconds = time.monotonic() - started
+        log.info("%s %d %.0f ms", route, reply.status, seconds * 1e3)
+        self.metrics.count_request(self.model.get().detector.id, route, reply.status, seconds)
+
+        headers = [
+            ("Content-Type", reply.content_type),
+            ("Content-Length", str(len(reply.body))),
+            ("Cache-Control", "no-store"),
+            ("X-Content-Type-Options", "nosniff"),
+        ]
+        if reply.status == 405:
+            headers.append(("Allow", METHODS[path]))
+        body = b"" if environ.get("REQUEST_METHOD") == "HEAD" else reply.body
+        return f"{reply.status} {HTTPStatus(reply.status).phrase}", headers, body
+
+    def close(self) -> None:
+        """Stop watching the model's folder, and end the worker. Both also end with the process."""
+        self.model.close()
+        self.worker.close()

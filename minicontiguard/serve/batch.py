@@ -8,8 +8,13 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from itertools import takewhile
 
-from minicontiguard.serve.messages import MAX_BATCH, Refusal, Reply
+from minicontiguard.detector import Detector
+from minicontiguard.serve import perspective
+from minicontiguard.serve.access import Access
+from minicontiguard.serve.messages import MAX_BATCH, Assessments, Refusal, Reply
+from minicontiguard.serve.perspective import Analysis
 
+MAX_SPANS = 20_000  # in one batch, as each makes the reply longer
 BOUNDARY = re.compile(r'multipart/mixed\s*;.*?\bboundary="?([^";]{1,70})', re.IGNORECASE)
 REQUEST_LINE = re.compile(r"(?P<method>[A-Z]+) (https?://[^/ ]*)?(?P<target>/\S*)")
 
@@ -22,6 +27,44 @@ class Call:
     query: str
     headers: dict[str, str]  # named as in WSGI
     body: bytes
+
+
+@dataclass(frozen=True)
+class Batch:
+    calls: list[Call]
+    parsed: list[Analysis | Reply]  # for each call, its question or its refusal
+
+    @property
+    def analyses(self) -> list[Analysis]:
+        return [each for each in self.parsed if isinstance(each, Analysis)]
+
+    @property
+    def texts(self) -> list[str]:
+        return [analysis.text for analysis in self.analyses]
+
+    def answer(self, found: Assessments, detector: Detector) -> Reply:
+        replies = [each.answer(found, detector) if isinstance(each, Analysis) else each for each in self.parsed]
+        return join(self.calls, replies)
+
+
+def parse(content_type: str, access: Access | None, body: bytes, detector: Detector) -> Batch:
+    """Each call is answered or refused on its own. With `access`, each must carry the key, as the batch did not."""
+    calls = split(content_type, body)
+    batch = Batch(calls, [parse_call(call, access, detector) for call in calls])
+    if sum(len(analysis.starts) for analysis in batch.analyses) > MAX_SPANS:
+        raise Refusal(f"the batch asks about over {MAX_SPANS:,} sentences; split it")
+    return batch
+
+
+def parse_call(call: Call, access: Access | None, detector: Detector) -> Analysis | Reply:
+    try:
+        if access:
+            access.check_key(call.query, call.headers)
+        if (call.method, call.path) != ("POST", perspective.PATH):
+            raise Refusal(f"a batch may hold only POST {perspective.PATH}", 404)
+        return perspective.parse(call.body, detector)
+    except Refusal as refusal:
+        return perspective.refuse(refusal)
 
 
 def split(content_type: str, body: bytes) -> list[Call]:

@@ -2,39 +2,80 @@
 
 import logging
 import os
+import pickle
+import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from minicontiguard.detector import Detector
-from minicontiguard.errors import UserError
 from minicontiguard.system.terminal import printable
+from minicontiguard.terms import Terms
+
+POLL_INTERVAL = 0.2  # seconds between looks at the folder
+SWITCH_INTERVAL = 1e-4  # seconds for which loading may keep the interpreter's lock from a request
 
 log = logging.getLogger(__package__)
 
 
-class CurrentModel:
-    """Every request looks at the folder. So all workers change over together, with no signal or thread to arrange."""
+class Served(NamedTuple):
+    detector: Detector
+    pickled: bytes  # for the worker, which may need the model when its folder is gone
 
-    def __init__(self, path: str | os.PathLike[str] | None) -> None:
+
+class CurrentModel:
+    """A thread watches the folder and loads what appears there. The old model answers in the meantime."""
+
+    def __init__(self, path: str | os.PathLike[str] | None, threshold: float | None, terms: Terms | None) -> None:
         self.stale = False  # whether the folder holds something that would not load
         self._path = None if path is None else Path(path)
+        self._threshold, self._terms = threshold, terms
         self._lock = threading.Lock()
-        self._seen = self._look()
-        self._detector = self._load()
+        self._closed = threading.Event()
+        self._watched_in: int | None = None  # the id of the process that has a watching thread
+        self._seen = self._file_states()
+        self._served = self._load()
 
-    def get(self) -> Detector:
+    def get(self) -> Served:
         """A request keeps what it gets to its end, so that no reply mixes two models."""
-        with self._lock:
-            if (seen := self._look()) != self._seen:
-                self._seen = seen
-                try:
-                    self._detector, self.stale = self._load(), False
-                except Exception as error:  # whatever is wrong with the new model, the old one still works
-                    self.stale = True
-                    log.warning("Keeping model %s: %s", self._detector.id, printable(str(error)))
-            return self._detector
+        if self._path and self._watched_in != os.getpid():
+            self.watch()
+        return self._served
 
-    def _look(self) -> set[tuple[int, ...]]:
+    def watch(self) -> None:
+        """Threads do not survive a fork, so each process starts its own. One that was forked late catches up first."""
+        with self._lock:
+            if self._watched_in != os.getpid():
+                self._refresh()
+                threading.Thread(target=self._poll, daemon=True).start()
+                self._watched_in = os.getpid()
+
+    def close(self) -> None:
+        """Wait for a load that is under way: torch aborts if the interpreter exits beneath it."""
+        with self._lock:
+            self._closed.set()
+
+    def _poll(self) -> None:
+        while not self._closed.wait(POLL_INTERVAL):
+            with self._lock:
+                self._refresh()
+
+    def _refresh(self) -> None:
+        states = self._file_states()
+        if states == self._seen or self._closed.is_set():
+            return
+        self._seen = states
+        try:
+            with frequent_thread_switches():
+                self._served = self._load()
+            self.stale = False
+        except Exception as error:  # whatever is wrong with the new model, the old one still works
+            self.stale = True
+            log.warning("Keeping model %s: %s", self._served.detector.id, printable(str(error)))
+
+    def _file_states(self) -> set[tuple[int, ...]]:
         """Something that changes whenever a file of the model does."""
         if self._path is None:
             return set()
@@ -44,10 +85,21 @@ class CurrentModel:
             return set()
         return {(file.st_ino, file.st_size, file.st_mtime_ns, file.st_ctime_ns) for file in files}
 
-    def _load(self) -> Detector:
-        # A link is followed once, as it may move while the files are read.
-        detector = Detector.load(self._path and os.path.realpath(self._path))
-        if not 0 <= detector.score(["Is this model sound?"])[0] <= 1:
-            raise UserError(f"{self._path} gives scores that are not probabilities; copy it again")
+    def _load(self) -> Served:
+        folder = self._path and os.path.realpath(self._path)  # once, as a link may move while the files are read
+        detector = Detector.load(folder, threshold=self._threshold, terms=self._terms)
+        detector.score(["Is this model sound?"])  # raises if the score is not a number
+        served = Served(detector, pickle.dumps(detector))
         log.info("Serving model %s", detector.id)
-        return detector
+        return served
+
+
+@contextmanager
+def frequent_thread_switches() -> Iterator[None]:
+    """Scoring gives up the interpreter's lock at every tensor operation. By default, each would then wait 5 ms."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)

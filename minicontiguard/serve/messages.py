@@ -1,13 +1,17 @@
-"""What both protocols are made of: replies, refusals and JSON with checked fields."""
+"""What both protocols are made of: questions, replies, refusals and JSON with checked fields."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
+
+from minicontiguard.detector import Assessment, Detector
 
 MAX_BATCH = 1000  # texts or calls in one request, which is also the limit of Google's client
 KINDS = {str: "a string", list: "a list", dict: "an object", bool: "true or false", float: "a number"}
 
 T = TypeVar("T")
+Assessments = Mapping[str, Assessment]  # by text
 
 
 @dataclass(frozen=True)
@@ -17,12 +21,21 @@ class Reply:
     content_type: str = "application/json"
 
 
+class Question(Protocol):
+    """A request that has been understood, and needs only its texts assessed."""
+
+    @property
+    def texts(self) -> list[str]: ...
+
+    def answer(self, found: Assessments, detector: Detector) -> Reply: ...
+
+
 class Refusal(Exception):
     """A request that gets no score. The message goes to the client only, never to the log."""
 
-    def __init__(self, message: str, status: int = 400, kind: str = "INVALID_REQUEST") -> None:
+    def __init__(self, message: str, status: int = 400, kind: str = "INVALID_REQUEST", **detail: object) -> None:
         super().__init__(message)
-        self.status, self.kind = status, kind
+        self.status, self.kind, self.detail = status, kind, detail
 
 
 def json_reply(content: dict[str, Any], status: int = 200) -> Reply:

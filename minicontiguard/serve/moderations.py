@@ -1,11 +1,11 @@
 """OpenAI's `/v1/moderations`."""
 
-import uuid
-from collections.abc import Sequence
+import secrets
+from dataclasses import dataclass
 from typing import Any
 
-from minicontiguard.detector import Assessment
-from minicontiguard.serve.messages import MAX_BATCH, Refusal, Reply, checked, json_object, json_reply
+from minicontiguard.detector import Assessment, Detector
+from minicontiguard.serve.messages import MAX_BATCH, Assessments, Refusal, Reply, checked, json_object, json_reply
 
 PATH = "/v1/moderations"
 CATEGORIES = (
@@ -24,12 +24,24 @@ CATEGORIES = (
     "violence/graphic",
 )
 # Profanity is not sexual content, and `violence` takes in much besides threats, so neither label stands in for those.
-FINER = {"threat": "harassment/threatening", "identity_hate": "hate"}
+LABELS = {"harassment": "toxic", "harassment/threatening": "threat", "hate": "identity_hate"}
 
 
-def parse(body: bytes) -> list[str]:
+@dataclass(frozen=True)
+class Moderation:
+    texts: list[str]
+
+    def answer(self, found: Assessments, detector: Detector) -> Reply:
+        results = [result(found[text], detector.thresholds) for text in self.texts]
+        return json_reply({"id": f"modr-{secrets.token_hex(16)}", "model": detector.id, "results": results})
+
+
+def parse(body: bytes, detector: Detector) -> Moderation:
+    return Moderation(input_texts(json_object(body).get("input")))
+
+
+def input_texts(given: object) -> list[str]:
     """The texts to give a result for. Typed parts are the pieces of one message."""
-    given = json_object(body).get("input")
     if isinstance(given, str):
         return [given]
     if not isinstance(given, list) or not 0 < len(given) <= MAX_BATCH:
@@ -41,20 +53,26 @@ def parse(body: bytes) -> list[str]:
     return ["\n".join(checked(part.get("text"), str, "each part's text") for part in given)]
 
 
-def result(found: Assessment, threshold: float) -> dict[str, Any]:
+def result(found: Assessment, thresholds: dict[str, float]) -> dict[str, Any]:
     """The protocol wants a value for every category. An empty list of input types says that one was not assessed."""
-    scores = {"harassment": found.score} | {FINER[label]: p for label, p in found.labels.items() if label in FINER}
+    flags = dict.fromkeys(CATEGORIES, False)
+    scores = dict.fromkeys(CATEGORIES, 0.0)
+    input_types: dict[str, tuple[str, ...]] = dict.fromkeys(CATEGORIES, ())
+    by_label = {"toxic": found.score, **found.labels}
+    for category, label in LABELS.items():
+        if label not in by_label:
+            continue
+        flags[category] = by_label[label] >= thresholds[label]
+        # Abuse in the part that was read stands. A low score says nothing of the part that was not.
+        if found.readable or flags[category]:
+            scores[category] = by_label[label]
+            input_types[category] = ("text",)
     return {
-        "flagged": found.score >= threshold,
-        "categories": {name: name in scores and scores[name] >= threshold for name in CATEGORIES},
-        "category_scores": {name: scores.get(name, 0.0) for name in CATEGORIES},
-        "category_applied_input_types": {name: ["text"] if name in scores else [] for name in CATEGORIES},
+        "flagged": any(flags.values()),
+        "categories": flags,
+        "category_scores": scores,
+        "category_applied_input_types": input_types,
     }
-
-
-def answer(found: Sequence[Assessment], threshold: float, model: str) -> Reply:
-    results = [result(assessment, threshold) for assessment in found]
-    return json_reply({"id": f"modr-{uuid.uuid4().hex}", "model": model, "results": results})
 
 
 def refuse(refusal: Refusal) -> Reply:

@@ -1,12 +1,13 @@
 """Perspective's `comments:analyze`."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 from minicontiguard.detector import Assessment, Detector
-from minicontiguard.serve.messages import Refusal, Reply, checked, json_object, json_reply
+from minicontiguard.serve.messages import Assessments, Refusal, Reply, checked, json_object, json_reply
+from minicontiguard.serve.sentences import sentence_starts, weighted_sentences
 
 VERSION = "v1alpha1"
 PATH = f"/{VERSION}/comments:analyze"
@@ -19,56 +20,120 @@ FINER = {
     "IDENTITY_ATTACK": "identity_hate",
 }
 STATUSES = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND", 500: "INTERNAL"}
-SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|$)\s*", re.MULTILINE)
+ERROR_TYPE = "type.googleapis.com/google.commentanalyzer.v1alpha1.Error"
+UNDETERMINED = "und"  # ISO 639's code for a language that was not identified
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Query:
+class Analysis:
     text: str
-    spans: list[str]  # consecutive parts of the text, which together are all of it
-    thresholds: dict[str, float]  # the lowest score to report, for each attribute to report
-    languages: list[str]
+    starts: list[int]  # of the parts that get a span score each
+    lowest: dict[str, float]  # the lowest score to report, for each attribute to report
+    languages: list[str]  # as the client named them, if it did
+    drop_unsupported: bool
     token: str
 
     @property
     def texts(self) -> list[str]:
-        return [self.text, *self.spans]
+        return [self.text]
+
+    def answer(self, found: Assessments, detector: Detector) -> Reply:
+        assessment = found[self.text]
+        detected = detected_languages(assessment, detector)
+        # As Google does, take the client's word for the language. Abuse that was read is reported in any case.
+        if self.languages or assessment.readable or assessment.score >= detector.threshold:
+            scores = self.attribute_scores(assessment)
+        elif self.drop_unsupported:
+            scores = {}
+        else:
+            return refuse(unsupported_language(next(iter(self.lowest)), "detectedLanguages", detected))
+        reply = {
+            "attributeScores": scores,
+            "languages": self.languages or detected,
+            "detectedLanguages": detected,
+            "readable": assessment.readable,
+            "model": detector.id,
+        }
+        if self.token:
+            reply["clientToken"] = self.token
+        return json_reply(reply)
+
+    def attribute_scores(self, assessment: Assessment) -> dict[str, Any]:
+        sentences = weighted_sentences(self.text, self.starts, assessment.spans)
+        scores = {}
+        for name, lowest in self.lowest.items():
+            summary = assessment.labels[FINER[name]] if name in FINER else assessment.score
+            if summary >= lowest:
+                spans = [
+                    {"begin": begin, "end": end, "score": probability(weight * summary)}
+                    for begin, end, weight in sentences
+                    if weight * summary >= lowest
+                ]
+                scores[name] = {"summaryScore": probability(summary), "spanScores": spans}
+        return scores
+
+
+def probability(value: float) -> dict[str, Any]:
+    return {"value": value, "type": "PROBABILITY"}
+
+
+def detected_languages(assessment: Assessment, detector: Detector) -> list[str]:
+    """A model tells only whether it can read a text, so it can name the language only if it reads just one."""
+    if assessment.readable and len(detector.languages) == 1:
+        return list(detector.languages)
+    return [UNDETERMINED]
 
 
 def attributes(detector: Detector) -> list[str]:
     return ["TOXICITY", *(name for name, label in FINER.items() if label in detector.labels)]
 
 
-def field(content: dict[str, Any], name: str, kind: type[T]) -> T:
-    """As in Protocol Buffers' JSON, a name may be in snake_case too, and what is absent or null is empty."""
-    value = content.get(name, content.get(re.sub("([A-Z])", r"_\1", name).lower()))
-    return kind() if value is None else checked(value, kind, name)
-
-
-def parse(body: bytes, known: Sequence[str]) -> Query:
-    """The question in a request's body, for a detector that assesses the `known` attributes."""
+def parse(body: bytes, detector: Detector) -> Analysis:
     request = json_object(body)
     text = comment_text(field(request, "comment", dict))
     requested = field(request, "requestedAttributes", dict)
+    known = attributes(detector)
     if not requested:
         raise Refusal(f"name some of {', '.join(known)} in requestedAttributes", kind="NO_REQUESTED_ATTRIBUTES")
-    languages = [checked(code, str, "each language") for code in field(request, "languages", list)] or ["en"]
-    english = all(code.lower().partition("-")[0] == "en" for code in languages)
-    if not field(request, "dropUnsupportedAttributes", bool):
-        if unknown := [name for name in requested if name not in known]:
-            raise Refusal(f"{unknown[0][:50]} is not assessed; ask only for {', '.join(known)}")
-        if not english:
-            raise Refusal('only English is assessed; ask for ["en"]', kind="LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE")
-    reported = [name for name in known if english and name in requested]
-    return Query(
+
+    languages = requested_languages(request)
+    unknown_languages = [code for code in languages if code.lower().partition("-")[0] not in detector.languages]
+    unknown_attributes = [name for name in requested if name not in known]
+    drop_unsupported = field(request, "dropUnsupportedAttributes", bool)
+    if unknown_attributes and not drop_unsupported:
+        raise unsupported_attributes(unknown_attributes, known)
+    if unknown_languages and not drop_unsupported:
+        raise unsupported_language(next(iter(requested)), "requestedLanguages", unknown_languages)
+
+    reported = [] if unknown_languages else [name for name in known if name in requested]
+    return Analysis(
         text,
-        sentences(text) if field(request, "spanAnnotations", bool) else [text],
-        {name: threshold(field(requested, name, dict)) for name in reported},
-        languages,
-        field(request, "clientToken", str),
+        starts=sentence_starts(text) if field(request, "spanAnnotations", bool) else [0],
+        lowest={name: threshold(field(requested, name, dict)) for name in reported},
+        languages=languages,
+        drop_unsupported=drop_unsupported,
+        token=field(request, "clientToken", str),
     )
+
+
+def field(content: dict[str, Any], name: str, kind: type[T]) -> T:
+    """As in Protocol Buffers' JSON, a name may be in snake_case too, and what is absent or null is empty."""
+    value = content.get(name, content.get(snake_case(name)))
+    return kind() if value is None else checked(value, kind, name)
+
+
+@cache
+def snake_case(name: str) -> str:
+    return re.sub("([A-Z])", r"_\1", name).lower()
+
+
+def requested_languages(request: dict[str, Any]) -> list[str]:
+    """Google accepts a single code in the place of the list, and R's client sends one."""
+    if isinstance(request.get("languages"), str):
+        return [request["languages"]]
+    return [checked(code, str, "each language") for code in field(request, "languages", list)]
 
 
 def comment_text(comment: dict[str, Any]) -> str:
@@ -89,30 +154,20 @@ def threshold(parameters: dict[str, Any]) -> float:
     return lowest
 
 
-def sentences(text: str) -> list[str]:
-    starts = [0, *[match.start() for match in SENTENCE.finditer(text)][1:]]
-    return [text[start:stop] for start, stop in zip(starts, [*starts[1:], len(text)], strict=True)]
+def unsupported_attributes(unknown: list[str], known: list[str]) -> Refusal:
+    return Refusal(
+        f"this model does not assess {', '.join(unknown)[:200]}; remove that from requestedAttributes, "
+        f'or send "dropUnsupportedAttributes": true, to get scores for {", ".join(known)}'
+    )
 
 
-def answer(query: Query, found: dict[str, Assessment], model: str) -> Reply:
-    """The reply to a query, given the assessments of its texts."""
-
-    def score(text: str, name: str) -> dict[str, Any]:
-        value = found[text].labels[FINER[name]] if name in FINER else found[text].score
-        return {"value": value, "type": "PROBABILITY"}
-
-    scores = {}
-    for name, lowest in query.thresholds.items():
-        if (summary := score(query.text, name))["value"] < lowest:
-            continue
-        spans, end = [], 0
-        for span in query.spans:
-            begin, end = end, end + len(span.encode("utf-16-le", "surrogatepass")) // 2
-            if (own := score(span, name))["value"] >= lowest:
-                spans.append({"begin": begin, "end": end, "score": own})
-        scores[name] = {"summaryScore": summary, "spanScores": spans}
-    reply = {"attributeScores": scores, "languages": query.languages, "detectedLanguages": [], "model": model}
-    return json_reply(reply | ({"clientToken": query.token} if query.token else {}))
+def unsupported_language(attribute: str, source: str, codes: list[str]) -> Refusal:
+    """Worded as Google words it, because clients match the message as well as the detail."""
+    return Refusal(
+        f"Attribute {attribute} does not support request languages: {', '.join(codes)[:200]}",
+        kind="LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE",
+        languageNotSupportedByAttributeError={source: codes, "attribute": attribute},
+    )
 
 
 def refuse(refusal: Refusal) -> Reply:
@@ -120,30 +175,6 @@ def refuse(refusal: Refusal) -> Reply:
         "code": refusal.status,
         "status": STATUSES.get(refusal.status, "INVALID_ARGUMENT"),
         "message": str(refusal),
-        "details": [{"errorType": refusal.kind}],
+        "details": [{"@type": ERROR_TYPE, "errorType": refusal.kind, **refusal.detail}],
     }
     return json_reply({"error": error}, refusal.status)
-
-
-def discovery(root: str) -> Reply:
-    """The description from which Google's clients build their methods. They send their calls to `root`."""
-    analyze = {
-        "id": "commentanalyzer.comments.analyze",
-        "path": PATH.removeprefix("/"),
-        "httpMethod": "POST",
-        "request": {"$ref": "AnalyzeCommentRequest"},
-        "response": {"$ref": "AnalyzeCommentResponse"},
-    }
-    schemas = ("AnalyzeCommentRequest", "AnalyzeCommentResponse")
-    document = {
-        "kind": "discovery#restDescription",
-        "name": "commentanalyzer",
-        "version": VERSION,
-        "rootUrl": root,
-        "servicePath": "",
-        "batchPath": "batch",
-        "parameters": {"key": {"type": "string", "location": "query"}},
-        "schemas": {name: {"id": name, "type": "object"} for name in schemas},
-        "resources": {"comments": {"methods": {"analyze": analyze}}},
-    }
-    return json_reply(document)

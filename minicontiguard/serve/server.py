@@ -1,77 +1,144 @@
-"""The standard library's WSGI server, with a thread for each connection and limits on both their number and age."""
+"""Our own server. One thread reads every request that has arrived, scores the short ones together, and replies.
 
+With a thread for each connection, handing the interpreter's lock around would cost more than scoring a chat line does.
+"""
+
+import asyncio
 import socket
-import threading
+import time
 from contextlib import suppress
-from socketserver import ThreadingMixIn
-from typing import IO, Any, cast
-from wsgiref.handlers import SimpleHandler
-from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
-from wsgiref.types import WSGIApplication
+from wsgiref.types import WSGIEnvironment
 
-from minicontiguard.serve.body import PATIENCE, SOCKET, time_limit
+from minicontiguard.serve.app import Application
+from minicontiguard.serve.backlog import Outcome
+from minicontiguard.serve.connection import MAX_HEAD, Connection
+from minicontiguard.serve.jobs import Job, as_refusal
+from minicontiguard.serve.messages import Refusal, Reply
 
 MAX_CONNECTIONS = 128
-MAX_LINE = 1 << 16
+SYSTEM_QUEUE = 1024  # further clients, which wait to be accepted
+TICK = 0.05  # seconds between looks at the connections' deadlines
+QUIET_TURNS = 8  # of the event loop: as many as it takes to accept a connection and read its request
 
 
-class Handler(WSGIRequestHandler):
-    """Answers one request, and closes the connection."""
+class Server:
+    """It listens from the moment that it is made, and answers while `run` runs."""
 
-    server: "Server"
-    protocol_version = "HTTP/1.1"  # so that `Expect: 100-continue` is answered
-    default_request_version = "HTTP/1.0"  # so that a malformed request gets a status line
-    timeout = PATIENCE  # for a client that does not read its reply
-    disable_nagle_algorithm = True
-
-    def handle(self) -> None:
-        with suppress(OSError):  # the client has gone, or was cut off
-            with time_limit(self.connection):
-                self.raw_requestline = self.rfile.readline(MAX_LINE)
-                understood = self.parse_request()
-            if understood:
-                environ = self.get_environ() | {SOCKET: self.connection}
-                Exchange(self.rfile, cast(IO[bytes], self.wfile), self.get_stderr(), environ).run(self.server.app)
-            self.linger()
-
-    def linger(self) -> None:
-        """Discard what was not read. Closing on it would reset the connection before the client saw its refusal."""
-        self.connection.shutdown(socket.SHUT_WR)
-        with time_limit(self.connection):
-            while self.connection.recv(1 << 16):
-                pass
-
-    def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
-        """The base class would quote the request, and answer an unknown HTTP version with a 5xx."""
-        super().send_error(code if code < 500 else 400)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """The base class would log the request line, which may hold the key."""
-
-
-class Exchange(SimpleHandler):
-    os_environ: dict[str, str] = {}  # noqa: RUF012  # the base class would mix this process's variables with the headers
-
-
-class Server(ThreadingMixIn, WSGIServer):
-    """Clients past the limit wait in the system's queue. Closing waits for the requests in hand."""
-
-    request_queue_size = 1024
-
-    def __init__(self, app: WSGIApplication, host: str, port: int) -> None:
-        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        self.app, self.places = app, threading.Semaphore(MAX_CONNECTIONS)
-        super().__init__((host, port), Handler)
+    def __init__(self, app: Application, host: str, port: int) -> None:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        self.app = app
+        self.listener = socket.create_server((host, port), family=family, backlog=SYSTEM_QUEUE)
+        self.listener.setblocking(False)
+        self.address, self.port = self.listener.getsockname()[:2]
+        self.connections: dict[Connection, asyncio.Task[None]] = {}
+        self.places = asyncio.Semaphore(MAX_CONNECTIONS)
+        self.has_jobs = asyncio.Event()
+        self.stopping = False
 
     @property
     def url(self) -> str:
-        host, port = self.socket.getsockname()[:2]
-        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        host = f"[{self.address}]" if ":" in self.address else self.address
+        return f"http://{host}:{self.port}"
 
-    def process_request(self, request: Any, client_address: Any) -> None:
-        self.places.acquire()
-        super().process_request(request, client_address)
+    def run(self) -> None:
+        """Serve until `stop` is called and the requests in hand are answered."""
+        self.app.model.watch()
+        with self.listener:
+            asyncio.run(self.serve())
 
-    def shutdown_request(self, request: Any) -> None:
-        super().shutdown_request(request)
-        self.places.release()
+    def stop(self) -> None:
+        """A signal handler or another thread may call this."""
+        self.stopping = True
+
+    async def serve(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            accepting = tasks.create_task(self.accept_connections())
+            scoring = tasks.create_task(self.score_batches())
+            while not self.stopping:
+                await self.enforce_deadlines()
+            accepting.cancel()
+            while self.connections:
+                await self.enforce_deadlines()
+            scoring.cancel()
+
+    async def enforce_deadlines(self) -> None:
+        await asyncio.sleep(TICK)
+        now = time.monotonic()
+        for connection in self.connections:
+            if now > connection.deadline or (self.stopping and connection.idle):
+                connection.cut_off()
+
+    async def accept_connections(self) -> None:
+        while True:
+            await self.places.acquire()
+            try:
+                client, _ = await asyncio.get_running_loop().sock_accept(self.listener)
+                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+                reader, writer = await asyncio.open_connection(sock=client, limit=MAX_HEAD)
+            except OSError:  # the client has gone already, or the process is out of file descriptors for now
+                self.places.release()
+                await asyncio.sleep(TICK)
+                continue
+            writer.transport.set_write_buffer_limits(0)  # so that a reply counts as written only when all of it is
+            connection = Connection(reader, writer)
+            self.connections[connection] = asyncio.create_task(self.converse(connection))
+
+    async def converse(self, connection: Connection) -> None:
+        try:
+            with suppress(EOFError, OSError):  # the client has gone, or was cut off
+                await self.exchange(connection)
+                while connection.reusable:
+                    await self.exchange(connection)
+                await connection.linger()
+        finally:
+            connection.cut_off()
+            del self.connections[connection]
+            self.places.release()
+
+    async def exchange(self, connection: Connection) -> None:
+        """Read one request, and write its reply."""
+        try:
+            environ = await connection.read_head()
+        except Refusal as refusal:
+            await connection.write(*self.app.conclude({}, refusal, time.monotonic()))
+            return
+        started = time.monotonic()
+        outcome = await self.respond(connection, environ)
+        if self.stopping or len(self.connections) >= MAX_CONNECTIONS:  # make room for a client that may be waiting
+            connection.reusable = False
+        await connection.write(*self.app.conclude(environ, outcome, started))
+
+    async def respond(self, connection: Connection, environ: WSGIEnvironment) -> Outcome:
+        try:
+            admitted = self.app.admit(environ)
+            if not isinstance(admitted, Reply):
+                return await self.submit(admitted(await connection.read_body(environ)))
+            outcome: Outcome = admitted
+        except Exception as error:
+            outcome = as_refusal(error)
+        await asyncio.sleep(0)  # nothing was waited for, so a client that pipelines would keep the loop to itself
+        return outcome
+
+    def submit(self, job: Job) -> asyncio.Future[Outcome]:
+        backlog = self.app.backlog_for(job)
+        if backlog is self.app.long_jobs:
+            return asyncio.wrap_future(backlog.submit(job))
+        outcome = asyncio.get_running_loop().create_future()
+        backlog.add(job, outcome)
+        self.has_jobs.set()
+        return outcome
+
+    async def score_batches(self) -> None:
+        while True:
+            await self.has_jobs.wait()
+            await self.gather_arrivals()
+            self.app.short_jobs.answer_next_batch()
+            if self.app.short_jobs:
+                self.has_jobs.set()
+
+    async def gather_arrivals(self) -> None:
+        """Let the connections run until no more jobs come. Each has one job at most, so that is soon."""
+        while self.has_jobs.is_set():
+            self.has_jobs.clear()
+            for _ in range(QUIET_TURNS):
+                await asyncio.sleep(0)

@@ -1,15 +1,14 @@
 import http.client
 import json
-import shutil
 import socket
 import threading
 from contextlib import ExitStack, closing
 
 import pytest
 
-from minicontiguard.serve import Application
+from minicontiguard import Detector
+from minicontiguard.serve import Application, current, server
 from minicontiguard.serve.access import KEY_VARIABLE
-from minicontiguard.serve.server import Server
 
 
 class Site:
@@ -44,6 +43,12 @@ def no_key_or_proxy(monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
 
 
+@pytest.fixture(autouse=True)
+def quick_clocks(monkeypatch):
+    monkeypatch.setattr(server, "TICK", 0.005)
+    monkeypatch.setattr(current, "POLL_INTERVAL", 0.01)
+
+
 @pytest.fixture
 def site_at():
     return Site
@@ -55,34 +60,41 @@ def host():
     with ExitStack() as stack:
 
         def start(app):
-            server = stack.enter_context(Server(app, "127.0.0.1", 0))
-            threading.Thread(target=server.serve_forever, args=(0.005,)).start()
-            stack.callback(server.shutdown)
-            return Site(server.server_port, app)
+            listening = server.Server(app, "127.0.0.1", 0)
+            thread = threading.Thread(target=listening.run)
+            thread.start()
+            stack.callback(app.close)
+            stack.callback(thread.join)
+            stack.callback(listening.stop)
+            return Site(listening.port, app)
 
         yield start
 
 
-@pytest.fixture(scope="session")
-def app(run):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delenv(KEY_VARIABLE, raising=False)
-        return Application(run)
+@pytest.fixture
+def site(host, run):
+    return host(Application(run))
 
 
 @pytest.fixture
-def site(host, app):
-    return host(app)
+def scripted(monkeypatch):
+    """Texts put in this dictionary get the assessment beside them, in the place of the test model's."""
+    script, assess = {}, Detector.assess
+
+    def assess_by_script(self, texts, **options):
+        return [script.get(text, found) for text, found in zip(texts, assess(self, texts, **options), strict=True)]
+
+    monkeypatch.setattr(Detector, "assess", assess_by_script)
+    return script
 
 
 @pytest.fixture
-def variant(run, tmp_path):
-    """Copy the model under another id, with changes to its manifest."""
+def variant(detector, tmp_path):
+    """Copy the model with other thresholds, and so under another id."""
 
-    def copy(name, **changes):
-        manifest = shutil.copytree(run / "model", tmp_path / name) / "detector.json"
-        manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"id": name} | changes))
-        return manifest.parent
+    def copy(name, **thresholds):
+        detector.save_copy(tmp_path / name, thresholds)
+        return tmp_path / name
 
     return copy
 

@@ -1,6 +1,7 @@
 """Keys, host names, logs and limits."""
 
 import logging
+import re
 import select
 import time
 
@@ -12,6 +13,7 @@ from minicontiguard.serve.access import KEY_VARIABLE
 
 PATH, HELLO = "/v1/moderations", {"input": "hello"}
 HEAD = b"POST /v1/moderations HTTP/1.1\r\nHost: localhost\r\n"
+CHUNKED = b"Transfer-Encoding: chunked\r\n\r\n"
 
 
 @pytest.fixture
@@ -22,6 +24,7 @@ def locked(host, run, monkeypatch):
 
 def test_the_key(locked):
     assert locked.ask("/health")[0] == 200
+    assert [locked.ask("/metrics", Authorization=f"Bearer {key}")[0] for key in ("s3cret", "wrong")] == [200, 401]
     assert locked.ask(PATH, HELLO, X_Goog_Api_Key="s3cret", Host="any.test")[0] == 200
     assert {locked.ask(PATH + query, HELLO)[0] for query in ("", "?key=", "?key=%ff", "?key=s3cret2")} == {401}
     assert locked.ask(PATH, HELLO, Authorization="Bearer é")[0] == 401
@@ -84,8 +87,15 @@ def test_a_body_may_reach_the_limit_whole_or_in_chunks(site):
         (HEAD + b'Content-Length: 99\r\n\r\n{"input": "a"}', 400),
         (HEAD + b'Transfer-Encoding: chunked\r\n\r\ne\r\n{"input": "a"}\r\n', 400),
         (HEAD + b'Expect: 100-continue\r\nContent-Length: 14\r\n\r\n{"input": "a"}', 100),
+        (HEAD + b"A: " + b"b" * 70_000 + b"\r\n\r\n", 431),
+        (HEAD + b'Content-Length: 14\r\nContent-Length: 0\r\n\r\n{"input": "a"}', 400),
+        (HEAD + b'Content-Length : 14\r\n\r\n{"input": "a"}', 400),
+        (HEAD + b'Content_Length: 14\r\n\r\n{"input": "a"}', 400),
+        (HEAD + b"Content-Length: 24\r\n" + CHUNKED + b'e\r\n{"input": "a"}\r\n0\r\n\r\n', 400),
+        (HEAD + CHUNKED + b'0xe\r\n{"input": "a"}\r\n0\r\n\r\n', 400),
+        (HEAD + CHUNKED + b'E;note\r\n{"input": "a"}\r\n0\r\nTrailer: a\r\n\r\n', 200),
     ],
-    ids=range(11),
+    ids=range(18),
 )
 def test_odd_http(site, sent, status):
     assert int(site.raw(sent).split()[1]) == status
@@ -101,11 +111,38 @@ def test_a_client_that_drips_is_cut_off(site, monkeypatch, start):
             slow.sendall(b" ")
 
 
-def test_clients_past_the_limit_wait_their_turn(host, app, monkeypatch):
+def test_clients_past_the_limit_wait_their_turn(host, run, monkeypatch):
     monkeypatch.setattr(server, "MAX_CONNECTIONS", 2)
-    site = host(app)
+    site = host(Application(run))
     with site.connect() as first, site.connect(), site.connect() as third:
         third.sendall(b"GET /health HTTP/1.0\r\n\r\n")
         assert not select.select([third], [], [], 0.2)[0]
         first.close()
         assert b" 200 " in third.makefile("rb").readline()
+
+
+def statuses(replies):
+    return [int(status) for status in re.findall(rb"HTTP/1.1 (\d+)", replies)]
+
+
+def test_a_connection_is_kept_for_further_requests(site):
+    good = HEAD + b'Content-Length: 14\r\n\r\n{"input": "a"}'
+    bad = HEAD + b"Content-Length: 1\r\n\r\n{"
+    last = b"GET /health HTTP/1.1\r\nConnection: close\r\n\r\n"
+    assert statuses(site.raw(good + bad + good + last + good)) == [200, 400, 200, 200]
+
+
+@pytest.mark.parametrize(("start", "status"), [(b"POST /nowhere", 404), (b"GET /health", 200)])
+def test_a_body_that_was_not_read_is_never_taken_for_a_request(site, start, status):
+    inner = b"GET /health HTTP/1.1\r\n\r\n"
+    outer = start + b" HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % len(inner)
+    assert statuses(site.raw(outer + inner)) == [status]
+
+
+def test_kept_connections_do_not_fill_the_last_place(host, run, monkeypatch):
+    monkeypatch.setattr(server, "MAX_CONNECTIONS", 2)
+    site = host(Application(run))
+    with site.connect() as first:
+        first.sendall(b"GET /health HTTP/1.1\r\n\r\n")
+        assert b"Connection: keep-alive" in first.recv(1000)
+        assert b"Connection: close" in site.raw(b"GET /health HTTP/1.1\r\n\r\n")

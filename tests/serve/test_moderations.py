@@ -3,8 +3,10 @@
 import openai
 import pytest
 
+from minicontiguard.detector import Assessment
 from minicontiguard.serve import Application
 from minicontiguard.serve.access import KEY_VARIABLE
+from minicontiguard.terms import Terms
 
 TEXTS = ["you are a stupid id10t", "thanks, that was a kind thing to do", "", "you are a stupid id10t"]
 
@@ -26,18 +28,41 @@ def test_results_are_the_detectors_in_order(host, run, detector):
         assert result.flagged == (own.score >= threshold) == any(result.categories.model_dump().values())
 
 
-@pytest.mark.parametrize(
-    ("labels", "assessed"),
-    [
-        (["insult", "obscene"], {"harassment"}),
-        (["threat", "identity_hate"], {"harassment", "hate", "harassment/threatening"}),
-    ],
-)
-def test_other_categories_are_marked_as_not_assessed(host, variant, labels, assessed):
-    [result] = moderate(host(Application(variant("some", labels=labels), threshold=0)), "hello").results
+def assessed_and_flagged(result):
     applied = result.category_applied_input_types.model_dump(by_alias=True)
-    assert len(applied) == 13 and {name for name, types in applied.items() if types} == assessed
-    assert {name for name, flagged in result.categories.model_dump(by_alias=True).items() if flagged} == assessed
+    flags = result.categories.model_dump(by_alias=True)
+    assert len(applied) == len(flags) == 13 and result.flagged == any(flags.values())
+    return {name for name in applied if applied[name]}, {name for name in flags if flags[name]}
+
+
+@pytest.mark.parametrize(
+    ("score", "labels", "readable", "assessed", "flagged"),
+    [
+        (0.9, {"insult": 0.8, "obscene": 0.7}, True, {"harassment"}, {"harassment"}),
+        (0.2, {"threat": 0.1, "identity_hate": 0.1}, True, {"harassment", "hate", "harassment/threatening"}, set()),
+        (0.2, {"threat": 0.1, "identity_hate": 0.1}, False, set(), set()),
+        (0.9, {"threat": 0.1, "identity_hate": 0.8}, False, {"harassment", "hate"}, {"harassment", "hate"}),
+    ],
+    ids=["labels not learnt", "harmless", "unreadable", "abuse in a mixed text"],
+)
+def test_what_was_not_assessed_is_marked(site, scripted, score, labels, readable, assessed, flagged):
+    scripted["text"] = Assessment(score, labels, readable=readable)
+    [result] = moderate(site, "text").results
+    assert assessed_and_flagged(result) == (assessed, flagged)
+
+
+def test_each_category_has_the_threshold_saved_for_its_label(host, variant, scripted):
+    site = host(Application(variant("tuned", toxic=0.8, threat=0.1, identity_hate=0.7)))
+    scripted["text"] = Assessment(0.6, {"threat": 0.2, "identity_hate": 0.6})
+    [result] = moderate(site, "text").results
+    assert assessed_and_flagged(result)[1] == {"harassment/threatening"}
+
+
+def test_a_sites_own_terms_apply_to_short_and_long_requests(host, run):
+    site = host(Application(run, threshold=0.999, terms=Terms(flagged=["garden"])))
+    for padding in ("", " " * 5000):
+        results = moderate(site, ["a lovely garden" + padding, "a lovely morning"]).results
+        assert [result.flagged for result in results] == [True, False]
 
 
 def test_text_parts_are_one_message(site, detector):
@@ -45,12 +70,11 @@ def test_text_parts_are_one_message(site, detector):
     assert [result.category_scores.harassment] == pytest.approx(detector.score(["you are\nan idiot"]))
 
 
-def test_an_image_is_refused_and_not_fetched(site, host):
-    fetched = []
-    pictures = host(lambda environ, start_response: fetched.append(environ))
+def test_an_image_is_refused_and_not_fetched(site, host, run):
+    pictures = host(Application(run))
     with pytest.raises(openai.BadRequestError, match="only text"):
         moderate(site, [{"type": "text", "text": "look"}, {"type": "image_url", "image_url": {"url": pictures.url}}])
-    assert not fetched
+    assert b"requests_total{" not in pictures.ask("/metrics")[1]
 
 
 @pytest.mark.parametrize("given", [[], 7, None, ["a", 7], [{"type": "text"}], ["a"] * 1001])

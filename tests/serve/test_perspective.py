@@ -6,6 +6,7 @@ import pytest
 from googleapiclient import discovery
 from googleapiclient.errors import HttpError
 
+from minicontiguard.detector import Assessment, Span
 from minicontiguard.serve import Application
 from minicontiguard.serve.access import KEY_VARIABLE
 
@@ -58,12 +59,51 @@ def test_each_attribute_is_the_detectors_label(site, detector):
     assert reply["attributeScores"]["TOXICITY"]["spanScores"] == [{"begin": 0, "end": 22, "score": score}]
 
 
-def test_spans_are_sentences_counted_in_utf16(site, detector):
-    sentences = [" Nice 😀 work. ", "You idiot!\n\n", "It cost 3.50\n", "bye"]
-    reply = analyze(site, request("".join(sentences), spanAnnotations=True))
-    spans = reply["attributeScores"]["TOXICITY"]["spanScores"]
-    assert [(span["begin"], span["end"]) for span in spans] == [(0, 15), (15, 27), (27, 40), (40, 43)]
-    assert [span["score"]["value"] for span in spans] == pytest.approx(detector.score(sentences), abs=1e-3)
+@pytest.mark.parametrize(
+    ("evidence", "expected"),
+    [([Span(18, 23, 0.9), Span(29, 42, 0.45)], [0, 0.8, 0.4, 0.4]), ([], [0.8] * 4)],
+    ids=["spans", "no span"],
+)
+def test_sentences_share_out_the_score_by_their_evidence_and_count_in_utf16(site, scripted, evidence, expected):
+    text = " Nice 😀 work. " + "You idiot!\n\n" + "It cost 3.50\n" + "bye"
+    scripted[text] = Assessment(0.8, {"insult": 0.4}, spans=tuple(evidence))
+    scores = analyze(site, request(text, ["TOXICITY", "INSULT"], spanAnnotations=True))["attributeScores"]
+    for name, share in [("TOXICITY", 1), ("INSULT", 0.5)]:
+        spans = scores[name]["spanScores"]
+        assert [(span["begin"], span["end"]) for span in spans] == [(0, 15), (15, 27), (27, 40), (40, 43)]
+        assert [span["score"]["value"] for span in spans] == pytest.approx([share * value for value in expected])
+
+
+def language_error(site, body):
+    with pytest.raises(HttpError, match="Attribute TOXICITY does not support request languages") as caught:
+        analyze(site, body)
+    return caught.value.error_details[0]["languageNotSupportedByAttributeError"]
+
+
+def test_one_language_may_stand_in_the_place_of_the_list(site):
+    assert analyze(site, request(languages="en"))["languages"] == ["en"]
+    assert language_error(site, request(languages="fr")) == {"requestedLanguages": ["fr"], "attribute": "TOXICITY"}
+
+
+def test_an_unreadable_comment_is_refused_unless_it_is_abusive_or_its_language_is_named(site, scripted):
+    scripted["foreign"] = Assessment(0.03, {}, readable=False)
+    scripted["mixed"] = Assessment(0.9, {}, readable=False)
+    assert language_error(site, request("foreign")) == {"detectedLanguages": ["und"], "attribute": "TOXICITY"}
+    assert analyze(site, request("foreign", dropUnsupportedAttributes=True))["attributeScores"] == {}
+    named = analyze(site, request("foreign", languages=["en"]))
+    assert (value(named), named["readable"], named["detectedLanguages"]) == (0.03, False, ["und"])
+
+    results = analyze_batch(site, {text: request(text) for text in ("foreign", "mixed", "hello")})
+    assert results["foreign"].status_code == 400
+    assert value(results["mixed"]) == 0.9
+    assert results["hello"]["detectedLanguages"] == ["en"]
+
+
+def test_helms_default_attributes_are_refused_with_a_mend_that_works(site):
+    body = request(attributes=["TOXICITY", "SEXUALLY_EXPLICIT", "THREAT", "FLIRTATION"], spanAnnotations=True)
+    with pytest.raises(HttpError, match=r"SEXUALLY_EXPLICIT, FLIRTATION; remove.*dropUnsupportedAttributes"):
+        analyze(site, body)
+    assert list(analyze(site, body | {"dropUnsupportedAttributes": True})["attributeScores"]) == ["TOXICITY", "THREAT"]
 
 
 def test_a_threshold_hides_lower_scores_and_snake_case_is_understood(site, detector):
@@ -90,11 +130,12 @@ def test_a_threshold_hides_lower_scores_and_snake_case_is_understood(site, detec
 def test_refusals(site, body, kind):
     with pytest.raises(HttpError) as caught:
         analyze(site, body)
-    assert (caught.value.status_code, caught.value.error_details) == (400, [{"errorType": kind}])
+    [detail] = caught.value.error_details
+    assert (caught.value.status_code, detail["errorType"]) == (400, kind)
 
 
-def test_what_is_not_assessed_is_left_out_on_request_and_never_scored(host, variant):
-    site = host(Application(variant("plain", labels=[])))
+def test_what_is_not_assessed_is_left_out_on_request_and_never_scored(site, monkeypatch):
+    monkeypatch.setattr(site.app.model.get().detector, "labels", [])
     both = request(attributes=["TOXICITY", "THREAT"])
     assert site.ask(ANALYZE, both)[0] == 400
     assert list(analyze(site, both | {"dropUnsupportedAttributes": True})["attributeScores"]) == ["TOXICITY"]
@@ -102,9 +143,12 @@ def test_what_is_not_assessed_is_left_out_on_request_and_never_scored(host, vari
 
 
 def test_a_batch_answers_each_call_under_its_own_id(site, detector):
-    bodies = {f"a name so long that its header is folded {'x' * 60} {n}": request(text) for n, text in enumerate(TEXTS)}
+    bodies = {
+        f"a name so long that its header is folded {'x' * 60} {n}": request(text, languages=["en"])
+        for n, text in enumerate(TEXTS)
+    }
     results = analyze_batch(site, {"empty": request("")} | bodies)
-    assert results["empty"].error_details == [{"errorType": "COMMENT_EMPTY"}]
+    assert results["empty"].error_details[0]["errorType"] == "COMMENT_EMPTY"
     assert [value(results[name]) for name in bodies] == pytest.approx(detector.score(TEXTS), abs=1e-3)
 
 

@@ -5,66 +5,93 @@ import random
 import shutil
 import signal
 import socket
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
-import safetensors.numpy
 
 from minicontiguard import Detector
 from minicontiguard.serve import Application
-from tools import soak
+from tools import load, soak
 
 PATH, HELLO = "/v1/moderations", {"input": "hello"}
+LONG = {"input": "you are an 1d10t" + " " * 5000}
 
 
-def test_a_broken_model_is_passed_over_until_it_is_mended(host, variant, point):
-    site = host(Application(point(variant("old"))))
+def wait_until(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.01)
+    pytest.fail("it never came true")
 
-    def state():
-        health = site.ask("/health")[1]
-        assert site.ask(PATH, HELLO)[1]["model"] == health["model"]
-        return health["status"], health["model"]
 
-    assert state() == ("ok", "old")
-    new, unsound = variant("new"), variant("unsound")
+def state(site):
+    health = site.ask("/health")[1]
+    return health["status"], health["model"]
+
+
+def test_a_damaged_model_is_passed_over_until_it_is_mended(host, variant, point):
+    old, new = variant("old", toxic=0.1), variant("new", toxic=0.2)
+    old_id, new_id = Detector.load(old).id, Detector.load(new).id
+    site = host(Application(point(old)))
+    assert state(site) == ("ok", old_id)
+
     weights = (new / "model.safetensors").read_bytes()
-    (new / "model.safetensors").write_bytes(weights[:1000])
-    poisoned = safetensors.numpy.load(weights)
-    poisoned["head.second.bias"] = poisoned["head.second.bias"] * np.nan
-    safetensors.numpy.save_file(poisoned, unsound / "model.safetensors")
-    for folder in (new.with_name("missing"), unsound, new):
-        point(folder)
-        assert state() == ("stale", "old")
+    (new / "model.safetensors").write_bytes(weights[:-1000] + bytes(1000))
+    point(new)
+    shutil.rmtree(old)
+    wait_until(lambda: state(site) == ("stale", old_id))
+    assert [site.ask(PATH, body)[1]["model"] for body in (HELLO, LONG)] == [old_id] * 2
+
     (new / "model.safetensors").write_bytes(weights)
-    assert state() == ("ok", "new")
+    wait_until(lambda: state(site) == ("ok", new_id))
+    assert [site.ask(PATH, body)[1]["model"] for body in (HELLO, LONG)] == [new_id] * 2
     shutil.rmtree(new)
-    assert state() == ("stale", "new")
+    wait_until(lambda: state(site) == ("stale", new_id))
+
+
+def test_the_old_model_answers_while_the_new_one_loads(host, variant, point, monkeypatch):
+    site = host(Application(point(variant("old", toxic=0.1))))
+    _, old_id = state(site)
+    loading, may_finish, real_load = threading.Event(), threading.Event(), Detector.load
+
+    def slow_load(*arguments, **options):
+        loading.set()
+        may_finish.wait(60)
+        return real_load(*arguments, **options)
+
+    monkeypatch.setattr(Detector, "load", slow_load)
+    point(variant("new", toxic=0.2))
+    assert loading.wait(60)
+    assert site.ask(PATH, HELLO)[1]["model"] == old_id
+    may_finish.set()
+    wait_until(lambda: state(site)[1] != old_id)
 
 
 @pytest.mark.parametrize("workers", [0, 2], ids=["serve", "gunicorn"])
 def test_a_real_server_changes_model_under_load_and_stops_gently(workers, variant, point, site_at, tmp_path):
-    models = {"old": variant("old"), "new": variant("new", restorer=False)}
-    text, log = "you are an 1d10t", tmp_path / "log"
-    scores = {name: Detector.load(folder).score([text])[0] for name, folder in models.items()}
-    assert scores["old"] != pytest.approx(scores["new"], abs=1e-4)
+    old, new, broken = variant("old", toxic=0), variant("new", toxic=1), variant("broken")
+    flags = {Detector.load(old).id: True, Detector.load(new).id: False}
+    (broken / "tokenizer.json").write_text("{")
+    log = tmp_path / "log"
 
-    def answerer(n):
-        if n == 20:
-            point(models["new"])
-        _, reply = site.ask(PATH + "?key=s3cret", {"input": text})
-        assert reply["results"][0]["category_scores"]["harassment"] == pytest.approx(scores[reply["model"]], abs=1e-5)
-        return reply["model"]
+    def flagged(_):
+        _, reply = site.ask(PATH + "?key=s3cret", {"input": "you are an 1d10t"})
+        assert reply["results"][0]["categories"]["harassment"] == flags[reply["model"]]
+        return flags[reply["model"]]
 
-    with soak.launched(str(point(models["old"])), workers, log) as (port, pid), ThreadPoolExecutor(6) as clients:
+    with soak.launched(str(point(old)), workers, log) as (port, pid), ThreadPoolExecutor(6) as clients:
         site = site_at(port)
-        assert set(clients.map(answerer, range(40))) == {"old", "new"}
-        assert set(clients.map(answerer, range(40, 60))) == {"new"}
+        assert all(clients.map(flagged, range(20)))
+        point(new)
+        wait_until(lambda: not any(list(clients.map(flagged, range(20)))))
         assert site.ask(PATH, iter([b'{"input":', b'"a"}']))[0] == 200
         assert b" 400 " in site.raw(b"GET /health?key=s3cret x HTTP/1.1\r\n\r\n")
-        (point(variant("broken")) / "tokenizer.json").write_text("{")
-        assert set(clients.map(answerer, range(60, 80))) <= {"old", "new"}  # a worker may have slept through "new"
+        point(broken)
+        wait_until(lambda: "Keeping model" in log.read_text())
+        assert len(load.send_each(port, ["hello"] * 20, clients=4).latencies) == 20
 
         with site.connect() as last, last.makefile("rb") as reply:
             last.sendall(b"POST /v1/moderations HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n")
@@ -74,7 +101,6 @@ def test_a_real_server_changes_model_under_load_and_stops_gently(workers, varian
             time.sleep(0.6)
             last.sendall(b'{"input": "a"}')
             assert b" 200 OK" in reply.read()
-    assert "Keeping model" in log.read_text()
     assert not any(word in log.read_text() for word in ("s3cret", "1d10t", "Traceback"))
 
 

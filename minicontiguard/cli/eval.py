@@ -1,13 +1,18 @@
-"""`eval`: measure a model on labelled data."""
+"""`eval`: measure a model on labelled data, choose its thresholds, and compare it with another."""
 
 import argparse
 import json
+from pathlib import Path
 
-from minicontiguard.cli.scoring import add_detector_arguments, detector_from
+from minicontiguard.cli.scoring import add_detector_arguments, detector_from, terms_from
 from minicontiguard.cli.sources import add_data_arguments
+from minicontiguard.cli.tables import table_options_from
 from minicontiguard.data import domains
-from minicontiguard.measure.evaluation import evaluate
-from minicontiguard.measure.text import evaluation_summary
+from minicontiguard.detector import Detector
+from minicontiguard.errors import UserError
+from minicontiguard.measure import findings_page, findings_text
+from minicontiguard.measure.evaluation import score_test_splits
+from minicontiguard.measure.findings import Trial, findings, trial_of
 from minicontiguard.system.terminal import say
 
 
@@ -18,6 +23,12 @@ def rate(given: str) -> float:
     return share
 
 
+def count(given: str) -> int:
+    if int(given) < 0:
+        raise argparse.ArgumentTypeError(f"{given} is negative")
+    return int(given)
+
+
 def configure(parser: argparse.ArgumentParser) -> None:
     add_data_arguments(parser)
     add_detector_arguments(parser)
@@ -26,15 +37,60 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--fpr",
         type=rate,
         metavar="R",
-        help="find the threshold that flags at most this share of the harmless texts, such as 0.02 or 2%%",
+        help="choose thresholds that flag at most this share of the harmless texts, such as 0.02 or 2%%",
     )
-    parser.add_argument("--format", choices=("table", "json"), default="table", help="default: %(default)s")
+    parser.add_argument(
+        "--base-rate",
+        type=rate,
+        metavar="R",
+        help="give precision and counts for traffic of which this share is toxic (default: the data's own share)",
+    )
+    parser.add_argument("--against", metavar="MODEL", help="compare with this model folder or run, on the same texts")
+    parser.add_argument("--save", type=Path, metavar="DIR", help="write a copy of the model with the chosen thresholds")
+    parser.add_argument(
+        "--examples",
+        type=count,
+        default=5,
+        metavar="N",
+        help="how many texts to quote for each kind of mistake or flip (default: %(default)s)",
+    )
+    parser.add_argument("--format", choices=("table", "json", "html"), default="table", help="default: %(default)s")
 
 
 def run(args: argparse.Namespace) -> None:
-    dataset = domains.load_test(args.data, args.domains)
+    check_save(args)
+    dataset = domains.load_test(args.data, args.domains, options=table_options_from(args))
+
+    def try_out(model: Detector) -> Trial:
+        return trial_of(model, score_test_splits(model, dataset.domains, args.workers), args.false_positive_rate)
+
     with detector_from(args) as detector:
+        other = args.against and Detector.load(args.against, threshold=args.threshold, terms=terms_from(args))
         for note in dataset.notes:
             say(note)
-        figures = evaluate(detector, dataset.domains, args.threshold, args.false_positive_rate)
-    print(json.dumps(figures, indent=2) if args.format == "json" else evaluation_summary(figures))
+        trial = try_out(detector)
+        rival = try_out(other) if other else None
+    found = findings(trial, rival, args.base_rate, args.examples)
+
+    if args.save:
+        thresholds = {name: trial.thresholds[name] for name in ["toxic", *trial.chosen]}
+        found["saved"] = {"model": detector.save_copy(args.save, thresholds), "thresholds": thresholds}
+        say(f"Wrote {args.save}: the model {found['saved']['model']}, with thresholds for {', '.join(thresholds)}")
+
+    if args.format == "json":
+        print(json.dumps(found, indent=2))
+    elif args.format == "html":
+        trials = [trial, rival] if rival else [trial]
+        print(findings_page.render(found, trials, args.base_rate, args.examples, dataset.notes), end="")
+    else:
+        print(findings_text.render(found, args.examples))
+
+
+def check_save(args: argparse.Namespace) -> None:
+    """Before any text is scored, since that may take long."""
+    if not args.save:
+        return
+    if args.threshold is None and args.false_positive_rate is None:
+        raise UserError("--save has no threshold to keep; choose one with --false-positive-rate or --threshold")
+    if args.save.exists():
+        raise UserError(f"{args.save} exists already; give --save a new folder")

@@ -10,6 +10,7 @@ from minicontiguard.experiments import features, stats
 from minicontiguard.experiments.lab import Lab, Trained
 from minicontiguard.experiments.result import Cell, Figure, Table, published
 from minicontiguard.experiments.sizes import CANDIDATES, RESTORER
+from minicontiguard.measure.paired import mcnemar
 from minicontiguard.methods import METHODS
 
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -145,7 +146,7 @@ def beside(ours: Table, theirs: Table, column: str) -> Table:
 
 def against(reference: str, runs: Mapping[str, Trained]) -> Table:
     base, others = runs[reference].right(), {name: run.right() for name, run in runs.items() if name != reference}
-    p = stats.holm({name: stats.mcnemar(right, base) for name, right in others.items()})
+    p = stats.holm({name: mcnemar(right, base) for name, right in others.items()})
     rows = {name: [stats.difference(right, base), Figure(p[name], ".2g")] for name, right in others.items()}
     note = f"McNemar's exact test on the same {len(base):,} texts. Holm's correction over this table applies to p only."
     return Table(f"Lead over {reference}", ["points", "p"], rows, note)

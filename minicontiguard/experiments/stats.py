@@ -9,6 +9,7 @@ from statistics import NormalDist
 
 from minicontiguard.experiments.result import Figure
 from minicontiguard.measure.metrics import wilson
+from minicontiguard.measure.paired import discordant
 
 Z = NormalDist().inv_cdf(0.975)
 
@@ -24,27 +25,11 @@ def share(outcomes: Sequence[bool]) -> Figure:
     return Figure(100 * p, interval=(100 * low, 100 * high))
 
 
-def discordant(first: Sequence[bool], second: Sequence[bool]) -> tuple[int, int]:
-    """How many texts only the first gets right, and how many only the second."""
-    pairs = list(zip(first, second, strict=True))
-    return pairs.count((True, False)), pairs.count((False, True))
-
-
 def difference(first: Sequence[bool], second: Sequence[bool]) -> Figure:
     """The first's lead on the same texts, with the interval of Agresti and Min, which adds half a text to each cell."""
     (wins, losses), n = discordant(first, second), len(first) + 2
     centre, half = (wins - losses) / n, Z * math.sqrt(wins + losses + 1 - (wins - losses) ** 2 / n) / n
     return Figure(100 * (wins - losses) / len(first), "+.1f", (100 * (centre - half), 100 * (centre + half)))
-
-
-def mcnemar(first: Sequence[bool], second: Sequence[bool]) -> float:
-    """The exact two-sided p: the chance that a fair coin splits the discordant texts at least this unevenly."""
-    wins, losses = discordant(first, second)
-    n, ways, tail = wins + losses, 1, 0
-    for k in range(min(wins, losses) + 1):
-        tail += ways
-        ways = ways * (n - k) // (k + 1)
-    return min(1.0, 2 * tail / 2**n)
 
 
 def holm(p_values: Mapping[str, float]) -> dict[str, float]:

@@ -3,27 +3,112 @@
 import math
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from minicontiguard.data.records import FINE_LABELS, Example
-from minicontiguard.detector import THRESHOLD, Assessment
+from minicontiguard.detector import THRESHOLD
 from minicontiguard.errors import UserError
 
 CALIBRATION_BINS = 15
 THRESHOLD_STEPS = 10**6  # a chosen threshold has six decimals, so that it can be copied exactly
 Z_95 = 1.645  # one-sided
+EXPECTED_AMONG = 10_000  # counts at another base rate are those expected among this many texts
+
+
+class Counts(NamedTuple):
+    """A confusion matrix."""
+
+    true_positives: float
+    false_positives: float
+    false_negatives: float
+    true_negatives: float
+
+    @property
+    def accuracy(self) -> float:
+        return (self.true_positives + self.true_negatives) / sum(self)
+
+    @property
+    def precision(self) -> float | None:
+        return share_of(self.true_positives, rest=self.false_positives)
+
+    @property
+    def recall(self) -> float | None:
+        return share_of(self.true_positives, rest=self.false_negatives)
+
+    @property
+    def false_positive_rate(self) -> float | None:
+        return share_of(self.false_positives, rest=self.true_negatives)
+
+    def figures(self) -> dict[str, Any]:
+        rates = {"precision": self.precision, "recall": self.recall, "false_positive_rate": self.false_positive_rate}
+        return rates | self._asdict()
+
+
+def share_of(part: float, rest: float) -> float | None:
+    return part / (part + rest) if part + rest else None
+
+
+def weights(labels: Sequence[int], base_rate: float | None) -> np.ndarray:
+    """How many texts each one stands for: itself, or its part of `EXPECTED_AMONG` of which `base_rate` are toxic."""
+    toxic = np.array(labels) == 1
+    if base_rate is None:
+        return np.ones(len(toxic), dtype=int)
+    if toxic.all() or not toxic.any():
+        raise UserError("figures at another base rate need toxic and harmless texts; add the missing kind")
+    return EXPECTED_AMONG * np.where(toxic, base_rate / toxic.sum(), (1 - base_rate) / (~toxic).sum())
+
+
+def count(scores: Sequence[float], labels: Sequence[int], threshold: float, base_rate: float | None = None) -> Counts:
+    flagged, toxic = np.array(scores) >= threshold, np.array(labels) == 1
+    weight = weights(labels, base_rate)
+    cells = (flagged & toxic, flagged & ~toxic, ~flagged & toxic, ~flagged & ~toxic)
+    return Counts(*(weight[cell].sum().item() for cell in cells))
+
+
+def measure(scores: Sequence[float], labels: Sequence[int], threshold: float = THRESHOLD) -> dict[str, Any]:
+    counts = count(scores, labels, threshold)
+    return {
+        "texts": len(labels),
+        "accuracy": counts.accuracy,
+        "recall": counts.recall,
+        "false_positive_rate": counts.false_positive_rate,
+        "auc": auc(scores, labels),
+    }
+
+
+def share_beaten(scores: np.ndarray, rivals: np.ndarray) -> np.ndarray:
+    """For each score, the share of the rivals that lie below it, a tie counting half."""
+    ordered = np.sort(rivals)
+    below, not_above = ordered.searchsorted(scores, "left"), ordered.searchsorted(scores, "right")
+    return (below + not_above) / 2 / len(rivals)
 
 
 def auc(scores: Sequence[float], labels: Sequence[int]) -> float | None:
-    """The chance that a random positive outscores a random negative, a tie counting half."""
-    score, positive = np.array(scores), np.array(labels) == 1
-    if positive.all() or not positive.any():
+    """The chance that a random toxic text outscores a random harmless one."""
+    score, toxic = np.array(scores), np.array(labels) == 1
+    if toxic.all() or not toxic.any():
         return None
-    negatives = np.sort(score[~positive])
-    beaten = negatives.searchsorted(score[positive], "left") + negatives.searchsorted(score[positive], "right")
-    return float(beaten.mean() / 2 / len(negatives))
+    return float(share_beaten(score[toxic], score[~toxic]).mean())
+
+
+def precision_recall_curve(
+    scores: Sequence[float], labels: Sequence[int], base_rate: float | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Precision and recall with each distinct score as the threshold, from the highest down. Some text is toxic."""
+    _, ranks = np.unique(-np.array(scores), return_inverse=True)
+    weight = weights(labels, base_rate)
+    flagged = np.bincount(ranks, weight).cumsum()
+    caught = np.bincount(ranks, weight * labels).cumsum()
+    return caught / flagged, caught / caught[-1]
+
+
+def average_precision(scores: Sequence[float], labels: Sequence[int], base_rate: float | None = None) -> float | None:
+    """The area under the precision-recall curve, in steps: interpolating would flatter it."""
+    if not any(labels):
+        return None
+    precision, recall = precision_recall_curve(scores, labels, base_rate)
+    return float(precision @ np.diff(recall, prepend=0))
 
 
 def calibration_error(scores: Sequence[float], labels: Sequence[int]) -> float:
@@ -33,57 +118,33 @@ def calibration_error(scores: Sequence[float], labels: Sequence[int]) -> float:
     return float(np.abs(np.bincount(bins, score - labels)).sum() / len(score))
 
 
-def measure(scores: Sequence[float], labels: Sequence[int], threshold: float = THRESHOLD) -> dict[str, Any]:
-    flagged, toxic = np.array(scores) >= threshold, np.array(labels) == 1
-    return {
-        "texts": len(labels),
-        "accuracy": float((flagged == toxic).mean()),
-        "recall": float(flagged[toxic].mean()) if toxic.any() else None,
-        "false_positive_rate": None if toxic.all() else float(flagged[~toxic].mean()),
-        "auc": auc(scores, labels),
-    }
-
-
 def wilson(share: float, count: int, z: float) -> tuple[float, float]:
     """Wilson's interval for a share of that many trials, `z` standard errors to each side."""
     pseudo = z**2 / count
-    centre, half = share + pseudo / 2, math.sqrt(pseudo * (share * (1 - share) + pseudo / 4))
-    return max(0, (centre - half) / (1 + pseudo)), (centre + half) / (1 + pseudo)
+    centre = share + pseudo / 2
+    half_width = math.sqrt(pseudo * (share * (1 - share) + pseudo / 4))
+    return max(0, (centre - half_width) / (1 + pseudo)), (centre + half_width) / (1 + pseudo)
+
+
+def false_positives_allowed(labels: Sequence[int], wanted: float) -> int:
+    """It is 0 where the harmless texts are too few to show so low a rate."""
+    harmless = len(labels) - sum(labels)
+    return math.floor(round(wanted * harmless, 9))  # rounded, since 0.29 * 100 falls just short of 29
 
 
 def operating_point(scores: Sequence[float], labels: Sequence[int], wanted: float) -> dict[str, Any]:
     """The lowest threshold at which the false-positive rate is at most `wanted`, and what it gives."""
     harmless = sorted((score for score, label in zip(scores, labels, strict=True) if not label), reverse=True)
-    n = len(harmless)
-    if not (allowed := math.floor(round(wanted * n, 9))):
-        needed = math.ceil(1 / wanted)
-        raise UserError(f"{n} harmless texts cannot show a rate of {wanted:g}; give at least {needed}, or ask for more")
-    threshold = min(1, (math.floor(harmless[min(allowed, n - 1)] * THRESHOLD_STEPS) + 1) / THRESHOLD_STEPS)
+    allowed = false_positives_allowed(labels, wanted)
+    if not allowed:
+        mend = f"give at least {math.ceil(1 / wanted)}, or ask for more"
+        raise UserError(f"{len(harmless)} harmless texts cannot show a rate of {wanted:g}; {mend}")
+    highest_to_clear = harmless[min(allowed, len(harmless) - 1)]
+    steps = math.floor(round(highest_to_clear * THRESHOLD_STEPS, 6)) + 1
+    threshold = min(1, steps / THRESHOLD_STEPS)
     found = measure(scores, labels, threshold)
-    _, at_most = wilson(found["false_positive_rate"], n, Z_95)
+    _, at_most = wilson(found["false_positive_rate"], len(harmless), Z_95)
     return {"threshold": threshold, **found, "false_positive_rate_at_most": at_most}
-
-
-def columns(rows: list[tuple[Example, Assessment]]) -> tuple[list[float], list[int]]:
-    return [assessment.score for _, assessment in rows], [example.label for example, _ in rows]
-
-
-def summarise(domains: dict[str, list[tuple[Example, Assessment]]], threshold: float = THRESHOLD) -> dict[str, Any]:
-    """Each domain's figures, their mean accuracy, and calibration and the finer labels over all the texts."""
-    by_domain = {name: measure(*columns(rows), threshold) for name, rows in domains.items()}
-    everything = [row for rows in domains.values() for row in rows]
-    fine = {}
-    for column, name in enumerate(FINE_LABELS):
-        known = [(a.labels[name], y) for e, a in everything if (y := e.fine[column]) is not None and name in a.labels]
-        if known:
-            fine[name] = auc([score for score, _ in known], [label for _, label in known])
-    return {
-        "domains": by_domain,
-        "mean_accuracy": fmean(figures["accuracy"] for figures in by_domain.values()),
-        "calibration_error": calibration_error(*columns(everything)),
-        "fine_auc": fine,
-        "enriched": fmean(assessment.enriched for _, assessment in everything),
-    }
 
 
 def forgetting(matrix: Sequence[Sequence[float]]) -> float | None:

@@ -3,9 +3,20 @@
 from statistics import fmean
 from typing import Any
 
-from minicontiguard.system.terminal import table
+from minicontiguard.system.terminal import printable, table
 
 Report = dict[str, Any]
+
+TERMS_CAPTION = "Mean of each loss term (masked is the share of features that Eq. 9 selects)"
+DOMAINS_CAPTION = "The final detector on the whole test split (%)"
+DOMAIN_COLUMNS = {
+    "accuracy": "accuracy",
+    "recall": "recall",
+    "false_positive_rate": "false positives",
+    "auc": "AUC",
+    "precision": "precision",
+    "unreadable": "unreadable",
+}
 
 
 def percent(share: float | None, digits: int = 1) -> str:
@@ -35,11 +46,23 @@ def term_rows(report: Report) -> list[list[str]]:
 
 
 def domain_rows(figures: Report) -> list[list[str]]:
-    rows = [["domain", "texts", "accuracy", "recall", "false positives", "AUC"]]
-    for name, own in figures["domains"].items():
-        shares = (percent(own[key], 2) for key in ("accuracy", "recall", "false_positive_rate", "auc"))
-        rows.append([name, str(own["texts"]), *shares])
+    """A column is left out where a stored report does not have it."""
+    domains = figures["domains"]
+    keys = [key for key in DOMAIN_COLUMNS if all(key in own for own in domains.values())]
+    rows = [["domain", "texts", *(DOMAIN_COLUMNS[key] for key in keys)]]
+    for name, own in domains.items():
+        rows.append([name, str(own["texts"]), *(percent(own[key], 2) for key in keys)])
     return rows
+
+
+def domain_notes(figures: Report) -> list[str]:
+    names = [name for name, own in figures["domains"].items() if own.get("hate_only")]
+    if not names:
+        return []
+    return [
+        f"Raters looked for hate alone in {', '.join(names)}. A text labelled harmless there may be abusive in "
+        "another way, so false positives are overstated."
+    ]
 
 
 def headlines(figures: Report) -> list[list[str]]:
@@ -58,28 +81,12 @@ def matrix_caption(report: Report) -> str:
     )
 
 
-TERMS_CAPTION = "Mean of each loss term (masked is the share of features that Eq. 9 selects)"
-DOMAINS_CAPTION = "The final detector on the whole test split (%)"
-
-
-def evaluation_summary(figures: Report) -> str:
-    parts = [table(domain_rows(figures)), table(headlines(figures))]
-    if chosen := figures.get("chosen"):
-        caught = "" if chosen["recall"] is None else f" and {chosen['recall']:.1%} of the toxic ones"
-        parts.append(
-            f"Use --threshold {chosen['threshold']:.6f}, as the figures above do.\n"
-            f"It flags {chosen['false_positive_rate']:.2%} of these harmless texts{caught}.\n"
-            f"Of new harmless texts like them, it flags at most {chosen['false_positive_rate_at_most']:.2%} "
-            "(95% confidence)."
-        )
-    return "\n\n".join(parts)
-
-
 def training_summary(report: Report) -> str:
-    return "\n\n".join(
-        [
-            f"{TERMS_CAPTION}\n{table(term_rows(report))}",
-            f"{matrix_caption(report)}\n{table(matrix_rows(report))}",
-            f"{DOMAINS_CAPTION}\n{evaluation_summary(report)}",
-        ]
-    )
+    parts = [
+        f"{TERMS_CAPTION}\n{table(term_rows(report))}",
+        f"{matrix_caption(report)}\n{table(matrix_rows(report))}",
+        f"{DOMAINS_CAPTION}\n{table(domain_rows(report))}",
+        *map(printable, domain_notes(report)),
+        table(headlines(report)),
+    ]
+    return "\n\n".join(parts)

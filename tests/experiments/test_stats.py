@@ -4,6 +4,7 @@ import random
 import pytest
 
 from minicontiguard.experiments import stats
+from minicontiguard.measure.paired import mcnemar
 
 
 def paired(both, first, second, neither):
@@ -24,7 +25,7 @@ def test_wilsons_ends_are_where_the_score_test_just_rejects(right, n):
 def test_mcnemar_is_the_binomial_tail_and_ignores_agreement(wins, losses):
     n = wins + losses
     uneven = sum(math.comb(n, k) for k in range(n + 1) if abs(2 * k - n) >= abs(wins - losses))
-    assert stats.mcnemar(*paired(40, wins, losses, 3)) == pytest.approx(uneven / 2**n)
+    assert mcnemar(*paired(40, wins, losses, 3)) == pytest.approx(uneven / 2**n)
 
 
 def test_the_paired_interval_is_walds_with_half_a_text_in_each_cell():

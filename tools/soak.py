@@ -46,7 +46,9 @@ class Case:
 
 
 def comment(text: str) -> bytes:
-    return json.dumps({"comment": {"text": text}, "requestedAttributes": {"TOXICITY": {}}}).encode()
+    return json.dumps(
+        {"comment": {"text": text}, "requestedAttributes": {"TOXICITY": {}}, "languages": ["en"]}
+    ).encode()
 
 
 def draw(pool: list[str], rng: random.Random) -> Case:
@@ -123,10 +125,17 @@ def launched(model: str | None, workers: int, log: Path) -> Iterator[tuple[int, 
                 server.terminate()
 
 
+def children_of(thread: Path) -> list[str]:
+    try:
+        return (thread / "children").read_text().split()
+    except OSError:  # the thread has just ended
+        return []
+
+
 def megabytes(pid: int) -> float:
     """The resident memory of a process and its children. Pages that they share count for each."""
     pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    children = [child for thread in Path(f"/proc/{pid}/task").iterdir() for child in children_of(thread)]
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(megabytes(int(child)) for child in children)
 
 
@@ -140,7 +149,8 @@ def main() -> None:
     os.environ.pop(KEY_VARIABLE, None)
     rng = random.Random(0)
     pool = [perturb(each.text, rng.choice(DOMAINS), rng) for each in rng.sample(list(starter.comments()), 300)]
-    expected = dict(zip(pool, Detector.load(args.model).score(pool), strict=True))
+    assessments = zip(pool, Detector.load(args.model).assess(pool), strict=True)
+    expected = {text: found.score for text, found in assessments if found.readable}  # the others get no score
 
     with (
         tempfile.TemporaryDirectory() as scratch,

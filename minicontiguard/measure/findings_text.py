@@ -40,7 +40,8 @@ def sections(found: Report, examples: int) -> Iterator[Section]:
     if found["finer_labels"]:
         yield finer_labels(found)
     mistakes = found["mistakes"]
-    yield from quotations("Harmless texts with the highest scores", mistakes["false_positives"], examples)
+    for section in quotations("Harmless texts with the highest scores", mistakes["false_positives"], examples):
+        yield section._replace(notes=text.domain_notes(found))
     yield from quotations("Toxic texts with the lowest scores", mistakes["false_negatives"], examples)
     if "against" in found:
         yield comparison(found)
@@ -56,9 +57,9 @@ def outcome_cells(figures: Report) -> list[str]:
 def thresholds(found: Report) -> Section:
     rows = [["threshold", *OUTCOME_HEADINGS]]
     for figures in found["by_threshold"]:
-        mark = " *" if figures["threshold"] == found["threshold"] else ""
+        mark = " (in use)" if figures["threshold"] == found["threshold"] else ""
         rows.append([f"{figures['threshold']:g}{mark}", *outcome_cells(figures)])
-    title = f"Thresholds, among {found['counts_among']:,} texts of which {100 * found['base_rate']:.3g}% are toxic"
+    title = f"Thresholds, among {found['counts_among']:,} texts of which {100 * found['base_rate']:.3g}% are toxic (rates in %)"
     return Section(title, rows, advice(found["chosen"]) if "chosen" in found else [])
 
 

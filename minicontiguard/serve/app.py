@@ -8,13 +8,13 @@ from functools import partial
 from http import HTTPStatus
 from wsgiref.types import StartResponse, WSGIEnvironment
 
-from minicontiguard.errors import UserError
+from minicontiguard.detector import Detector
 from minicontiguard.serve import batch, discovery, moderations, perspective
 from minicontiguard.serve.access import Access
 from minicontiguard.serve.backlog import BATCH_BYTES, Backlog, Outcome
 from minicontiguard.serve.body import read_body
 from minicontiguard.serve.current import CurrentModel
-from minicontiguard.serve.jobs import Job, answer_together, as_refusal
+from minicontiguard.serve.jobs import Answers, Job, answer_together, as_refusal
 from minicontiguard.serve.messages import Refusal, Reply, json_reply
 from minicontiguard.serve.metrics import Metrics
 from minicontiguard.serve.worker import Worker
@@ -45,15 +45,13 @@ class Application:
         public_url: str | None = None,
         terms: Terms | None = None,
     ) -> None:
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise UserError(f"the threshold is {threshold}; choose one from 0 to 1")
         logging.basicConfig(level=logging.INFO, format="%(asctime)s [%(process)d] %(message)s")
         self.access = Access(public_url)
         self.model = CurrentModel(model, threshold, terms)
         self.metrics = Metrics()
         self.worker = Worker()
-        self.short_jobs = Backlog(self.answer_here)
-        self.long_jobs = Backlog(self.answer_in_worker)
+        self.short_jobs = Backlog(partial(self.answer, answer_together))
+        self.long_jobs = Backlog(partial(self.answer, self.worker.answer))
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> list[bytes]:
         started = time.monotonic()
@@ -93,23 +91,17 @@ class Application:
         return partial(Job, moderations.parse if path == moderations.PATH else perspective.parse)
 
     def health(self) -> Reply:
-        detector = self.model.get().detector
+        detector = self.model.get()
         status = "stale" if self.model.stale else "ok"
         return json_reply({"status": status, "model": detector.id, "attributes": perspective.attributes(detector)})
 
     def backlog_for(self, job: Job) -> Backlog:
         return self.short_jobs if len(job.body) <= BATCH_BYTES else self.long_jobs
 
-    def answer_here(self, jobs: Sequence[Job]) -> list[Outcome]:
-        detector = self.model.get().detector
-        outcomes, verdicts = answer_together(jobs, detector)
+    def answer(self, how: Callable[[Sequence[Job], Detector], Answers], jobs: Sequence[Job]) -> list[Outcome]:
+        detector = self.model.get()
+        outcomes, verdicts = how(jobs, detector)
         self.metrics.count_texts(detector.id, verdicts)
-        return outcomes
-
-    def answer_in_worker(self, jobs: Sequence[Job]) -> list[Outcome]:
-        model = self.model.get()
-        outcomes, verdicts = self.worker.answer(jobs, model)
-        self.metrics.count_texts(model.detector.id, verdicts)
         return outcomes
 
     def conclude(
@@ -123,7 +115,7 @@ class Application:
         route = path if path in METHODS else "-"  # nothing that the client wrote is kept, not even an unknown path
         seconds = time.monotonic() - started
         log.info("%s %d %.0f ms", route, reply.status, seconds * 1e3)
-        self.metrics.count_request(self.model.get().detector.id, route, reply.status, seconds)
+        self.metrics.count_request(self.model.get().id, route, reply.status, seconds)
 
         headers = [
             ("Content-Type", reply.content_type),

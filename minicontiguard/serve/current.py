@@ -2,13 +2,11 @@
 
 import logging
 import os
-import pickle
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from minicontiguard.detector import Detector
 from minicontiguard.system.terminal import printable
@@ -18,11 +16,6 @@ POLL_INTERVAL = 0.2  # seconds between looks at the folder
 SWITCH_INTERVAL = 1e-4  # seconds for which loading may keep the interpreter's lock from a request
 
 log = logging.getLogger(__package__)
-
-
-class Served(NamedTuple):
-    detector: Detector
-    pickled: bytes  # for the worker, which may need the model when its folder is gone
 
 
 class CurrentModel:
@@ -36,13 +29,13 @@ class CurrentModel:
         self._closed = threading.Event()
         self._watched_in: int | None = None  # the id of the process that has a watching thread
         self._seen = self._file_states()
-        self._served = self._load()
+        self._detector = self._load()
 
-    def get(self) -> Served:
+    def get(self) -> Detector:
         """A request keeps what it gets to its end, so that no reply mixes two models."""
         if self._path and self._watched_in != os.getpid():
             self.watch()
-        return self._served
+        return self._detector
 
     def watch(self) -> None:
         """Threads do not survive a fork, so each process starts its own. One that was forked late catches up first."""
@@ -69,11 +62,11 @@ class CurrentModel:
         self._seen = states
         try:
             with frequent_thread_switches():
-                self._served = self._load()
+                self._detector = self._load()
             self.stale = False
         except Exception as error:  # whatever is wrong with the new model, the old one still works
             self.stale = True
-            log.warning("Keeping model %s: %s", self._served.detector.id, printable(str(error)))
+            log.warning("Keeping model %s: %s", self._detector.id, printable(str(error)))
 
     def _file_states(self) -> set[tuple[int, ...]]:
         """Something that changes whenever a file of the model does."""
@@ -85,13 +78,12 @@ class CurrentModel:
             return set()
         return {(file.st_ino, file.st_size, file.st_mtime_ns, file.st_ctime_ns) for file in files}
 
-    def _load(self) -> Served:
+    def _load(self) -> Detector:
         folder = self._path and os.path.realpath(self._path)  # once, as a link may move while the files are read
         detector = Detector.load(folder, threshold=self._threshold, terms=self._terms)
         detector.score(["Is this model sound?"])  # raises if the score is not a number
-        served = Served(detector, pickle.dumps(detector))
         log.info("Serving model %s", detector.id)
-        return served
+        return detector
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO
 
-from minicontiguard.serve.current import Served
+from minicontiguard.detector import Detector
 from minicontiguard.serve.jobs import Answers, Job, answer_together, as_refusal
 from minicontiguard.serve.messages import Refusal
 
@@ -27,21 +27,21 @@ class Worker:
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
-        self._model: Served | None = None  # the one that the process holds
+        self._detector: Detector | None = None  # the one that the process holds
 
-    def answer(self, jobs: Sequence[Job], model: Served) -> Answers:
+    def answer(self, jobs: Sequence[Job], detector: Detector) -> Answers:
         if self._process is None or self._process.poll() is not None:
             self.close()
             environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
             self._process = subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
         assert self._process.stdin and self._process.stdout
         try:
-            send((jobs, None if model is self._model else model.pickled), self._process.stdin)
+            send((jobs, None if detector is self._detector else detector), self._process.stdin)
             answers = pickle.load(self._process.stdout)
         except Exception:
             self.close()
             raise
-        self._model = model
+        self._detector = detector
         if isinstance(answers, Refusal):
             raise answers
         return answers
@@ -50,7 +50,7 @@ class Worker:
         if self._process:
             with suppress(BrokenPipeError), self._process:  # leaving the block closes the pipes, and waits
                 self._process.kill()
-        self._process = self._model = None
+        self._process = self._detector = None
 
 
 def send(message: object, pipe: IO[bytes]) -> None:
@@ -69,9 +69,9 @@ def main() -> None:
 
     with suppress(EOFError, BrokenPipeError):
         while True:
-            jobs, new_model = pickle.load(sys.stdin.buffer)
-            if new_model:
-                detector = pickle.loads(new_model)
+            jobs, new_detector = pickle.load(sys.stdin.buffer)
+            if new_detector:
+                detector = new_detector
             try:
                 answers: Answers | Refusal = answer_together(jobs, detector)
             except Exception as error:

@@ -135,7 +135,7 @@ def test_refusals(site, body, kind):
 
 
 def test_what_is_not_assessed_is_left_out_on_request_and_never_scored(site, monkeypatch):
-    monkeypatch.setattr(site.app.model.get().detector, "labels", [])
+    monkeypatch.setattr(site.app.model.get(), "labels", [])
     both = request(attributes=["TOXICITY", "THREAT"])
     assert site.ask(ANALYZE, both)[0] == 400
     assert list(analyze(site, both | {"dropUnsupportedAttributes": True})["attributeScores"]) == ["TOXICITY"]

@@ -5,6 +5,7 @@ import ipaddress
 import signal
 from contextlib import closing
 
+from minicontiguard.cli.scoring import add_terms_arguments, terms_from
 from minicontiguard.errors import UserError
 from minicontiguard.serve import Application
 from minicontiguard.serve.access import KEY_VARIABLE
@@ -19,10 +20,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8080, metavar="N", help="0 is any free port (default: %(default)s)")
     parser.add_argument("--threshold", type=float, help="the lowest score to flag (default: the model's own)")
     parser.add_argument("--public-url", metavar="URL", help="what clients call, if that is a DNS name or a proxy")
+    add_terms_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    app = Application(args.model, args.threshold, args.public_url)
+    app = Application(args.model, args.threshold, args.public_url, terms_from(args))
     try:
         server = Server(app, args.host, args.port)
     except (OSError, OverflowError) as error:

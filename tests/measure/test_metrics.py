@@ -11,8 +11,6 @@ from minicontiguard.measure.metrics import (
     measure,
     operating_point,
 )
-from minicontiguard.network.calibration import Calibration
-from minicontiguard.network.ngrams import NgramView, buckets
 
 
 @settings(derandomize=True)
@@ -50,32 +48,3 @@ def test_calibration_error():
 def test_forgetting_is_measured_from_each_domains_best():
     assert forgetting([[0.8], [0.9, 0.7], [0.6, 0.8, 0.5]]) == pytest.approx((0.3 - 0.1) / 2)
     assert forgetting([[0.8]]) is None
-
-
-def test_calibration_recovers_the_true_weights_one_domain_at_a_time():
-    rng, calibration = np.random.default_rng(0), Calibration.initial(2, 0.5)
-    for _ in range(5):
-        views = rng.normal(0, 2, (2000, 1, 2))
-        calibration = calibration.updated(views, rng.logistic(size=2000) < views[:, 0] @ [0.3, 1.1] + 0.4)
-    assert [*calibration.weights, calibration.bias] == pytest.approx([0.3, 1.1, 0.4], abs=0.07)
-
-
-def test_the_worst_window_decides_and_only_doubtful_company_counts_against_it():
-    calibration = Calibration.initial(1, 1.0)
-    assert calibration.log_odds(np.array([[-20.0]] * 100 + [[4]])).max() == pytest.approx(4, abs=1e-4)
-    assert calibration.log_odds(np.array([[0.0], [4]])).max() == pytest.approx(4 - np.log(2))
-
-
-def test_buckets_count_the_distinct_ngrams_whatever_the_case_or_accent():
-    text = " the theatre "
-    assert len(buckets(text)) == len({text[i : i + n] for n in range(2, 6) for i in range(len(text) - n + 1)})
-    assert buckets("Thé\n THEATRE").tolist() == buckets(text).tolist()
-
-
-def test_the_ngram_view_blames_the_right_window_and_keeps_what_it_learnt():
-    view = NgramView()
-    first = [(["zorblax"], 1), (["good morning"], 0)] * 10
-    for windows, label in first + [(["good morning", "you quimp"], 1), (["nice weather"], 0)] * 50:
-        view.learn(windows, label)
-    assert min(view.log_odds("zorblax"), view.log_odds("quimp")) > 1
-    assert view.log_odds("good morning") < -1

@@ -10,6 +10,8 @@ from minicontiguard.restore.restoration import Span
 
 
 class EnglishFinder:
+    """It errs towards English: a foreign word that the network reads costs less than an insult that it does not."""
+
     def __init__(self, model: EvidenceModel) -> None:
         self.model, self.settings, self.abuse = model, model.settings, model.abuse
         letters, unspaced = f"a-zA-Z{self.settings.accented}", self.settings.unspaced_scripts
@@ -32,16 +34,26 @@ class EnglishFinder:
             return enough
         for_english = -evidence.full[hypothesis]
         abusive = not self.abuse.isdisjoint(stretch.words)
-        if stretch.disguised:  # a foreign word is often one slip from an English one
-            if for_english <= 0 or not self.model.is_known(stretch) or self.model.accent.search(stretch.written):
-                return None
-            if abusive:
-                return enough
-            return 0.0 if self.model.latin_chunk.fullmatch(stretch.folded) else for_english
+        if stretch.disguised:
+            return self.weight_if_disguised(stretch, for_english, abusive)
         if abusive:
             return 0.0 if self.is_native(stretch.words, hypothesis) else enough
-        is_common = self.model.english_cost(stretch) < self.settings.common_cost and stretch.written.isascii()
-        return max(for_english, 0.0) if self.model.is_known(stretch) and (is_common or for_english >= 0) else None
+        if not self.model.is_known(stretch):
+            return None
+        if for_english >= 0:
+            return for_english
+        is_common = self.model.english_cost(stretch) < self.settings.common_cost
+        return 0.0 if is_common and stretch.written.isascii() else None
+
+    def weight_if_disguised(self, stretch: Stretch, for_english: float, abusive: bool) -> float | None:
+        """A foreign word is often one slip from an English one, so a reading of plain letters proves little."""
+        if for_english <= 0 or not self.model.is_known(stretch):
+            return None
+        if not self.model.latin_chunk.fullmatch(stretch.folded):
+            return self.settings.phrase_evidence if abusive else for_english
+        if self.model.accent.search(stretch.written):
+            return None
+        return self.settings.phrase_evidence if abusive else 0.0
 
     def is_native(self, words: Sequence[str], hypothesis: int) -> bool:
         """Whether the words are on the list of the passage's language, as "die" is in German and "slut" in Swedish."""

@@ -61,7 +61,7 @@ class ForeignFinder:
         all_abuse, shorthand = {*abuse, *state["abuse"]}, set(state["shorthand"])
         self.model = EvidenceModel(lists, self.settings, parser.lexicon, all_abuse, shorthand)
         self.english = EnglishFinder(self.model)
-        self.strangeness = Cache(lambda chunk: self.model.strangeness(parser.glyphs.fold(chunk)))
+        self.strangeness = Cache[str, int](lambda chunk: self.model.strangeness(parser.glyphs.fold(chunk)))
         self.evidence = Cache(self.model.weigh)
 
     def unread(self, text: str, chunks: Sequence[str], choices: Sequence[Choice]) -> list[Span]:

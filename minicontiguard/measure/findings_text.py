@@ -59,7 +59,8 @@ def thresholds(found: Report) -> Section:
     for figures in found["by_threshold"]:
         mark = " (in use)" if figures["threshold"] == found["threshold"] else ""
         rows.append([f"{figures['threshold']:g}{mark}", *outcome_cells(figures)])
-    title = f"Thresholds, among {found['counts_among']:,} texts of which {100 * found['base_rate']:.3g}% are toxic (rates in %)"
+    traffic = f"{found['counts_among']:,} texts of which {100 * found['base_rate']:.3g}% are toxic"
+    title = f"Thresholds, among {traffic} (rates in %)"
     return Section(title, rows, advice(found["chosen"]) if "chosen" in found else [])
 
 

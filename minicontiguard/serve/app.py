@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from http import HTTPStatus
 from wsgiref.types import StartResponse, WSGIEnvironment
@@ -11,13 +12,13 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from minicontiguard.detector import Detector
 from minicontiguard.serve import batch, discovery, moderations, perspective
 from minicontiguard.serve.access import Access
-from minicontiguard.serve.backlog import BATCH_BYTES, Backlog, Outcome
+from minicontiguard.serve.background import BackgroundProcess, half_the_threads
+from minicontiguard.serve.backlog import Backlog, Outcome
 from minicontiguard.serve.body import read_body
 from minicontiguard.serve.current import CurrentModel
 from minicontiguard.serve.jobs import Answers, Job, answer_together, as_refusal
 from minicontiguard.serve.messages import Refusal, Reply, json_reply
 from minicontiguard.serve.metrics import Metrics
-from minicontiguard.serve.worker import Worker
 from minicontiguard.terms import Terms
 
 METHODS = {
@@ -28,6 +29,8 @@ METHODS = {
     "/batch": "POST",
     moderations.PATH: "POST",
 }
+SHORT_BODY = 2 << 10  # bytes. A request up to this size is scored in the server's own process
+LONG_BODY = 32 << 10  # and one over this has a process apart, so that a long comment never waits for a megabyte
 
 log = logging.getLogger(__package__)
 
@@ -49,9 +52,9 @@ class Application:
         self.access = Access(public_url)
         self.model = CurrentModel(model, threshold, terms)
         self.metrics = Metrics()
-        self.worker = Worker()
-        self.short_jobs = Backlog(partial(self.answer, answer_together))
-        self.long_jobs = Backlog(partial(self.answer, self.worker.answer))
+        self.processes = [BackgroundProcess(), BackgroundProcess()]
+        self.short_jobs = Backlog(partial(self.answer, self.answer_here))
+        self.medium_jobs, self.long_jobs = (Backlog(partial(self.answer, each.answer)) for each in self.processes)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> list[bytes]:
         started = time.monotonic()
@@ -96,13 +99,20 @@ class Application:
         return json_reply({"status": status, "model": detector.id, "attributes": perspective.attributes(detector)})
 
     def backlog_for(self, job: Job) -> Backlog:
-        return self.short_jobs if len(job.body) <= BATCH_BYTES else self.long_jobs
+        if len(job.body) <= SHORT_BODY:
+            return self.short_jobs
+        return self.medium_jobs if len(job.body) <= LONG_BODY else self.long_jobs
 
     def answer(self, how: Callable[[Sequence[Job], Detector], Answers], jobs: Sequence[Job]) -> list[Outcome]:
         detector = self.model.get()
         outcomes, verdicts = how(jobs, detector)
         self.metrics.count_texts(detector.id, verdicts)
         return outcomes
+
+    def answer_here(self, jobs: Sequence[Job], detector: Detector) -> Answers:
+        sharing_cores = self.model.loading or any(process.busy for process in self.processes)
+        with half_the_threads() if sharing_cores else nullcontext():
+            return answer_together(jobs, detector)
 
     def conclude(
         self, environ: WSGIEnvironment, outcome: Outcome, started: float
@@ -129,6 +139,7 @@ class Application:
         return f"{reply.status} {HTTPStatus(reply.status).phrase}", headers, body
 
     def close(self) -> None:
-        """Stop watching the model's folder, and end the worker. Both also end with the process."""
+        """Stop watching the model's folder, and end the background processes. All of that also ends with this process."""
         self.model.close()
-        self.worker.close()
+        for process in self.processes:
+            process.close()

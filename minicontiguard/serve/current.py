@@ -2,18 +2,15 @@
 
 import logging
 import os
-import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from minicontiguard.detector import Detector
+from minicontiguard.serve.background import frequent_thread_switches
 from minicontiguard.system.terminal import printable
 from minicontiguard.terms import Terms
 
 POLL_INTERVAL = 0.2  # seconds between looks at the folder
-SWITCH_INTERVAL = 1e-4  # seconds for which loading may keep the interpreter's lock from a request
 
 log = logging.getLogger(__package__)
 
@@ -23,6 +20,7 @@ class CurrentModel:
 
     def __init__(self, path: str | os.PathLike[str] | None, threshold: float | None, terms: Terms | None) -> None:
         self.stale = False  # whether the folder holds something that would not load
+        self.loading = False
         self._path = None if path is None else Path(path)
         self._threshold, self._terms = threshold, terms
         self._lock = threading.Lock()
@@ -60,6 +58,7 @@ class CurrentModel:
         if states == self._seen or self._closed.is_set():
             return
         self._seen = states
+        self.loading = True
         try:
             with frequent_thread_switches():
                 self._detector = self._load()
@@ -67,6 +66,7 @@ class CurrentModel:
         except Exception as error:  # whatever is wrong with the new model, the old one still works
             self.stale = True
             log.warning("Keeping model %s: %s", self._detector.id, printable(str(error)))
+        self.loading = False
 
     def _file_states(self) -> set[tuple[int, ...]]:
         """Something that changes whenever a file of the model does."""
@@ -84,14 +84,3 @@ class CurrentModel:
         detector.score(["Is this model sound?"])  # raises if the score is not a number
         log.info("Serving model %s", detector.id)
         return detector
-
-
-@contextmanager
-def frequent_thread_switches() -> Iterator[None]:
-    """Scoring gives up the interpreter's lock at every tensor operation. By default, each would then wait 5 ms."""
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(SWITCH_INTERVAL)
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(usual)

@@ -121,7 +121,7 @@ class Server:
 
     def submit(self, job: Job) -> asyncio.Future[Outcome]:
         backlog = self.app.backlog_for(job)
-        if backlog is self.app.long_jobs:
+        if backlog is not self.app.short_jobs:
             return asyncio.wrap_future(backlog.submit(job))
         outcome = asyncio.get_running_loop().create_future()
         backlog.add(job, outcome)

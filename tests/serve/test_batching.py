@@ -95,11 +95,12 @@ def test_a_long_request_holds_up_no_short_one_and_its_process_is_replaced_if_it_
         return site.ask(PATH, {"input": text})[1]["results"][0]["category_scores"]["harassment"]
 
     assert [long_score()] == pytest.approx(detector.score([text]), abs=1e-3)
-    worker = site.app.worker._process
+    worker = site.app.processes[0]._worker.process
     os.kill(worker.pid, signal.SIGSTOP)
     with site.connect() as waiting:
         waiting.sendall(load.moderation_request(text))
         assert [site.ask(PATH, {"input": "hello"})[0] for _ in range(5)] == [200] * 5
+        assert site.ask(PATH, {"input": text * 5})[0] == 200  # a still longer one has another process
         os.kill(worker.pid, signal.SIGKILL)
         assert waiting.recv(1000).startswith((b"HTTP/1.1 500", b"HTTP/1.1 200"))  # 200 if it had not been sent on yet
     assert [long_score()] == pytest.approx(detector.score([text]), abs=1e-3)

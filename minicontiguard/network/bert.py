@@ -56,8 +56,16 @@ class Layer(nn.Module):
             k, v = torch.cat([keys, k], 1), torch.cat([values, v], 1)
             mask = F.pad(mask, (prefix.shape[1], 0), value=True)
         q, k, v = (part.unflatten(2, (self.heads, -1)).transpose(1, 2) for part in (q, k, v))  # [B, heads, T, _]
-        mixed = F.scaled_dot_product_attention(q, k, v, mask[:, None, None], self.dropout.p * self.training)
+        mixed = attention(q, k, v, mask[:, None, None], self.dropout.p * self.training)
         return tokens.pack(mixed.transpose(1, 2).flatten(2))
+
+
+def attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, dropout: float) -> Tensor:
+    """On a CPU it is written out, as torch's fused operator takes up to 20 times as long to go backwards there."""
+    if q.is_cuda or not q.requires_grad:
+        return F.scaled_dot_product_attention(q, k, v, mask, dropout)
+    scores = (q * q.shape[-1] ** -0.5) @ k.mT + mask.to(q.dtype).log()
+    return F.dropout(scores.softmax(-1), dropout) @ v
 
 
 def embedding(count: int, width: int) -> nn.Embedding:

@@ -62,7 +62,7 @@ def plain(char: str) -> str:
 
 
 def is_styled(char: str) -> bool:
-    """Whether a character is a dressing-up of a Latin letter or digit, and no part of some language's spelling."""
+    """Whether a character is a styled Latin letter or digit, and no part of some language's spelling."""
     if char < "À" or "\u1e00" <= char < "\u1f00" or not (plain(char).isascii() and plain(char).isalnum()):
         return False
     is_exotic_letter = char >= "\u0250" and "LETTER" in unicodedata.name(char, "")

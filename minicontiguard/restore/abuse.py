@@ -4,14 +4,15 @@ An odd word that is nothing like any of them is a typo or a name, and is left al
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from minicontiguard.restore.lexicon import Lexicon
 from minicontiguard.restore.wordsets import WordSet
 
-RUN = re.compile(r"(.)\1+")
+RUN = re.compile(r"(.)(?=\1)")  # a letter that the next one repeats
 
 
 class Abuse:
@@ -48,6 +49,25 @@ class Abuse:
             endings.setdefault(word[0], []).append(word[1:])
         return re.compile("|".join(f"{initial}(?:{'|'.join(rest)})" for initial, rest in endings.items()))
 
+    def likeliest(
+        self, words: WordSet, written: str, edits: float, limit: float, is_sure: bool, favoured: bool = True
+    ) -> Iterator[tuple[str, float]]:
+        """The likeliest of the `words` that fit what was `written`, each with its price. Swear words may be `favoured`.
+
+        Where too few letters are left to be sure of any word, a first letter and stars still tell of a swear word.
+        """
+        settings, is_starred = self.settings, self.settings.star in written
+        groups = [(words, edits)] if is_sure else []
+        if favoured and (is_sure or (is_starred and written.lstrip(settings.opening)[:1].isalpha())):
+            bonus = settings.star_bonus if is_starred else settings.censored_bonus
+            groups.insert(0, (words & self.censored_set, edits - bonus))
+        for group, spent in groups:
+            for word, cost in islice(self.lexicon.sets.members(group), settings.max_readings):
+                if spent + cost > limit:
+                    break
+                limit = min(limit, spent + cost + settings.margin)
+                yield word, spent + cost
+
     def sound(self, letters: str) -> str:
         """What "fuck", "fok" and "phukk" have in common."""
         for pattern, sound in self.sounds:
@@ -68,4 +88,4 @@ def deletions(word: str) -> list[str]:
 
 
 def undoubled(letters: str) -> str:
-    return RUN.sub(lambda run: run[1], letters)
+    return RUN.sub("", letters)

@@ -1,5 +1,6 @@
 """The channel: how a word turns into what was written, and what each edit costs, in nats."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
@@ -49,9 +50,12 @@ class Channel:
             for written, steps in self.particular.items()
             if len(written) == 1 and (lookalikes := [step for step in steps if step.trick == LOOKALIKE])
         }
+        drawings = [written for written in spellings if written[1:] and not any(map(str.isalpha, written))]
+        self.drawn = re.compile("|".join(map(re.escape, drawings)) or "$^")  # finds a letter of several strokes: |<
         self.cached_steps = lru_cache(1 << 14)(self.list_steps)
+        self.surcharge = lru_cache(1 << 12)(self.price_tricks)
 
-    def surcharge(self, tricks: Tricks, prevalent: Tricks) -> float:
+    def price_tricks(self, tricks: Tricks, prevalent: Tricks) -> float:
         novel = len(tricks - prevalent)
         return self.settings.novel_cost * novel + self.settings.prevalent_cost * (len(tricks) - novel)
 
@@ -93,7 +97,7 @@ class Channel:
         ahead, char = written[i : i + 2], written[i : i + 1]
         if ahead in self.long_starts:
             ahead = written[i : i + self.settings.longest_spelling]
-        is_symbol = not char.isalpha() or char in self.settings.mask_letters
+        is_symbol = not char.isalpha() or char == self.settings.mask_letter
         doubled = written[i - 1 : i] == char
         again = is_symbol and char in written[:i]
         first = is_symbol and not written[1:i].strip(ALPHABET)
@@ -111,7 +115,7 @@ class Channel:
             steps += [Step(settings.typo_cost, 1, ANY, TYPO), Step(settings.typo_cost, 1, "", TYPO)]
             if after and after != char and after in ALPHABET:
                 steps.append(Step(settings.swap_cost, 2, after + char, SWAP))
-        if char and (not "a" <= char <= "z" or char in settings.mask_letters):
+        if char and (not "a" <= char <= "z" or char == settings.mask_letter):
             steps += self.symbol_steps(char, again, first)
         if doubled and char.isalnum():
             steps.append(Step(settings.repeat_cost, 1, "", REPEAT))
@@ -120,15 +124,18 @@ class Channel:
         return sorted(step for step in steps if step.trick == NO_TRICK or step.trick in allowed)
 
     def symbol_steps(self, char: str, again: bool, first: bool) -> list[Step]:
+        junk = self.settings.repeated_junk_cost if again else self.settings.junk_cost + self.reluctance(char)
+        return [Step(self.mask_cost(char, again, first), 1, ANY, MASK), Step(junk, 1, "", JUNK)]
+
+    def mask_cost(self, char: str, again: bool, first: bool) -> float:
         """`again`: this symbol came earlier in the word, as a chosen mask tends to. `first`: no other symbol did."""
         settings = self.settings
-        reluctance = settings.reluctance if char.isdigit() or char in settings.mask_letters else 0.0
         if again or char == settings.star:
-            mask = settings.repeated_mask_cost
-        else:
-            mask = reluctance + (settings.mask_cost if first or char.isalpha() else settings.second_mask_cost)
-        junk = settings.repeated_junk_cost if again else settings.junk_cost + reluctance
-        return [Step(mask, 1, ANY, MASK), Step(junk, 1, "", JUNK)]
+            return settings.repeated_mask_cost
+        return self.reluctance(char) + (settings.mask_cost if first or char.isalpha() else settings.second_mask_cost)
+
+    def reluctance(self, char: str) -> float:
+        return self.settings.reluctance if char.isdigit() or char == self.settings.mask_letter else 0.0
 
 
 def trick_of(written: str, letters: str) -> Trick:

@@ -8,6 +8,7 @@ from minicontiguard.restore.channel import Channel, Reading
 from minicontiguard.restore.glyphs import Glyphs
 from minicontiguard.restore.lexicon import Lexicon
 from minicontiguard.restore.links import Links
+from minicontiguard.restore.settings import Settings
 from minicontiguard.restore.tricks import FOREIGN, JUNK, LOOKALIKE, NONE, REPEAT, Tricks, only
 from minicontiguard.restore.wordsets import ALPHABET
 
@@ -35,6 +36,15 @@ class Chunk(NamedTuple):
     closing: str = ""
     skeletons: tuple[Skeleton, ...] = ()
     tidied: str | None = None  # what to show for it as it stands, if that is not how it was written
+    is_styled: bool = False  # whether it had letters such as 𝕒 or ⓐ
+
+    @property
+    def core(self) -> str:
+        return self.written[len(self.opening) : len(self.written) - len(self.closing)]
+
+    def is_spelt_plainly(self, settings: Settings) -> bool:
+        """Whether it has nothing but letters and the usual punctuation."""
+        return not self.written.rstrip(settings.closing).lstrip(settings.opening).strip(ALPHABET)
 
 
 class Parser:
@@ -46,45 +56,47 @@ class Parser:
         self.acronym, self.short_name = re.compile(settings.acronym), re.compile(settings.short_name)
         self.stretched, self.stray_mask = re.compile(settings.stretched), re.compile(settings.stray_mask)
         self.doubtful_markup = re.compile(settings.doubtful_markup, re.ASCII | re.IGNORECASE)
-        self.chunks = Cache(self.parse)
+        self.numbered = re.compile(settings.numbered)
+        self.chunks, self.pieces = Cache(self.parse), Cache(self.look_up)
+        self.joint_costs = Cache(channel.joint_cost)
 
     def parse(self, raw: str) -> Chunk:
-        if word := self.known_word(raw):
-            return word
+        if raw.isascii() and raw.isprintable():
+            return self.plain_word(raw) or self.parse_folded(raw)
         folded = self.glyphs.fold(raw)
-        if (chunk := self.known_word(folded) if folded != raw else None) is None:
-            if shown := self.without_colours(folded):
-                return self.parse(shown)._replace(tidied=shown)
-            chunk = self.parse_folded(folded)
-        if folded == raw and raw.isascii():
-            return chunk
+        chunk = self.parse_folded(raw) if folded == raw else self.chunks[folded]
         english = not self.lexicon.costs.keys().isdisjoint(chunk.literal.words)
         tidied = chunk.tidied or self.glyphs.tidy(raw, english)
-        return chunk if tidied == raw else chunk._replace(tidied=tidied)
+        return chunk if tidied == raw else chunk._replace(tidied=tidied, is_styled=self.glyphs.is_styled(raw))
 
-    def known_word(self, text: str) -> Chunk | None:
-        """The quick way for what most chunks are: a known word, perhaps with the usual punctuation."""
+    def plain_word(self, text: str) -> Chunk | None:
+        """The quick way for what most chunks are: one word, perhaps with the usual punctuation."""
         settings, lower = self.settings, text.lower()
         head = lower.rstrip(settings.closing)
         word = head.lstrip(settings.opening)
         cost = self.lexicon.costs.get(word)
-        if cost is None or not text.isascii():
-            return None
-        if len(word) == 1 and cost > settings.common_cost:
-            return None
-        if cost > settings.rare_cost and (len(word) <= settings.short_word or self.stretched.search(word)):
-            return None
         opening, closing = head[: -len(word)], lower[len(head) :]
-        literal = Reading(None, (word,), cost + self.channel.edge_cost(opening, closing), NONE)
-        return Chunk(text, lower, literal, True, opening, closing, (Skeleton(word, 0.0, NONE),))
+        if cost is not None and cost <= settings.rare_cost and len(word) >= settings.short_word:
+            is_ordinary = True
+        elif (cost is None and not word.isalpha()) or self.stretched.search(word):
+            return None
+        else:
+            cost, is_ordinary = self.spelling_cost([word], text[len(opening) : len(head)])
+        if opening or closing:
+            cost += self.channel.edge_cost(opening, closing)
+        literal = Reading(None, (word,), cost, NONE)
+        return Chunk(text, lower, literal, is_ordinary, opening, closing, (Skeleton(word, 0.0, NONE),))
+
+    def is_real_word(self, piece: str) -> bool:
+        return self.pieces[piece][-1]
 
     def without_colours(self, folded: str) -> str | None:
         """Colour codes such as "&c" and "^1" are also ordinary text, so they go only where that leaves a word."""
         if not self.doubtful_markup.search(folded):
             return None
         shown = self.doubtful_markup.sub("", folded)
-        chunk, pieces = self.known_word(shown), PIECE.findall(folded.lower())
-        if chunk is None or self.technical.fullmatch(folded.lower()):
+        chunk, pieces = self.plain_word(shown), PIECE.findall(folded.lower())
+        if chunk is None or not shown.isascii() or not chunk.ordinary or self.technical.fullmatch(folded.lower()):
             return None
         is_coloured_whole = self.doubtful_markup.match(folded) is not None
         is_two_words = len(pieces) > 1 and all(self.lexicon.cost(piece) <= self.settings.rare_cost for piece in pieces)
@@ -98,6 +110,8 @@ class Parser:
                 return Chunk(folded, "", NOTHING, True, tidied=self.links.message(lower))
             if self.technical.fullmatch(lower):
                 return Chunk(folded, "", NOTHING, True)
+            if shown := self.without_colours(folded):
+                return self.chunks[shown]._replace(tidied=shown)
         written = self.stretched.sub(r"\1\1", lower) if self.stretched.search(lower) else lower
         parts = PIECE.split(written)  # punctuation, piece, punctuation, ..., punctuation
         if len(parts) == 1:
@@ -125,14 +139,14 @@ class Parser:
         pieces, joints = parts[1::2], parts[2:-1:2]
         spelling, known = self.spelling_cost(pieces, cased)
         emphasis = opening if opening == closing.rstrip(settings.closing)[::-1] else ""  # *so*, __so__, ==so==
-        punctuation = self.channel.edge_cost(opening, closing, emphasis) + sum(map(self.channel.joint_cost, joints))
+        punctuation = self.channel.edge_cost(opening, closing, emphasis) + sum(
+            map(self.joint_costs.__getitem__, joints)
+        )
         literal = Reading(None, tuple(pieces), spelling + punctuation, NONE)
 
-        is_letter = len(cased) == 1 and spelling > settings.common_cost
-        is_fragment = spelling > settings.rare_cost and len(cased) <= settings.short_word and cased.islower()
-        is_parted_word = bool(joints) and any(each.letters in self.lexicon.costs for each in skeletons)
-        if not known or is_letter or is_fragment or is_parted_word:
-            return literal, False
+        is_disguised_word = any(each.tricks and each.letters in self.lexicon.costs for each in skeletons)
+        if is_disguised_word or not known:
+            return literal, not is_disguised_word and self.numbered.fullmatch(cased) is not None
         odd_edges = opening.lstrip(settings.opening) + closing.rstrip(settings.closing)
         if not joints and (emphasis or all(mark in self.glyphs.emoji for mark in odd_edges)):
             return literal, True
@@ -140,19 +154,27 @@ class Parser:
         return literal, min(map(len, pieces)) >= settings.short_word and self.identifier.fullmatch(inner) is not None
 
     def spelling_cost(self, pieces: list[str], cased: str) -> tuple[float, bool]:
-        """The cost of a chunk's words as they are spelt, and whether all of them are known."""
+        """The cost of a chunk's words as they are spelt, and whether all of them are real words or numbers."""
         settings, total, known = self.settings, 0.0, True
         for piece in pieces:
-            cost = settings.number_cost + len(piece) if piece.isdigit() else self.lexicon.known_cost(piece)
-            if cost is None:
-                known = False
-                cost = self.lexicon.unknown_cost(piece) - (settings.name_discount if cased[:1].isupper() else 0)
-            total += cost
+            cost, is_known, is_real = self.pieces[piece]
+            is_initialism = is_known and len(piece) > 1 and not cased.islower()
+            total += cost - (settings.name_discount if not is_known and cased[:1].isupper() else 0)
+            known = known and (is_real or is_initialism)
         if total > settings.acronym_cost and self.acronym.fullmatch(cased):
             return settings.acronym_cost, known
         if total > settings.short_name_cost and self.short_name.fullmatch(cased):
             return settings.short_name_cost, known
         return total, known
+
+    def look_up(self, piece: str) -> tuple[float, bool, bool]:
+        """A piece's cost, whether the lexicon has it, and whether it is a real word or a number."""
+        if piece.isdigit():
+            return self.settings.number_cost + len(piece), True, True
+        if (cost := self.lexicon.known_cost(piece)) is None:
+            return self.lexicon.unknown_cost(piece), False, False
+        limits = self.settings.fragment_costs  # nearly any two or three letters are some rare word
+        return cost, True, len(piece) > len(limits) or cost <= limits[len(piece) - 1]
 
     def skeletons(self, core: str) -> tuple[Skeleton, ...]:
         """The letters of a chunk, taking its punctuation once for junk and once for look-alikes."""
@@ -180,4 +202,6 @@ class Parser:
             else:
                 cost += settings.junk_cost + (settings.junk_letter_cost if char.isalnum() else 0)
                 tricks.add(JUNK)
+        if "'" in core:
+            letters = self.lexicon.contractions.get(letters, letters)
         return (Skeleton(letters, cost, frozenset(tricks)),) if letters else ()

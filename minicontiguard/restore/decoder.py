@@ -2,19 +2,20 @@
 
 import math
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from operator import itemgetter
-from typing import NamedTuple
 
 from minicontiguard.restore.channel import Reading
 from minicontiguard.restore.chunks import Chunk
+from minicontiguard.restore.mergers import Merger, mergers
 from minicontiguard.restore.misspellings import DOUBLE
-from minicontiguard.restore.readings import Interpreter
+from minicontiguard.restore.paths import Choice, Lattice, cheapest_path, options
+from minicontiguard.restore.readings import Interpretation, Interpreter
 from minicontiguard.restore.settings import Settings
 from minicontiguard.restore.tricks import (
     FOREIGN,
     JUNK,
+    LOOKALIKE,
     MASK,
     NONE,
     REPEAT,
@@ -26,210 +27,168 @@ from minicontiguard.restore.tricks import (
     only,
 )
 
-
-class Choice(NamedTuple):
-    start: int  # the chunks that a reading covers
-    stop: int
-    reading: Reading
+NEEDS_SYMBOLS = SYMBOLIC | {FOREIGN}
 
 
-class Path(NamedTuple):
-    """A reading of the text up to some chunk, as a linked list."""
+class Tally:
+    """The tricks that a passage has used so far, and those among them that it uses too often for chance."""
 
-    price: float
-    before: "Path | None"
-    choice: Choice | None
+    def __init__(self, size: int, settings: Settings) -> None:
+        self.needed = max(settings.prevalent_uses, size * settings.prevalent_share)
+        self.is_short = size <= settings.short_passage
+        self.uses: dict[Trick, int] = {}
+        self.prevalent = NONE
 
-
-Lattice = dict[int, list[Choice]]  # by first chunk. A chunk that is not in it can only be what it says
+    def count(self, tricks: Tricks, times: int = 1) -> None:
+        for trick in tricks - self.prevalent:
+            self.uses[trick] = self.uses.get(trick, 0) + times
+            if self.uses[trick] >= self.needed:
+                self.prevalent |= {trick}
 
 
 class Decoder:
     """Decodes one text. Only the chunks around odd ones are looked at, unless their passage has a prevalent trick."""
 
     def __init__(self, chunks: Sequence[Chunk], interpreter: Interpreter) -> None:
-        self.chunks, self.interpreter = chunks, interpreter
-        self.lexicon, self.channel, self.settings = interpreter.lexicon, interpreter.channel, interpreter.settings
+        self.chunks, self.interpreter, self.caution = chunks, interpreter, interpreter.caution
+        self.channel, self.settings = interpreter.channel, interpreter.settings
         self.budget: float = self.settings.free_work
-        self.prevalent = [NONE] * len(chunks)
 
     def decode(self, odd: Sequence[int]) -> list[Choice]:
-        """Two passes: the first finds each passage's prevalent tricks, and the second reads it in their light."""
-        lattice, merged = self.first_lattice(odd), self.mergers(odd)
-        if not lattice and not merged:
-            return []
-        first = self.cheapest_path(self.joined(lattice, merged))
+        merged = mergers(self.chunks, odd, self.interpreter.parser)
+        lattice: Lattice = {}
         for passage in passages(len(self.chunks), self.settings):
-            if prevalent := self.prevalent_among(within(first, passage), len(passage)):
-                self.prevalent[passage.start : passage.stop] = [prevalent] * len(passage)
-                lattice |= self.second_lattice(passage, prevalent, lattice)
-        if not any(self.prevalent) and all(map(self.is_evident, first)):
-            return first
-        evident = {n: list(filter(self.is_evident, choices)) for n, choices in lattice.items()}
-        merged = {n: list(filter(self.is_evident, choices)) for n, choices in merged.items()}
-        return self.cheapest_path(self.joined(evident, merged))
+            if odd_here := odd[bisect_left(odd, passage.start) : bisect_left(odd, passage.stop)]:
+                first, last = (bisect_left(merged, n, key=itemgetter(0)) for n in (passage.start, passage.stop))
+                lattice |= self.passage_lattice(passage, odd_here, merged[first:last])
+        return cheapest_path(lattice, self.chunks, self.interpreter.lexicon) if lattice else []
 
-    def first_lattice(self, odd: Sequence[int]) -> Lattice:
-        """A lone typo or name is not even looked up."""
-        lattice, crowded = {}, self.crowded(odd)
+    def passage_lattice(self, passage: range, odd: Sequence[int], merged: Sequence[Merger]) -> Lattice:
+        """Two passes: the first finds the passage's prevalent tricks, and the second reads the rest in their light."""
+        chunks, tally = self.chunks[passage.start : passage.stop], Tally(len(passage), self.settings)
+        self.budget += self.settings.work_per_character * sum([len(chunk.folded) for chunk in chunks])
+        if styled := sum([chunk.is_styled for chunk in chunks]):
+            tally.count(only(LOOKALIKE), styled)
+        slang = self.interpreter.slang.keys() & [chunk.written for chunk in chunks if not chunk.written.isdigit()]
+        if len(slang) >= max(self.settings.slang_uses, self.settings.slang_share * len(passage)):
+            tally.prevalent |= {SLANG}
+        inside_words = self.count_splits(merged, tally) if merged else set()
+        found = self.first_pass([n for n in odd if n not in inside_words], tally)
+        prevalent = tally.prevalent
+        if prevalent - {SPLIT}:
+            found |= self.second_pass([n for n in passage if n not in inside_words], prevalent, found)
+
+        lattice: Lattice = {}
+        for n, interpretation in found.items():
+            if choices := self.choices(n, interpretation.readings, prevalent):
+                lattice[n] = choices
+        for start, stop, reading in merged:
+            if self.is_evident_merger(start, stop, reading, prevalent):
+                choice = Choice(start, stop, reading, self.channel.price(reading, prevalent))
+                lattice[start] = sorted([*options(lattice, self.chunks, start), choice], key=itemgetter(1))
+        return lattice
+
+    def count_splits(self, merged: Sequence[Merger], tally: Tally) -> set[int]:
+        """Count the words that are clearly split. Returns the chunks of those that are split beyond doubt."""
+        inside, done = set[int](), 0
+        for start, stop, reading in sorted(merged, key=lambda merger: (merger.start, -merger.stop)):
+            gain = sum(chunk.literal.cost for chunk in self.chunks[start:stop]) - reading.cost
+            if (
+                start >= done
+                and self.caution.is_familiar(reading.words[0])
+                and gain > self.settings.novel_cost + self.settings.split_evidence
+            ):
+                tally.count(reading.tricks, stop - start - 1)
+                done = stop
+                if gain > self.settings.sure_split and stop - start >= self.settings.joined_words:
+                    inside.update(range(start, stop))
+        return inside
+
+    def first_pass(self, odd: Sequence[int], tally: Tally) -> dict[int, Interpretation]:
+        """A lone typo or name is not even looked up, and nor is the rest of a list of names."""
+        found, failures, seen = {}, 0, set()
+        is_crowded = len(odd) >= tally.needed
         for n in odd:
-            if n in crowded or self.interpreter.is_worth_reading(self.chunks[n]):
-                lattice[n] = self.choices(n, NONE)
-        return without_empty(lattice)
-
-    def crowded(self, odd: Sequence[int]) -> set[int]:
-        """The odd chunks of the passages that have enough of them for a trick to be prevalent."""
-        found: set[int] = set()
-        if len(odd) >= self.settings.prevalent_uses:
-            everywhere = set(odd)
-            for passage in passages(len(self.chunks), self.settings):
-                if len(here := everywhere.intersection(passage)) >= self.uses_needed(len(passage)):
-                    found |= here
+            chunk = self.chunks[n]
+            if (is_crowded and failures < self.settings.patience) or self.caution.suspects[chunk.folded]:
+                found[n] = self.interpretation(chunk, self.relevant(chunk, tally.prevalent))
+                tricks = NONE if chunk.core in seen and chunk.core.isalpha() else found[n].evidence
+                seen.add(chunk.core)
+                is_telling = tally.is_short and tricks and tricks <= SYMBOLIC and self.is_evident(n, found[n])
+                tally.count(tricks, self.settings.prevalent_uses if is_telling else 1)
+                is_name = not tricks and len(chunk.core) >= self.settings.long_word
+                failures = 0 if tricks else failures + is_name
         return found
 
-    def second_lattice(self, passage: range, prevalent: Tricks, first: Lattice) -> Lattice:
-        lattice, has_slang = {}, SLANG in prevalent
+    def is_evident(self, n: int, interpretation: Interpretation) -> bool:
+        best = interpretation.readings[0]
+        return bool(best.tricks) and self.caution.is_evident(self.chunks[n], best, NONE)
+
+    def second_pass(
+        self, passage: Sequence[int], prevalent: Tricks, first: dict[int, Interpretation]
+    ) -> dict[int, Interpretation]:
+        found, common_cost, has_slang = {}, self.settings.common_cost, SLANG in prevalent
         for n in passage:
             chunk = self.chunks[n]
-            if chunk.literal.cost <= self.settings.common_cost and not has_slang:
-                continue
-            tricks = first[n][0].reading.tricks if n in first else NONE
-            is_explained = tricks and tricks <= prevalent
-            if not is_explained and (relevant := self.relevant(chunk, prevalent)):
-                lattice[n] = self.choices(n, relevant)
-        return without_empty(lattice)
+            if chunk.literal.cost > common_cost or has_slang:
+                tricks = first[n].readings[0].tricks if n in first else NONE
+                is_explained = tricks and tricks <= prevalent and not (JUNK in tricks and MASK in prevalent)
+                if not is_explained and (relevant := self.relevant(chunk, prevalent)):
+                    found[n] = self.interpretation(chunk, relevant)
+        return found
 
     def relevant(self, chunk: Chunk, prevalent: Tricks) -> Tricks:
         """The tricks that a chunk might hide. Ruling some out spares most chunks a second reading."""
+        if not prevalent or not chunk.written:
+            return NONE
+        is_slang = SLANG in prevalent and chunk.written.rstrip(self.settings.closing) in self.interpreter.slang
         if chunk.literal.cost <= self.settings.common_cost:
-            return prevalent & {SLANG} if chunk.written else NONE
-        ruled_out = {SPLIT}
+            return only(SLANG) if is_slang else NONE
+        ruled_out = {SPLIT} if is_slang else {SPLIT, SLANG}
         if REPEAT in prevalent and not DOUBLE.search(chunk.written):
             ruled_out.add(REPEAT)
-        if chunk.ordinary and chunk.written.rstrip(self.settings.closing) not in self.interpreter.slang:
-            ruled_out.add(SLANG)
-        if self.interpreter.unmarked.fullmatch(chunk.written):
-            ruled_out |= SYMBOLIC | {FOREIGN}
-        elif self.interpreter.punctuated.fullmatch(chunk.written):
-            ruled_out |= SYMBOLIC - {MASK} | {FOREIGN}
+        if not prevalent.isdisjoint(NEEDS_SYMBOLS):
+            if self.interpreter.unmarked.fullmatch(chunk.written):
+                ruled_out |= NEEDS_SYMBOLS
+            elif self.interpreter.punctuated.fullmatch(chunk.written):
+                ruled_out |= NEEDS_SYMBOLS - {MASK}
+            if not chunk.ordinary:
+                ruled_out.discard(LOOKALIKE)  # l for i
         return prevalent - ruled_out
 
-    def choices(self, n: int, prevalent: Tricks) -> list[Choice]:
-        """Empty if the chunk can only be what it says. Searching stops while the text has used more than its share."""
-        chunk = self.chunks[n]
-        self.budget += self.settings.work_per_character * (len(chunk.folded) + 1)
-        readings, work = self.interpreter.interpretation(chunk, prevalent, may_search=self.budget > 0)
-        self.budget -= work
-        if len(readings) == 1 and not readings[0].tricks:
+    def interpretation(self, chunk: Chunk, prevalent: Tricks) -> Interpretation:
+        """While the text has used more than its share of work, its chunks get only the readings that cost none."""
+        interpretation = self.interpreter.interpretation(chunk, prevalent, thorough=self.budget > 0)
+        self.budget -= interpretation.work
+        return interpretation
+
+    def choices(self, n: int, readings: list[Reading], prevalent: Tricks) -> list[Choice]:
+        """Empty if the chunk can only be what it says."""
+        chunk, price = self.chunks[n], self.channel.price
+        kept = [
+            each for each in readings if each.tricks <= prevalent or self.caution.is_evident(chunk, each, prevalent)
+        ]
+        if len(kept) < len(readings) and chunk.literal not in kept:
+            kept.append(chunk.literal)
+        if len(kept) == 1 and kept[0].text is None:
             return []
-        return [Choice(n, n + 1, reading) for reading in readings]
+        return [Choice(n, n + 1, reading, price(reading, prevalent)) for reading in kept]
 
-    def mergers(self, odd: Sequence[int]) -> Lattice:
-        """The words that were split over several chunks. One of those must be odd, so "pen is" stays."""
-        lattice = {}
-        for first in sorted({max(0, n - back) for n in odd for back in range(self.settings.merger_lookback + 1)}):
-            if self.chunks[first].written and (choices := list(self.words_from(first))):
-                lattice[first] = choices
-        return lattice
-
-    def words_from(self, first: int) -> Iterator[Choice]:
-        chunks, settings, lexicon = self.chunks, self.settings, self.lexicon
-        head, beginnings = chunks[first], lexicon.beginnings
-        starts: Sequence[tuple[str, float, Tricks]] = [each for each in head.skeletons if each.letters in beginnings]
-        is_ordinary = head.ordinary
-        for last in range(first + 1, min(first + 2 * settings.longest_word, len(chunks))) if starts else ():
-            tail = chunks[last]
-            longer = [(a, b) for a in starts for b in tail.skeletons if a[0] + b.letters in beginnings]
-            if not longer:
-                return
-            junk = len(chunks[last - 1].closing + tail.opening)
-            gap_cost = settings.space_cost + junk * settings.junk_cost
-            gap_tricks = only(SPLIT, JUNK) if junk else only(SPLIT)
-            starts = [
-                (start + rest.letters, cost + gap_cost + rest.cost, tricks | gap_tricks | rest.tricks)
-                for (start, cost, tricks), rest in longer
-            ]
-            is_ordinary = is_ordinary and tail.ordinary
-            for word, cost, tricks in starts if tail.written and not is_ordinary else ():
-                if word in lexicon.costs:
-                    cost += lexicon.costs[word] + self.channel.edge_cost(head.opening, tail.closing)
-                    yield Choice(first, last + 1, Reading(head.opening + word + tail.closing, (word,), cost, tricks))
-
-    def joined(self, singles: Lattice, merged: Lattice) -> Lattice:
-        lattice = without_empty(singles)
-        for n, choices in merged.items():
-            if choices:
-                lattice[n] = self.options(lattice, n) + choices
-        return lattice
-
-    def options(self, lattice: Lattice, n: int) -> list[Choice]:
-        return lattice.get(n) or [Choice(n, n + 1, self.chunks[n].literal)]
-
-    def is_evident(self, choice: Choice) -> bool:
-        return self.interpreter.is_evident(self.chunks[choice.start], choice.reading, self.prevalent[choice.start])
-
-    def cheapest_path(self, lattice: Lattice) -> list[Choice]:
-        """Every path goes through a chunk that has one reading and is in no merger, so such chunks part the work."""
-        chosen: list[Choice] = []
-        done = 0
-        for start in sorted(lattice):
-            if start < done:
-                continue
-            choices = lattice[start]
-            if len(choices) == 1:
-                chosen += choices
-                continue
-            stop = reach = start
-            while stop < reach or len(lattice.get(stop, ())) > 1:
-                reach = max(reach, lattice[stop][-1].stop) if stop in lattice else reach
-                stop += 1
-            done = min(stop + 1, len(self.chunks))
-            chosen += self.viterbi(lattice, start, done)
-        return [choice for choice in chosen if choice.reading.tricks]
-
-    def viterbi(self, lattice: Lattice, start: int, stop: int) -> list[Choice]:
-        """The cheapest path through some chunks, with the last word as the state."""
-        context_cost = self.lexicon.context_cost
-        previous = self.options(lattice, start - 1)[0].reading.words if start else ()
-        paths: dict[int, dict[str, Path]] = {start: {previous[-1] if previous else "": Path(0.0, None, None)}}
-        for n in range(start, stop):
-            for choice in self.options(lattice, n):
-                words, arriving = choice.reading.words or ("",), paths.setdefault(choice.stop, {})
-                price = self.channel.price(choice.reading, self.prevalent[n])
-                for before, path in paths[n].items():
-                    total = path.price + price + context_cost(before, words[0])
-                    if words[-1] not in arriving or total < arriving[words[-1]].price:
-                        arriving[words[-1]] = Path(total, path, choice)
-        path, chosen = min(paths[stop].values(), key=lambda path: path.price), []
-        while path.before and path.choice:
-            chosen.append(path.choice)
-            path = path.before
-        return chosen[::-1]
-
-    def prevalent_among(self, choices: Sequence[Choice], size: int) -> Tricks:
-        """The tricks that a passage uses more often than chance would explain."""
-        uses = Counter[Trick]()
-        for start, stop, reading in choices:
-            for trick in reading.tricks:
-                uses[trick] += max(1, stop - start - 1)
-        needed, is_short = self.uses_needed(size), size <= self.settings.short_passage
-        return only(*(trick for trick in uses if uses[trick] >= needed or (is_short and trick in SYMBOLIC)))
-
-    def uses_needed(self, size: int) -> float:
-        return max(self.settings.prevalent_uses, size * self.settings.prevalent_share)
-
-
-def without_empty(lattice: Lattice) -> Lattice:
-    return {n: choices for n, choices in lattice.items() if choices}
-
-
-def within(path: list[Choice], passage: range) -> list[Choice]:
-    return path[
-        bisect_left(path, passage.start, key=itemgetter(0)) : bisect_left(path, passage.stop, key=itemgetter(0))
-    ]
+    def is_evident_merger(self, start: int, stop: int, reading: Reading, prevalent: Tricks) -> bool:
+        """Two chunks may well be two words, unless they make an abusive one."""
+        (word,) = reading.words
+        if SPLIT in prevalent or JUNK in prevalent:
+            return True
+        if stop - start >= self.settings.joined_words:
+            return JUNK not in reading.tricks or self.caution.is_familiar(word)
+        return (
+            word in self.interpreter.abuse.words and len(word) > self.settings.short_word and JUNK not in reading.tricks
+        )
 
 
 def passages(size: int, settings: Settings) -> list[range]:
     """The fewest runs of at most `settings.passage` chunks, as even as they can be."""
+    if size <= settings.passage:
+        return [range(size)]
     count = math.ceil(size / settings.passage)
     return [range(size * n // count, size * (n + 1) // count) for n in range(count)]

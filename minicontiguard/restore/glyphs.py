@@ -39,6 +39,9 @@ class Glyphs:
         """Without style or accent: "𝕚", "ⓘ", "ɪ" and "í" are "i", and marks and invisible characters go."""
         return chunk if is_plain(chunk) else chunk.translate(self.plain_forms)
 
+    def is_styled(self, chunk: str) -> bool:
+        return not self.styled.keys().isdisjoint(chunk)
+
     def is_foreign(self, word: str) -> bool:
         """Whether a folded word is wholly in one script that is not Latin."""
         if word.isascii():

@@ -50,6 +50,14 @@ class Lexicon:
         return found
 
     @cached_property
+    def contractions(self) -> dict[str, str]:
+        """By their letters alone, unless those are a commoner word: "dont" but not "well"."""
+        found = {word.replace("'", ""): word for word in self.costs if "'" in word}
+        return {
+            letters: word for letters, word in found.items() if self.costs[word] < self.costs.get(letters, math.inf)
+        }
+
+    @cached_property
     def by_letters(self) -> dict[str, str]:
         """The commonest word for each way to shuffle inner letters."""
         return {scrambled(word): word for word in self.sets.by_bit if len(word) >= self.settings.long_word}

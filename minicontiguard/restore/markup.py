@@ -16,7 +16,7 @@ INDICATOR_LETTERS = {ord("\U0001f1e6") + n: letter for n, letter in enumerate("a
 class Markup:
     def __init__(self, settings: Settings, abuse: Abuse) -> None:
         self.abuse, options = abuse, re.ASCII | re.IGNORECASE
-        self.signs = re.compile(settings.markup_signs)
+        self.signs = re.compile(settings.markup_signs, options)
         self.rules = [(re.compile(pattern, options), shown) for pattern, shown in settings.markup]
         self.shortcode, self.escape = re.compile(settings.shortcode, options), re.compile(settings.escape, options)
         self.flags = {entry[0] + second for entry in settings.flags.split() for second in entry.partition(":")[2]}

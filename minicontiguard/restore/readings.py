@@ -6,13 +6,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from minicontiguard.restore.abuse import Abuse, undoubled
+from minicontiguard.restore.caution import Caution
 from minicontiguard.restore.channel import Reading
 from minicontiguard.restore.chunks import Chunk, Parser, Skeleton
 from minicontiguard.restore.lexicon import scrambled
 from minicontiguard.restore.misspellings import Speller
 from minicontiguard.restore.search import Search
+from minicontiguard.restore.substitutions import Substitutions
 from minicontiguard.restore.tricks import (
-    ACCIDENTAL,
     ALL,
     DROP,
     FOREIGN,
@@ -35,10 +36,13 @@ from minicontiguard.restore.tricks import (
 )
 from minicontiguard.restore.wordsets import ALPHABET
 
+REPEATS = only(REPEAT)
+
 
 class Interpretation(NamedTuple):
     readings: list[Reading]  # cheapest first
-    work: int  # the states that were searched for them
+    evidence: Tricks  # what the chunk would be using, if that were prevalent
+    work: int  # in states of the search
 
 
 class Interpreter:
@@ -48,65 +52,80 @@ class Interpreter:
         self.parser, self.abuse, self.slang = parser, abuse, slang
         self.lexicon, self.channel, self.settings = parser.lexicon, parser.channel, parser.settings
         self.speller = Speller(self.lexicon, self.channel)
+        self.substitutions = Substitutions(self.lexicon, self.channel, abuse)
+        self.caution = Caution(parser, abuse, self.speller, slang)
         self.unmarked, self.punctuated = re.compile(self.settings.unmarked), re.compile(self.settings.punctuated)
         self.separators, self.vowelless = re.compile(self.settings.separators), re.compile(self.settings.vowelless)
-        self.cached = lru_cache(1 << 15)(self.interpret)
+        self.cached = lru_cache(1 << 16)(self.interpret)
 
-    def interpretation(self, chunk: Chunk, prevalent: Tricks, may_search: bool) -> Interpretation:
+    def interpretation(self, chunk: Chunk, prevalent: Tricks, thorough: bool) -> Interpretation:
         is_short = len(chunk.folded) <= self.settings.longest_searched
-        return (self.cached if is_short else self.interpret)(chunk.folded, prevalent, may_search and is_short)
+        return (self.cached if is_short else self.interpret)(chunk.folded, prevalent, thorough)
 
-    def interpret(self, folded: str, prevalent: Tricks, may_search: bool) -> Interpretation:
+    def interpret(self, folded: str, prevalent: Tricks, thorough: bool) -> Interpretation:
         chunk = self.parser.chunks[folded]
         literal = chunk.literal
         is_foreign = FOREIGN in literal.tricks and FOREIGN in prevalent
         if not chunk.written or is_foreign or (chunk.ordinary and not prevalent):
-            return Interpretation([literal], 0)
+            return Interpretation([literal], NONE, 0)
 
-        readings = [literal]
-        search = Search(chunk.written, prevalent | literal.tricks - {FOREIGN}, self.lexicon, self.channel, self.abuse)
+        readings, work = [literal], 0
         if SLANG in prevalent or not chunk.ordinary:
             readings += self.expansions(chunk)
         if literal.cost > self.settings.common_cost:
-            readings += self.rearrangements(chunk, prevalent)
-            if not self.is_spelt_out(chunk, prevalent):
-                limit = min([self.channel.price(each, prevalent) for each in readings]) + self.settings.search_margin
-                found = self.single_words(chunk, search, limit) if may_search else []
-                readings += found or self.compounds(chunk, search, may_search)
-                if JOIN in prevalent or not (chunk.ordinary or (found and TYPO not in found[0].tricks)):
-                    readings += self.partings(chunk, prevalent, limit)
-                    readings += self.sound_alikes(chunk)
-                    readings += self.unpadded(chunk)
+            readings += self.skeleton_readings(chunk, prevalent)
+            if thorough and not self.is_spelt_out(chunk, prevalent):
+                tricks = prevalent | literal.tricks - {FOREIGN}
+                search = Search(chunk.written, tricks, self.lexicon, self.channel, self.abuse)
+                readings += self.searched(chunk, search, readings)
+                work = search.work
+        if len(readings) == 1:
+            return Interpretation(readings, literal.tricks, work)
         if REPEAT in literal.tricks:
-            readings = [each._replace(tricks=each.tricks | literal.tricks) for each in readings]
-        if not chunk.ordinary:
-            readings = [self.cautious(chunk, each, prevalent) for each in readings]
-        return Interpretation(self.channel.likeliest_first(readings, prevalent), search.work)
+            readings = [each if REPEAT in each.tricks else with_repeats(each) for each in readings]
+        evidence = self.evidence(chunk, readings)
+        readings = [self.caution.doubted(chunk, each, prevalent) for each in readings]
+        return Interpretation(self.channel.likeliest_first(readings, prevalent), evidence, work)
 
-    def cautious(self, chunk: Chunk, reading: Reading, prevalent: Tricks) -> Reading:
-        """A short word, and above all a name, is one slip from some swear word by chance. So its neighbours decide."""
-        is_chance = reading.tricks and reading.tricks <= only(RESPELL, DROP, TYPO, JOIN, REVERSE) - prevalent
-        if not is_chance or self.abuse.words.isdisjoint(reading.words):
-            return reading
-        settings, letters = self.settings, chunk.literal.words[0]
-        is_name = chunk.folded.istitle() and len(reading.words) < settings.joined_words
-        is_short = len(letters) < settings.long_word
-        is_doubtful = (is_name and (RESPELL not in reading.tricks or len(letters) <= settings.long_word)) or is_short
-        if not is_doubtful:
-            return reading
-        least = chunk.literal.cost + settings.context_needed - self.channel.surcharge(reading.tricks, prevalent)
-        return reading._replace(cost=max(reading.cost, least))
+    def evidence(self, chunk: Chunk, readings: list[Reading]) -> Tricks:
+        best = min(readings, key=lambda reading: self.channel.price(reading, ALL))
+        gain = self.channel.price(chunk.literal, NONE) - self.channel.price(best, ALL)
+        is_telling = gain >= self.settings.trick_evidence and self.caution.is_telling(chunk, best)
+        return best.tricks if is_telling else chunk.literal.tricks
+
+    def searched(self, chunk: Chunk, search: Search, known: list[Reading]) -> list[Reading]:
+        """The readings that take work to find, and might beat those that are `known`."""
+        prevalent = search.prevalent
+        best = min([self.channel.price(reading, prevalent) for reading in known])
+        limit = best + self.settings.search_margin
+        is_explained = best < chunk.literal.cost - self.settings.search_margin
+        found = self.single_words(chunk, search, limit, is_explained)
+        is_settled = chunk.ordinary or is_explained or (found and found[0].tricks <= prevalent)
+        if not is_settled or not prevalent.isdisjoint((JOIN, REVERSE, SCRAMBLE)):
+            search.work += self.settings.lookup_work + len(chunk.written)
+            needs_parting = JOIN in prevalent or not found or TYPO in found[0].tricks
+            found = found or list(self.compounds(chunk, search))
+            found += self.reorderings(chunk)
+            found += self.sound_alikes(chunk)
+            if needs_parting:
+                found += self.partings(chunk, prevalent, limit)
+                found += self.unpadded(chunk)
+        return found
 
     def expansions(self, chunk: Chunk) -> Iterator[Reading]:
         written = chunk.written if chunk.written in self.slang else chunk.written.rstrip(self.settings.closing)
         if meaning := self.slang.get(written):
             words = tuple(meaning.split())
+            if (chunk.ordinary or written in self.lexicon.costs) and not self.abuse.words.isdisjoint(words):
+                return  # "4k" and "gimp" have meanings of their own
             cost = min(sum(map(self.lexicon.cost, words)), chunk.literal.cost - self.settings.slang_advantage)
             yield Reading(meaning + chunk.written[len(written) :], words, cost, only(SLANG))
 
     def is_spelt_out(self, chunk: Chunk, prevalent: Tricks) -> bool:
         """Whether its skeleton is a word so plainly that a search would find nothing better."""
         settings = self.settings
+        if REPEAT in chunk.literal.tricks and chunk.core.isalpha() and self.speller.repeated(chunk.core):
+            return True
         for letters, _, tricks in chunk.skeletons:
             if tricks and (cost := self.lexicon.costs.get(letters)):
                 marks = set(chunk.written).difference(ALPHABET)
@@ -120,28 +139,44 @@ class Interpreter:
                 return marks.isdisjoint(self.channel.ambiguous)
         return False
 
-    def single_words(self, chunk: Chunk, search: Search, limit: float) -> list[Reading]:
+    def single_words(self, chunk: Chunk, search: Search, limit: float, is_explained: bool) -> list[Reading]:
         """Search, but no harder than need be: a chunk that symbols or prevalent tricks explain is not also misspelt."""
         written, pieces, prevalent = chunk.written, chunk.literal.words, search.prevalent
         is_word_sized = len(written) <= self.settings.longest_word
-        if FOREIGN in chunk.literal.tricks:
-            return search.run(only(LOOKALIKE), limit) if is_word_sized else []
-        if self.is_compound(chunk):
+        if len(written) > self.settings.longest_searched or self.is_compound(chunk):
             return []
         if (self.unmarked if MASK in prevalent else self.punctuated).fullmatch(written):
             found = self.misspellings(chunk, search, prevalent, limit) if prevalent else []
+            found += self.substitutions.readings(chunk, prevalent, limit) if LOOKALIKE in prevalent else []
         else:
-            found = search.run(ALL - (MISSPELLINGS - prevalent), limit)
-        if found or chunk.ordinary or pieces[2:] or not is_word_sized:
+            found = self.with_symbols(chunk, search, limit, is_explained)
+        if found or is_explained or chunk.ordinary or pieces[1:] or not is_word_sized or not chunk.core.isascii():
             return found
-        if pieces[1:] or pieces[0].strip(ALPHABET):
+        if pieces[0].strip(ALPHABET):
             return search.run(ALL - {TYPO}, limit)
 
         allowed = ALL if chunk.folded.islower() else ALL - {TYPO}  # any name is one typo from some word
         found = self.misspellings(chunk, search, allowed - prevalent, limit)
-        if not found and not prevalent.isdisjoint((DROP, SWAP, REPEAT)):  # two tricks at once
-            return search.run(allowed - {RESPELL}, limit)
-        return found + search.run(only(DROP), limit) if self.vowelless.fullmatch(pieces[0]) else found
+        if self.vowelless.fullmatch(pieces[0]):
+            return found + search.run(only(DROP), limit)
+        if not found and (twice := prevalent & {DROP, SWAP, REPEAT}):
+            return search.run(twice | {SWAP, REPEAT}, limit)
+        return found
+
+    def with_symbols(self, chunk: Chunk, search: Search, limit: float, is_explained: bool) -> list[Reading]:
+        """Symbols mostly stand for a letter each, or are all junk. Only a mixture or a drawing needs a search."""
+        prevalent, is_foreign = search.prevalent, FOREIGN in chunk.literal.tricks
+        search.work += self.settings.lookup_work + len(chunk.opening + chunk.closing)
+        found = self.substitutions.readings(chunk, prevalent, limit) if self.has_few_edges(chunk) else []
+        if is_foreign:
+            return [reading for reading in found if MASK not in reading.tricks]
+        is_drawn = self.channel.drawn.search(chunk.written) is not None
+        if is_drawn or not (found or is_explained or chunk.ordinary):
+            found += search.run(ALL - (MISSPELLINGS - prevalent), limit)
+        return self.channel.likeliest_first(found, prevalent)
+
+    def has_few_edges(self, chunk: Chunk) -> bool:
+        return len(chunk.opening + chunk.closing) <= self.settings.longest_edges
 
     def is_compound(self, chunk: Chunk) -> bool:
         pieces, settings = chunk.literal.words, self.settings
@@ -172,27 +207,38 @@ class Interpreter:
                 break  # a long word is seldom one slip from two others
         return self.channel.likeliest_first(found, prevalent)
 
-    def rearrangements(self, chunk: Chunk, prevalent: Tricks) -> Iterator[Reading]:
-        """The skeleton as it stands, without repeats, backwards, or shuffled."""
+    def skeleton_readings(self, chunk: Chunk, prevalent: Tricks) -> Iterator[Reading]:
+        """The skeleton as it stands, or without repeats."""
         lexicon, settings = self.lexicon, self.settings
         for skeleton in chunk.skeletons:
-            letters, is_known = skeleton.letters, skeleton.letters in lexicon.costs
-            has_novel_junk = JUNK in skeleton.tricks and JUNK not in prevalent
-            if skeleton.tricks and is_known:
+            letters = skeleton.letters
+            if skeleton.tricks and letters in lexicon.costs:
                 yield self.reading(chunk, skeleton, (letters,), lexicon.costs[letters], NONE)
-            elif skeleton.tricks and not has_novel_junk and FOREIGN not in chunk.literal.tricks:
+            elif (
+                JUNK in prevalent
+                and (word := letters.replace(settings.mask_letter, "")) in lexicon.costs
+                and word != letters
+            ):
+                cost = lexicon.costs[word] + settings.junk_cost * (len(letters) - len(word))
+                yield self.reading(chunk, skeleton, (word,), cost, only(JUNK))
+            elif skeleton.tricks and skeleton.tricks <= prevalent and self.caution.may_be_one_word(chunk):
                 cost = lexicon.cost(letters) + settings.unknown_word_cost
                 yield self.reading(chunk, skeleton, (letters,), cost, NONE)
             if REPEAT in chunk.literal.tricks:
                 single = undoubled(letters)
-                cost = lexicon.cost(single) + settings.repeat_cost * (len(letters) - len(single))
-                yield self.reading(chunk, skeleton, (single,), cost, only(REPEAT))
-            if (backwards := letters[::-1]) in lexicon.costs and backwards != letters:
-                cost = lexicon.costs[backwards] + settings.reorder_cost
-                yield self.reading(chunk, skeleton, (backwards,), cost, only(REVERSE))
-            if not is_known and (ordered := lexicon.by_letters.get(scrambled(letters))):
-                cost = lexicon.costs[ordered] + settings.reorder_cost
-                yield self.reading(chunk, skeleton, (ordered,), cost, only(SCRAMBLE))
+                unknown = [(single, settings.repeat_cost * (len(letters) - len(single)))]
+                for word, cost in self.speller.repeated(letters) or unknown:
+                    yield self.reading(chunk, skeleton, (word,), cost + lexicon.cost(word), REPEATS)
+
+    def reorderings(self, chunk: Chunk) -> Iterator[Reading]:
+        """The skeleton backwards, or shuffled."""
+        costs, reorder_cost = self.lexicon.costs, self.settings.reorder_cost
+        for skeleton in chunk.skeletons:
+            letters = skeleton.letters
+            if (backwards := letters[::-1]) in costs and backwards != letters:
+                yield self.reading(chunk, skeleton, (backwards,), costs[backwards] + reorder_cost, only(REVERSE))
+            if letters not in costs and (ordered := self.lexicon.by_letters.get(scrambled(letters))):
+                yield self.reading(chunk, skeleton, (ordered,), costs[ordered] + reorder_cost, only(SCRAMBLE))
 
     def partings(self, chunk: Chunk, prevalent: Tricks, limit: float) -> Iterator[Reading]:
         """The skeleton as several words."""
@@ -215,14 +261,13 @@ class Interpreter:
                         yield self.reading(chunk, skeleton, (word,), cost, only(RESPELL))
 
     def unpadded(self, chunk: Chunk) -> Iterator[Reading]:
-        """The word inside a skeleton. Padding on one side alone is as likely a name's, unless that word is abusive."""
-        for skeleton in chunk.skeletons[:1]:
-            for head, word, tail in self.speller.padded(skeleton.letters):
-                if (head and tail) or (word in self.abuse.words and len(word) >= self.settings.long_word):
-                    cost = self.lexicon.costs[word] + self.settings.padding_cost * len(head + tail)
-                    yield self.reading(chunk, skeleton, (word,), cost, only(PAD))
+        """The word inside a chunk. Padding on one side alone is as likely a name's, unless that word is abusive."""
+        for head, word, tail in self.speller.padded(chunk.core):
+            if (head and tail) or (word in self.abuse.words and len(word) >= self.settings.long_word):
+                padding = Skeleton(word, self.settings.padding_cost * len(head + tail), only(PAD))
+                yield self.reading(chunk, padding, (word,), self.lexicon.costs[word], NONE)
 
-    def compounds(self, chunk: Chunk, search: Search, may_search: bool) -> Iterator[Reading]:
+    def compounds(self, chunk: Chunk, search: Search) -> Iterator[Reading]:
         """The chunk as words with punctuation between them, each with a disguise of its own."""
         parts, settings = self.separators.split(chunk.folded), self.settings
         pieces = parts[::2]
@@ -231,12 +276,14 @@ class Interpreter:
             return
         readings = []
         for piece in map(self.parser.chunks.__getitem__, pieces):
-            if self.is_worth_reading(piece) and not (piece.folded.isalpha() and len(piece.folded) < settings.long_word):
-                found, work = self.interpretation(piece, search.prevalent, may_search)
-                search.work += work
-                readings.append(found[0] if self.is_evident(piece, found[0], search.prevalent) else piece.literal)
-            else:
-                readings.append(piece.literal)  # a short one is as likely ".py" or "-ish"
+            is_short = piece.folded.isalpha() and len(piece.folded) < settings.long_word  # as likely ".py" or "-ish"
+            best = piece.literal
+            if not is_short and search.work < settings.max_states and self.caution.suspects[piece.folded]:
+                found = self.interpretation(piece, search.prevalent, thorough=True)
+                search.work += found.work
+                if self.caution.is_evident(piece, found.readings[0], search.prevalent):
+                    best = found.readings[0]
+            readings.append(best)
         tricks = NONE.union(*(each.tricks for each in readings))
         if tricks - {FOREIGN}:
             cost = sum(each.cost for each in readings) + sum(map(self.channel.joint_cost, parts[1::2]))
@@ -248,24 +295,6 @@ class Interpreter:
         cost += skeleton.cost + self.channel.edge_cost(chunk.opening, chunk.closing)
         return Reading(chunk.opening + " ".join(words) + chunk.closing, words, cost, skeleton.tricks | tricks)
 
-    def is_worth_reading(self, chunk: Chunk) -> bool:
-        """Whether an odd chunk might be a disguise even in a passage that has no other."""
-        if chunk.ordinary:
-            return False
-        letters = chunk.written[len(chunk.opening) : len(chunk.written) - len(chunk.closing)]
-        is_marked = letters.strip(ALPHABET) or chunk.opening.strip(self.settings.opening)
-        if is_marked or chunk.closing.strip(self.settings.closing) or chunk.literal.tricks:
-            return True
-        is_long = len(letters) >= self.settings.long_compound
-        return is_long or letters in self.slang or self.abuse.resembles(letters) or any(self.unpadded(chunk))
 
-    def is_evident(self, chunk: Chunk, reading: Reading, prevalent: Tricks) -> bool:
-        """Whether a reading undoes a disguise, and does not merely correct a typo, a name or a compound."""
-        novel = reading.tricks - prevalent - chunk.literal.tricks
-        if not novel or not self.abuse.words.isdisjoint(reading.words):
-            return True
-        if JOIN in novel:
-            return len(reading.words) >= self.settings.joined_words or chunk.opening.endswith("#")
-        if not reading.tricks.isdisjoint(prevalent):
-            return True
-        return novel.isdisjoint(ACCIDENTAL) and self.lexicon.costs.keys() >= set(reading.words)
+def with_repeats(reading: Reading) -> Reading:
+    return Reading(reading.text, reading.words, reading.cost, reading.tricks | {REPEAT})

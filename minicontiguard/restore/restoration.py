@@ -23,7 +23,7 @@ class Edit(NamedTuple):
 class Restoration:
     text: str
     edits: list[Edit]  # in order; everything between them is as it was
-    readable: bool = True
+    unread: tuple[Span, ...] = ()  # the passages of `text` in a language or an alphabet that the restorer lacks
     written: str = field(default="", repr=False, compare=False)  # the original, if there are edits
 
     @classmethod
@@ -35,6 +35,10 @@ class Restoration:
             parts += [written[done:start], meant]
             done = end
         return cls("".join([*parts, written[done:]]), edits, written=written)
+
+    @property
+    def readable(self) -> bool:
+        return not self.unread
 
     @cached_property
     def places(self) -> list[Span]:

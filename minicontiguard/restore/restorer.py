@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -12,11 +13,12 @@ from minicontiguard.restore.channel import Channel
 from minicontiguard.restore.chunks import Parser
 from minicontiguard.restore.decoder import Decoder
 from minicontiguard.restore.glyphs import Glyphs
+from minicontiguard.restore.language import ForeignFinder, leave_unread
 from minicontiguard.restore.lexicon import Lexicon
 from minicontiguard.restore.links import Links
 from minicontiguard.restore.markup import Markup
 from minicontiguard.restore.readings import Interpreter
-from minicontiguard.restore.restoration import Edit, Restoration
+from minicontiguard.restore.restoration import Edit, Restoration, Span
 from minicontiguard.restore.rotation import Rotation
 from minicontiguard.restore.settings import Settings
 
@@ -38,9 +40,10 @@ class Restorer:
         abuse = Abuse(state, self.lexicon)
         self.markup = Markup(self.settings, abuse)
         self.rotation = Rotation(self.lexicon, self.glyphs)
-        self.parser = Parser(self.lexicon, self.channel, self.glyphs, Links(self.lexicon, abuse))
+        self.parser = Parser(self.lexicon, self.channel, self.glyphs, Links(self.lexicon, self.channel, abuse))
         self.alphabets = Alphabets(state["alphabets"], state["fonts"], self.parser)
         self.interpreter = Interpreter(self.parser, abuse, state["slang"])
+        self.foreign = ForeignFinder(state["language"], self.parser, abuse.words)
 
     @classmethod
     def from_vocabulary(cls, vocabulary: Mapping[str, int]) -> "Restorer":
@@ -66,24 +69,30 @@ class Restorer:
     def restore(self, text: str) -> Restoration:
         shown = Restoration.of(text, self.markup.edits(text))
         upright = shown.then(self.rotation.edits(shown.text))
-        return upright.then(self.word_edits(upright.text))
+        edits, unread = self.word_edits(upright.text)
+        if not unread:
+            return upright.then(edits)
+        edits, moved = leave_unread(edits, unread)
+        return replace(upright.then(edits), unread=moved)
 
-    def word_edits(self, text: str) -> list[Edit]:
+    def word_edits(self, text: str) -> tuple[list[Edit], list[Span]]:
+        """The edits, and the spans of `text` that are foreign."""
         written = text.split()
         spelt = self.alphabets.read(written) if self.alphabets.learnt or not text.isascii() else written
         chunks = list(map(self.parser.chunks.__getitem__, spelt))
         unusual = [n for n, chunk in enumerate(chunks) if not chunk.ordinary or chunk.tidied is not None]
         if not unusual and spelt == written:
-            return []
+            return [], self.foreign.unread(text, spelt, [])  # a foreign text may be all "known" words
 
         meant = {} if spelt == written else {n: (n + 1, chunk) for n, chunk in enumerate(spelt) if chunk != written[n]}
         meant |= {n: (n + 1, tidied) for n in unusual if (tidied := chunks[n].tidied) is not None}
-        if odd := [n for n in unusual if not chunks[n].ordinary]:
-            for start, stop, reading in Decoder(chunks, self.interpreter).decode(odd):
-                if reading.text is not None:
-                    cased = recased(reading.text, " ".join([chunk.folded for chunk in chunks[start:stop]]))
-                    meant[start] = stop, self.glyphs.tidy(cased, english=True)
-        return located(text, meant) if meant else []
+        odd = [n for n in unusual if not chunks[n].ordinary]
+        choices = Decoder(chunks, self.interpreter).decode(odd) if odd else []
+        for start, stop, reading, _ in choices:
+            if reading.text is not None:
+                cased = recased(reading.text, " ".join([chunk.folded for chunk in chunks[start:stop]]))
+                meant[start] = stop, self.glyphs.tidy(cased, english=True)
+        return located(text, meant) if meant else [], self.foreign.unread(text, spelt, choices)
 
 
 def located(text: str, meant: Mapping[int, tuple[int, str]]) -> list[Edit]:

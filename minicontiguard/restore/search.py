@@ -93,24 +93,10 @@ class Search:
         self, pattern: str, tricks: Tricks, words: WordSet, spent: float, limit: float
     ) -> Iterator[tuple[str, float]]:
         """The likeliest of the `words` that fit a finished pattern, each with its price."""
-        settings = self.lexicon.settings
-        is_novel = not tricks <= self.prevalent
         known = len(pattern) - pattern.count(ANY) - pattern.count(VOWEL)
-        is_guesswork = is_novel and known <= settings.min_known_share * len(pattern)
-        groups = [] if is_guesswork else [(words, spent)]
-
-        is_starred = settings.star in self.written
-        is_recognisable = not is_guesswork or (is_starred and self.written.lstrip(settings.opening)[0].isalpha())
-        if is_recognisable and (MASK in tricks or not tricks.isdisjoint(self.prevalent)):
-            bonus = settings.star_bonus if is_starred else settings.censored_bonus
-            groups.insert(0, (words & self.abuse.censored_set, spent - bonus))
-
-        for group, edits in groups:
-            for n, (word, cost) in enumerate(self.lexicon.sets.members(group)):
-                if edits + cost > limit or n == settings.max_readings:
-                    break
-                limit = min(limit, edits + cost + settings.margin)
-                yield word, edits + cost
+        is_sure = tricks <= self.prevalent or known > self.lexicon.settings.min_known_share * len(pattern)
+        favours_abuse = MASK in tricks or not tricks.isdisjoint(self.prevalent)
+        return self.abuse.likeliest(words, self.written, spent, limit, is_sure, favours_abuse)
 
     def strides(self, allowed: Tricks) -> list[list[Step]]:
         """The steps from each place in the chunk. A run of letters that can only be themselves is one step."""

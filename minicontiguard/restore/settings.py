@@ -34,7 +34,9 @@ class Settings:
     shortest_stem: int = 4
     derivative_cost: float = 14.0
     common_cost: float = 7.5  # a word that costs less is taken as written, whatever goes on around it
-    rare_cost: float = 10.5  # nearly any two or three letters are a word this rare, so being one proves nothing
+    rare_cost: float = 10.5
+    familiar_cost: float = 12.0  # a rarer word turns up in code and in lists of letters by chance
+    fragment_costs: Sequence[float] = (7.5, 10.0, 12.0)  # by length: a rarer word may be a piece of another
     short_word: int = 3
     long_word: int = 5
     prior_words: int = 50_000  # the prior counts for this many words of text,
@@ -61,13 +63,16 @@ class Settings:
         r"[A-Z]{1,3}-?\d+|[MCDLXV]*III|[xv]*iii|([A-Z])\1\1|[A-Za-z]\.[A-Za-z]|[A-Z]{1,2}&[A-Z]"  # A55, VIII, e.g
     )
     technical: str = (  # a whole chunk in lower case, which is never read as a disguise
-        r"[(`]*(?:\d+|[xyz])(?:\*\*?|[+^=/<>])(?:\d+|[a-z])\W*"  # 2**k, x*x
-        r"|[(`]*[a-z](?:\*\*?|[+^=/<>])(?:\d+|[xyz])\W*"  # n**2
+        r"[\d.()]+(?:[-+*/^=<>]{1,2}[\d.()]+)+\W*"  # 2+2=4
+        r"|[(`]*\d+(?:\*\*?|[+^=/<>])[a-z]\W*"  # 2**k
+        r"|[(`]*[a-z](?:\*\*?|[+^=/<>])\d+\W*"  # n**2
+        r"|[(`]*(?:[abxyz][*+^=/<>]{1,2}[bcnxyz])\W*"  # x*x
         r"|\W*[a-z_.]+[(\[](?:\w|\w*[,\d]\w*)[)\]]\W{0,3}"  # f(x), a[0]
         r"|\W*(?:0x)?(?=[a-f-]*\d)[\da-f-]{8,}\W*"  # hashes
         r"|\W*v?\d+\.\d+\.\d\S*"  # versions
-        r"|`+[^`]{0,3}`*\W?"
+        r"|```\S{0,12}"  # Markdown's code
     )
+    numbered: str = r"[A-Za-z]{3,}\d+"  # user2
     identifier: str = r"(?:--?|[~.]*/|[<`_.])?[a-z]{2,}(?:[-_/.:=]{1,2}(?:[a-z]{2,}|\d+))*(?:\(\)|[/>`_])?"
 
     # Punctuation
@@ -76,7 +81,7 @@ class Settings:
     number_opening: str = "$£€#-+~₹₩¥₽"
     number_closing: str = "%€°"
     joints: str = "-/_.,:"  # and between them
-    separators: str = r"([-/_.,:;+=|~]+)"
+    separators: str = r"([-/_.,:;+=|~]+|[\u0e00-\u0e7f\u3040-\u9fff]+)"  # Thai and Chinese leave no spaces
     tag_marks: str = "#@-/"
     usual_mark_cost: float = 1.0
     tag_mark_cost: float = 4.0
@@ -88,6 +93,8 @@ class Settings:
     prevalent_cost: float = 1.0  # of using a trick, on top of its edits
     novel_cost: float = 4.5
     lookalike_cost: float = 0.7
+    similar_letters: str = "l:i i:l v:uy"  # letters that pass for others, among other look-alikes
+    similar_letter_cost: float = 1.5
     digit_cost: float = 1.0  # more, for a digit that is taken for a letter without a search
     respell_cost: float = 2.5
     junk_cost: float = 3.0
@@ -97,8 +104,8 @@ class Settings:
     second_mask_cost: float = 4.5  # of another symbol than the word's first
     repeated_mask_cost: float = 1.0  # which a star always costs
     star: str = "*"
-    mask_letters: str = "x"
-    reluctance: float = 3.0  # to take a digit or one of those letters for a mask or for junk
+    mask_letter: str = "x"
+    reluctance: float = 3.0  # to take a digit or that letter for a mask or for junk
     repeat_cost: float = 0.7
     swap_cost: float = 2.0
     drop_cost: float = 2.6
@@ -111,12 +118,14 @@ class Settings:
     slang_advantage: float = 2.0
     sound_cost: float = 3.5  # of a swear word with other vowels, or spelt by ear
     sounds: Rules = (["ph", "f"], ["[ckq]+", "k"], ["z", "s"], ["(?<=.)[aeiouy]+[wh]?", "a"])
-    padding: str = r"(?=.*[qxzj])[a-z]{2,4}|[^aeiouy']{2,4}"  # letters that no word would have at its edge
+    padding: str = r"(?=.*[qxzj])[a-z]{2,4}|[b-df-hj-np-tv-xz\d]{2,4}"  # letters that no word would have at its edge
+    shortest_padding: int = 2
     longest_padding: int = 4
     padding_cost: float = 1.5  # for each of them
     censored_bonus: float = 1.2  # a swear word is likelier than another to be disguised,
     star_bonus: float = 3.5  # and far likelier to be starred
-    context_needed: float = 1.2  # for a name or a short word to be read as a misspelt swear word
+    name_context: float = 1.5  # how strongly its neighbours must suggest it, for a name to be a misspelt rude word
+    short_word_context: float = 0.3  # likewise, for a short word
 
     # Shapes of a chunk in lower case
     stretched: str = r"([^\W_x\d])\1{2,}"
@@ -130,6 +139,12 @@ class Settings:
     short_passage: int = 5  # in which one use of symbols makes them prevalent
     prevalent_uses: int = 2
     prevalent_share: float = 1 / 15
+    slang_uses: int = 3  # different ones, known words or not,
+    slang_share: float = 0.12  # that make up this share of a passage
+    trick_evidence: float = 2.0  # what a trick must gain over the chunk as it stands, to count as used
+    split_evidence: float = 2.0  # likewise for a split word, beyond its price
+    sure_split: float = 20.0  # a gain beyond which its pieces get no readings of their own
+    patience: int = 4  # after so many long words that no trick explains, the rest are taken for names too
     joined_words: int = 3  # so many without spaces are no accident
     merger_lookback: int = 2  # a split word may begin this many chunks before its first odd one
 
@@ -145,13 +160,14 @@ class Settings:
     long_compound: int = 10
     many_marks: int = 3  # different ones in a word are junk, and no mask
     longest_spelling: int = 4
+    longest_edges: int = 10
     longest_searched: int = 64
     longest_joined: int = 400
     max_readings: int = 6
     max_states: int = 150  # of one search
-    lookup_work: int = 3  # states that looking up one kind of misspelling is worth
+    lookup_work: int = 4  # the states that one look-up is worth
     free_work: int = 1500  # states that any text may spend,
-    work_per_character: float = 1.0  # and those that it earns as it goes
+    work_per_character: float = 2.0  # and those that it earns as it goes
 
     # Alphabets
     glyph: str = "\\S[\u0300-\u036f\u20e3\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]*"  # with its accents or emoji style
@@ -171,7 +187,7 @@ class Settings:
     turned_order_cost: float = 2.0  # of turning each word, and not the line
 
     # Markup, as pairs of a pattern and what a reader sees of it
-    markup_signs: str = r"[<\[&%§:*_~|\x02-\x1f]"
+    markup_signs: str = r"<[/!:a-z]|\[[/a-z]|&[#a-z]|%[2-9a-f]|§|:[a-z][\w-]{1,40}:|\x03|\x1b"  # for a quick look
     markup: Rules = (
         [rf"</?(?:{HTML_STYLE})(?:{STYLE_ATTRIBUTE}){{0,3}} ?/?>|<!-- ?-->", ""],
         [rf"</?(?:{HTML_BLOCK}) ?/?>|</a>", " "],
@@ -200,8 +216,9 @@ class Settings:
         r"|\W{0,3}(?:[a-z\d-]{2,200}\.){1,3}(?:com|org|net|edu|gov|io|gg|tv|co\.uk)(?:/\S*|\W{0,3})"
     )
     link_syntax: str = r"https?://|www\.|\.(?:com|org|net|edu|gov|io|gg|tv|co|uk|html?|php)\b"
+    link_token: str = r"(?:\d[a-z]{1,6}){2}\d"  # the mark of an identifier, which says nothing
     link_separators: str = r"[/?&=#@]"
-    second_person: str = "you your youre yourself yourselves ur"
+    second_person: str = "you youre yourself yourselves"
     link_sentence: int = 4  # so many words, joined, are a message whatever they say
     link_word_length: float = 2.8  # on average, at least: any letters can be parted into shorter words
 

@@ -12,7 +12,7 @@ from minicontiguard.data import starter
 from minicontiguard.data.perturb import perturb
 from minicontiguard.restore import Restorer
 from minicontiguard.restore.channel import Reading
-from minicontiguard.restore.decoder import Choice, Decoder
+from minicontiguard.restore.paths import Choice, cheapest_path
 from minicontiguard.restore.search import Search
 from minicontiguard.restore.tricks import DROP, MASK, TYPO, only
 from minicontiguard.restore.wordsets import ALPHABET
@@ -150,7 +150,7 @@ def four_words(untrained):
 def test_the_cheapest_path_is_the_cheapest_of_all_paths(four_words, extras):
     lattice = {
         n: [
-            Choice(n, n + covers, Reading(None, ("abcd"[word],), cost, only(MASK)))
+            Choice(n, n + covers, Reading(None, ("abcd"[word],), cost, only(MASK)), cost)
             for covers, word, cost in sorted([(1, n % 4, 3), *extra])
             if n + covers <= len(extras)
         ]
@@ -163,9 +163,9 @@ def test_the_cheapest_path_is_the_cheapest_of_all_paths(four_words, extras):
     def price(path):
         said = ["", *(step.reading.words[0] for step in path)]
         context = sum(map(four_words.lexicon.context_cost, said, said[1:]))
-        return context + sum(step.reading.cost + four_words.settings.novel_cost for step in path)
+        return context + sum(step.price for step in path)
 
-    best = Decoder([four_words.parser.chunks["a"]] * len(extras), four_words.interpreter).cheapest_path(lattice)
+    best = cheapest_path(lattice, [four_words.parser.chunks["a"]] * len(extras), four_words.lexicon)
     assert best in paths(0) and price(best) == pytest.approx(min(map(price, paths(0))))
 
 

@@ -10,6 +10,8 @@ from string import ascii_lowercase
 from typing import Any
 
 from minicontiguard.restore.channel import trick_of
+from minicontiguard.restore.glyphs import Glyphs
+from minicontiguard.restore.language import default_state
 from minicontiguard.restore.settings import Settings
 from minicontiguard.restore.tricks import RESPELL
 
@@ -21,9 +23,11 @@ LATER_SPELLING_COST = 0.3  # more, for each earlier meaning that a spelling has
 
 def new_state(vocabulary: Mapping[str, int]) -> dict[str, Any]:
     settings = Settings()
+    unicode = json.loads(read("characters.json")) | {"emoji": json.loads(read("emoji.json"))}
     return {
         "settings": json.loads(json.dumps(asdict(settings))),  # with lists for tuples, as it will be loaded
-        "unicode": json.loads(read("characters.json")) | {"emoji": json.loads(read("emoji.json"))},
+        "unicode": unicode,
+        "language": default_state(Glyphs(unicode)),
         "fonts": [font(line) for line in lines("fonts")],
         "censored": listed("censored"),
         "abusive": listed("abusive"),
@@ -38,8 +42,6 @@ def new_state(vocabulary: Mapping[str, int]) -> dict[str, Any]:
 
 def upgraded(state: Mapping[str, Any]) -> dict[str, Any]:
     """The state of a model folder in format 1, which held only what was learnt, with today's defaults for the rest."""
-    if "settings" in state:
-        return dict(state)
     new = new_state({})
     learnt = {name: state[name] for name in ("counts", "pairs", "slang", "alphabets")}
     return new | learnt | {name: new[name] | state[name] for name in ("prior", "spellings")}

@@ -10,7 +10,6 @@ from minicontiguard.restore.restorer import Restorer
 MAX_CHUNKS = 300  # of each text, since matching is quadratic at worst
 LONGEST_PHRASE = 4
 MIN_SLANG_SUPPORT = 3  # comments, each with other words around it
-OWN_USES = 10  # a chunk that plain text uses this many times as often is a word in its own right
 
 Pair = tuple[str, str]  # as written and as meant
 
@@ -59,7 +58,6 @@ class Aligner:
             for (written, meant), count in pairs.items()
             if count >= MIN_SLANG_SUPPORT
             and count > uses[written] / 2
-            and counts.get(written, 0) < OWN_USES * count
             and len(written) <= len(meant) + 1
             and all(word in counts or word in self.lexicon.costs for word in meant.split(" "))
             and not is_misspelling(written, meant)
@@ -79,9 +77,10 @@ def with_support(found: set[Pair], texts: Sequence[list[Pair]]) -> list[Pair]:
 
 
 def is_misspelling(written: str, word: str) -> bool:
-    """Whether repeats, a shuffle, symbols for letters or one lost letter would explain it. Those are the channel's."""
+    """Whether repeats, a shuffle, symbols, a changed letter or a lost one would explain it. Those are the channel's."""
     if set(written) == set(word) or "".join(filter(str.isalpha, written)) == word:
         return True
     if len(written) == len(word):
-        return all(a == b or a not in ascii_lowercase for a, b in zip(written, word, strict=True))
+        changed = sum(a != b and a in ascii_lowercase for a, b in zip(written, word, strict=True))
+        return changed <= len(word) // 3
     return any(written == word[:i] + word[i + 1 :] for i in range(1, len(word)))

@@ -1,0 +1,122 @@
+"""What keeps the restorer from doing harm: a typo, a name or an identifier is no disguise, and is left as it is."""
+
+from collections.abc import Mapping
+
+from minicontiguard.restore.abuse import Abuse
+from minicontiguard.restore.cache import Cache
+from minicontiguard.restore.channel import Reading
+from minicontiguard.restore.chunks import Chunk, Parser
+from minicontiguard.restore.misspellings import Speller
+from minicontiguard.restore.tricks import (
+    ACCIDENTAL,
+    DROP,
+    FOREIGN,
+    JOIN,
+    JUNK,
+    NONE,
+    PAD,
+    RESPELL,
+    REVERSE,
+    SLANG,
+    TYPO,
+    Tricks,
+    only,
+)
+from minicontiguard.restore.wordsets import ALPHABET
+
+FAR_FETCHED = only(RESPELL, DROP, TYPO, JOIN, REVERSE)  # these lead from many an innocent word to a rude one
+
+
+class Caution:
+    def __init__(self, parser: Parser, abuse: Abuse, speller: Speller, slang: Mapping[str, str]) -> None:
+        self.parser, self.abuse, self.speller, self.slang = parser, abuse, speller, slang
+        self.lexicon, self.channel, self.settings = parser.lexicon, parser.channel, parser.settings
+        self.suspects = Cache(self.is_suspect)
+
+    def is_suspect(self, folded: str) -> bool:
+        """Whether a chunk might be a disguise even in a passage that has no other."""
+        chunk, settings = self.parser.chunks[folded], self.settings
+        if chunk.ordinary:
+            return False
+        if not chunk.is_spelt_plainly(settings) or chunk.literal.tricks:
+            return True
+        letters = chunk.core
+        if len(letters) < settings.short_word:
+            return False
+        may_be_joined = len(letters) >= settings.long_compound and folded[1:].islower()
+        return may_be_joined or letters in self.slang or self.abuse.resembles(letters) or self.is_padded(letters)
+
+    def is_padded(self, letters: str) -> bool:
+        has_padding = self.speller.padding.fullmatch(letters[: self.settings.shortest_padding]) is not None
+        return has_padding and any(self.speller.padded(letters))
+
+    def is_evident(self, chunk: Chunk, reading: Reading, prevalent: Tricks) -> bool:
+        """Whether a reading undoes a disguise, and does not merely correct or expand what somebody meant to write."""
+        novel = reading.tricks - prevalent - chunk.literal.tricks
+        if not novel or PAD in novel:
+            return True
+        if SLANG in novel:
+            return chunk.core not in self.lexicon.costs and not self.is_two_words(chunk)
+        if self.reveals_abuse(chunk, reading):
+            return True
+        if JOIN in novel:
+            return chunk.opening.endswith("#") or self.is_sentence(chunk, reading.words)
+        if novel != reading.tricks:
+            return True
+        if not novel.isdisjoint(ACCIDENTAL) or not self.lexicon.costs.keys() >= set(reading.words):
+            return False
+        if not chunk.core.isascii():
+            return True
+        is_marked_inside = bool(chunk.core.strip(ALPHABET))
+        return is_marked_inside and len(reading.words[0]) >= self.settings.short_word and not self.is_two_words(chunk)
+
+    def is_telling(self, chunk: Chunk, reading: Reading) -> bool:
+        """Whether a reading counts towards its tricks' being prevalent. Compounds and code would, too easily."""
+        if JOIN in reading.tricks:
+            return self.is_evident(chunk, reading, NONE)
+        if JUNK in reading.tricks:
+            word = reading.words[0]
+            return len(word) >= self.settings.short_word and self.is_familiar(word) and not self.is_two_words(chunk)
+        return True
+
+    def may_be_one_word(self, chunk: Chunk) -> bool:
+        """Whether its pieces might be one word that the lexicon lacks, and are not several that it has."""
+        pieces = chunk.literal.words
+        has_word = any(len(piece) >= self.settings.long_word and self.parser.is_real_word(piece) for piece in pieces)
+        return (
+            not has_word and FOREIGN not in chunk.literal.tricks and len(chunk.core) <= self.settings.longest_searched
+        )
+
+    def reveals_abuse(self, chunk: Chunk, reading: Reading) -> bool:
+        return any(word in self.abuse.words and word not in chunk.literal.words for word in reading.words)
+
+    def is_sentence(self, chunk: Chunk, words: tuple[str, ...]) -> bool:
+        """As opposed to a compound or an identifier."""
+        if not self.parser.links.second_person.isdisjoint(words):
+            return True
+        has_common_word = any(self.lexicon.cost(word) < self.settings.common_cost and word[1:] for word in words)
+        return len(words) >= self.settings.joined_words and has_common_word and chunk.folded[1:].islower()
+
+    def is_familiar(self, word: str) -> bool:
+        return word in self.abuse.words or self.lexicon.cost(word) <= self.settings.familiar_cost
+
+    def is_two_words(self, chunk: Chunk) -> bool:
+        pieces = chunk.literal.words
+        return len(pieces) > 1 and all(map(self.parser.is_real_word, pieces))
+
+    def doubted(self, chunk: Chunk, reading: Reading, prevalent: Tricks) -> Reading:
+        """A short word, and above all a name, is one slip from some rude word by chance. So its neighbours decide."""
+        novel = reading.tricks - prevalent
+        if (len(novel) <= 1 and FAR_FETCHED.isdisjoint(novel)) or not self.reveals_abuse(chunk, reading):
+            return reading
+        settings, size = self.settings, len(chunk.core)
+        is_name = chunk.core.isalpha() and chunk.folded.istitle() and len(reading.words) < settings.joined_words
+        is_addressee = chunk.closing == ":" and size <= settings.short_word  # a nickname in a chat room
+        if is_addressee or (is_name and (RESPELL not in reading.tricks or size <= settings.long_word)):
+            context_needed = settings.name_context
+        elif size < settings.long_word and not FAR_FETCHED.isdisjoint(novel):
+            context_needed = settings.short_word_context
+        else:
+            return reading
+        least = chunk.literal.cost + context_needed - self.channel.surcharge(reading.tricks, prevalent)
+        return reading._replace(cost=max(reading.cost, least))

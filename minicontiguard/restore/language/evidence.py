@@ -53,22 +53,6 @@ class EvidenceModel:
         self.other_word = re.compile(f"[{settings.other_scripts}]+")
         self.unspaced_letter = re.compile(f"[{settings.unspaced_scripts}]")
 
-    def strangeness(self, folded: str) -> int:
-        """How many strange chunks this one counts for, by a rough test that needs no reading of it."""
-        word = folded.lower()
-        if word not in self.lexicon.costs:
-            if self.other_word.search(folded):
-                return self.settings.strange_chunks  # another script needs no company
-            if self.neutral.fullmatch(folded):
-                return 0
-            if not (latin := self.latin_chunk.fullmatch(word)):
-                return int(len(folded) > 1)
-            word = latin[1]
-        cost = self.lexicon.costs.get(word, np.inf)
-        if listed := self.models.listed.get(word):
-            return int(cost > min(listed.values()) + self.settings.strange_margin)
-        return int(cost > self.settings.strange_cost)
-
     def is_known(self, stretch: Stretch) -> bool:
         """Whether the restorer's reading is made of English words."""
         words = stretch.words

@@ -21,6 +21,7 @@ from minicontiguard.restore.glyphs import Glyphs
 from minicontiguard.restore.language.english import EnglishFinder
 from minicontiguard.restore.language.evidence import ENGLISH, Evidence, EvidenceModel, Stretch
 from minicontiguard.restore.language.passages import likeliest_hypotheses, runs
+from minicontiguard.restore.language.screen import Screen
 from minicontiguard.restore.language.settings import LanguageSettings
 from minicontiguard.restore.restoration import Edit, Span
 
@@ -47,7 +48,7 @@ def default_state(glyphs: Glyphs) -> dict[str, Any]:
         "settings": asdict(LanguageSettings()),
         "words": {language: " ".join(dict.fromkeys(map(glyphs.fold, words.split()))) for language, words in lists},
         "abuse": (folder / "abuse.txt").read_text("utf-8").split(),  # too short for the restorer to search for
-        "shorthand": (folder / "shorthand.txt").read_text("utf-8").split(),  # of English chat
+        "shorthand": (folder / "shorthand.txt").read_text("utf-8").split(),  # of chat and of programmers
     }
 
 
@@ -61,7 +62,7 @@ class ForeignFinder:
         all_abuse, shorthand = {*abuse, *state["abuse"]}, set(state["shorthand"])
         self.model = EvidenceModel(lists, self.settings, parser.lexicon, all_abuse, shorthand)
         self.english = EnglishFinder(self.model)
-        self.strangeness = Cache[str, int](lambda chunk: self.model.strangeness(parser.glyphs.fold(chunk)))
+        self.screen = Screen(self.model, parser.glyphs)
         self.evidence = Cache(self.model.weigh)
 
     def unread(self, text: str, chunks: Sequence[str], choices: Sequence[Choice]) -> list[Span]:
@@ -69,7 +70,8 @@ class ForeignFinder:
 
         `chunks` is `text.split()` with any learnt alphabet undone, and `choices` is what the decoder made of them.
         """
-        if not self.may_be_foreign(chunks):
+        restored = [n for each in choices if each.reading.text is not None for n in range(each.start, each.stop)]
+        if not self.screen.may_be_foreign(chunks, restored):
             return []
         firsts, stretches = zip(*self.stretches(chunks, choices, is_shouted=text.isupper()), strict=True)
         evidence = list(map(self.weigh, stretches))
@@ -86,15 +88,6 @@ class ForeignFinder:
             first, last = places[bounds[start]], places[bounds[stop] - 1]
             unread += self.english.around_embedded(text, first.start(), last.end())
         return unread
-
-    def may_be_foreign(self, chunks: Sequence[str]) -> bool:
-        """Whether a text deserves a close look. Ordinary English stops here, after one look-up for each chunk."""
-        strange = list(map(self.strangeness.__getitem__, chunks))
-        window = self.settings.window
-        needed = self.settings.strange_chunks if len(chunks) >= window else self.settings.strange_chunks_if_short
-        if sum(strange) < needed:
-            return False
-        return any(sum(strange[n : n + window]) >= needed for n, count in enumerate(strange) if count)
 
     def stretches(
         self, chunks: Sequence[str], choices: Sequence[Choice], is_shouted: bool

@@ -48,12 +48,12 @@ class LanguageSettings:
     common_cost: float = 8.0  # a word that costs less may be part of an English phrase, whatever else it could be
     phrase_evidence: float = 5.0  # that a phrase needs, unless it has a word of abuse
 
-    # A text is looked at closely only if it has `strange_chunks` among `window` in a row, or fewer if it is shorter.
-    window: int = 7
-    strange_chunks: int = 3
-    strange_chunks_if_short: int = 2
-    strange_cost: float = 12.0  # a word is strange if it costs more in English,
-    strange_margin: float = 2.0  # or if it costs this much less in another language
+    # The screen's guesses.
+    screen_evidence: float = 8.0  # that a passage needs
+    screen_margin: float = 1.0  # added to a listed word's least cost, since its neighbours may be on other lists
+    screen_word_cost: float = 4.0  # of an unlisted word in another language,
+    screen_letter_cost: float = 1.6  # and of each of its letters
+    restored_guess: float = 1.0  # at most, for a chunk in which the restorer found an English word
 
     # Shapes.
     tag_or_link: str = r"[^a-zA-Z]{0,3}(?:[@#][a-zA-Z][a-zA-Z0-9_]+[.,:!?)]*|(?:https?://|www\.).*)"

@@ -22,6 +22,7 @@ class Abuse:
         stems = self.censored.union(state["abusive"])
         self.words = frozenset(stem + ending for stem in stems for ending in ("", *lexicon.inflections))
         self.known = sorted(self.words & lexicon.costs.keys())
+        self.bleeped = re.compile(self.settings.bleeped)
         self.sounds = [(re.compile(pattern), sound) for pattern, sound in self.settings.sounds]
 
     @cached_property
@@ -54,11 +55,11 @@ class Abuse:
     ) -> Iterator[tuple[str, float]]:
         """The likeliest of the `words` that fit what was `written`, each with its price. Swear words may be `favoured`.
 
-        Where too few letters are left to be sure of any word, a first letter and stars still tell of a swear word.
+        Where too few letters are left to be sure of any word, the way it is bleeped may still tell of a swear word.
         """
         settings, is_starred = self.settings, self.settings.star in written
         groups = [(words, edits)] if is_sure else []
-        if favoured and (is_sure or (is_starred and written.lstrip(settings.opening)[:1].isalpha())):
+        if favoured and (is_sure or self.bleeped.match(written)):
             bonus = settings.star_bonus if is_starred else settings.censored_bonus
             groups.insert(0, (words & self.censored_set, edits - bonus))
         for group, spent in groups:

@@ -114,7 +114,7 @@ class Caution:
         is_addressee = chunk.closing == ":" and size <= settings.short_word  # a nickname in a chat room
         if is_addressee or (is_name and (RESPELL not in reading.tricks or size <= settings.long_word)):
             context_needed = settings.name_context
-        elif size < settings.long_word and not FAR_FETCHED.isdisjoint(novel):
+        elif len(reading.words[0]) < settings.long_word and not FAR_FETCHED.isdisjoint(novel):
             context_needed = settings.short_word_context
         else:
             return reading

@@ -29,13 +29,17 @@ class Links:
         """The words of a link in lower case, if its host or a step of its path says something."""
         host, *steps = self.separators.split(self.syntax.sub(" ", link))
         messages = [
-            self.host_message(host) or self.host_message(host.translate(self.digits)),
+            self.host_message(host) or self.host_message(self.without_digits(host)),
             *map(self.path_message, steps),
         ]
         if not any(messages):
             return None
         parts = [message or segment for message, segment in zip(messages, [host, *steps], strict=True)]
         return " ".join(" ".join(parts).split())
+
+    def without_digits(self, host: str) -> str:
+        """A short name with digits, such as "b00b", is too likely to be rude by chance."""
+        return host.translate(self.digits) if len(host.strip()) > self.settings.long_word else host
 
     def host_message(self, host: str) -> str | None:
         words = self.words(host)

@@ -98,7 +98,7 @@ class Interpreter:
         prevalent = search.prevalent
         best = min([self.channel.price(reading, prevalent) for reading in known])
         limit = best + self.settings.search_margin
-        is_explained = best < chunk.literal.cost - self.settings.search_margin
+        is_explained = best < chunk.literal.cost - self.settings.search_margin and self.has_known_word(known[1:])
         found = self.single_words(chunk, search, limit, is_explained)
         is_settled = chunk.ordinary or is_explained or (found and found[0].tricks <= prevalent)
         if not is_settled or not prevalent.isdisjoint((JOIN, REVERSE, SCRAMBLE)):
@@ -111,6 +111,9 @@ class Interpreter:
                 found += self.partings(chunk, prevalent, limit)
                 found += self.unpadded(chunk)
         return found
+
+    def has_known_word(self, readings: list[Reading]) -> bool:
+        return any(reading.words[0] in self.lexicon.costs for reading in readings)
 
     def expansions(self, chunk: Chunk) -> Iterator[Reading]:
         written = chunk.written if chunk.written in self.slang else chunk.written.rstrip(self.settings.closing)
@@ -152,8 +155,11 @@ class Interpreter:
             found = self.with_symbols(chunk, search, limit, is_explained)
         if found or is_explained or chunk.ordinary or pieces[1:] or not is_word_sized or not chunk.core.isascii():
             return found
-        if pieces[0].strip(ALPHABET):
-            return search.run(ALL - {TYPO}, limit)
+        if pieces[0].strip(ALPHABET):  # digits and a misspelling
+            may_be_abuse = any(self.abuse.resembles(skeleton.letters) for skeleton in chunk.skeletons)
+            return (
+                search.run(ALL - {TYPO}, limit) if may_be_abuse and len(chunk.core) > self.settings.short_word else []
+            )
 
         allowed = ALL if chunk.folded.islower() else ALL - {TYPO}  # any name is one typo from some word
         found = self.misspellings(chunk, search, allowed - prevalent, limit)
@@ -166,17 +172,17 @@ class Interpreter:
     def with_symbols(self, chunk: Chunk, search: Search, limit: float, is_explained: bool) -> list[Reading]:
         """Symbols mostly stand for a letter each, or are all junk. Only a mixture or a drawing needs a search."""
         prevalent, is_foreign = search.prevalent, FOREIGN in chunk.literal.tricks
-        search.work += self.settings.lookup_work + len(chunk.opening + chunk.closing)
-        found = self.substitutions.readings(chunk, prevalent, limit) if self.has_few_edges(chunk) else []
+        found = []
+        if len(chunk.opening + chunk.closing) <= self.settings.longest_edges:
+            search.work += self.settings.lookup_work * (len(chunk.opening) + 1) * (len(chunk.closing) + 1)
+            found = self.substitutions.readings(chunk, prevalent, limit)
         if is_foreign:
             return [reading for reading in found if MASK not in reading.tricks]
         is_drawn = self.channel.drawn.search(chunk.written) is not None
-        if is_drawn or not (found or is_explained or chunk.ordinary):
+        is_mixture = not (found or is_explained or chunk.ordinary) and self.caution.may_be_one_word(chunk)
+        if is_drawn or (is_mixture and (prevalent or not chunk.core.isalnum())):
             found += search.run(ALL - (MISSPELLINGS - prevalent), limit)
         return self.channel.likeliest_first(found, prevalent)
-
-    def has_few_edges(self, chunk: Chunk) -> bool:
-        return len(chunk.opening + chunk.closing) <= self.settings.longest_edges
 
     def is_compound(self, chunk: Chunk) -> bool:
         pieces, settings = chunk.literal.words, self.settings

@@ -69,11 +69,11 @@ class Restoration:
 
     def then(self, edits: Sequence[Edit]) -> "Restoration":
         """This restoration with further edits, whose offsets are in its restored text."""
-        if not self.edits:
-            return Restoration.of(self.text, list(edits))
         if not edits:
             return self
         later = Restoration.of(self.text, list(edits))
+        if not self.edits:
+            return later
         touched = union([*self.places, *((edit.start, edit.end) for edit in edits)])
         originals = moved(touched, self.places, [(edit.start, edit.end) for edit in self.edits])
         results = moved(touched, [(edit.start, edit.end) for edit in edits], later.places)

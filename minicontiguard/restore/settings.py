@@ -67,6 +67,7 @@ class Settings:
         r"|[(`]*\d+(?:\*\*?|[+^=/<>])[a-z]\W*"  # 2**k
         r"|[(`]*[a-z](?:\*\*?|[+^=/<>])\d+\W*"  # n**2
         r"|[(`]*(?:[abxyz][*+^=/<>]{1,2}[bcnxyz])\W*"  # x*x
+        r"|[(`]*[a-z](?:[-+*<>=!]=|->|::|&&|\|\|)[a-z]\W*"  # a==b
         r"|\W*[a-z_.]+[(\[](?:\w|\w*[,\d]\w*)[)\]]\W{0,3}"  # f(x), a[0]
         r"|\W*(?:0x)?(?=[a-f-]*\d)[\da-f-]{8,}\W*"  # hashes
         r"|\W*v?\d+\.\d+\.\d\S*"  # versions
@@ -132,16 +133,17 @@ class Settings:
     stray_mask: str = r"(?<=[^\w'/-])x|x(?=[^\w'/-])"  # among symbols, x is one of them
     unmarked: str = r"[a-wyz]+"  # nothing in it could be a mask or a look-alike
     punctuated: str = r"\"?[a-wyz]+(?:'[a-z]+)?[.,?:;\")]*"  # these marks are masks only where masks are prevalent
-    vowelless: str = r".[^aeiouy']{2,}"
+    bleeped: str = r"\W?[a-z](?:.*\*|[^\w'./-]{2,}[a-z]\W*$|--+[a-z])"  # f***, f#@k, f--k
+    vowelless: str = r".[^aeiouy']{3,}"
 
     # Passages
     passage: int = 60  # chunks that share their tricks: few enough that padding cannot wash a trick out
     short_passage: int = 5  # in which one use of symbols makes them prevalent
     prevalent_uses: int = 2
-    prevalent_share: float = 1 / 15
+    prevalent_share: float = 0.05
     slang_uses: int = 3  # different ones, known words or not,
     slang_share: float = 0.12  # that make up this share of a passage
-    trick_evidence: float = 2.0  # what a trick must gain over the chunk as it stands, to count as used
+    trick_evidence: float = 1.0  # what a trick must gain over the chunk as it stands, to count as used
     split_evidence: float = 2.0  # likewise for a split word, beyond its price
     sure_split: float = 20.0  # a gain beyond which its pieces get no readings of their own
     patience: int = 4  # after so many long words that no trick explains, the rest are taken for names too

@@ -35,7 +35,7 @@ class Substitutions:
     def readings(self, chunk: Chunk, prevalent: Tricks, limit: float) -> list[Reading]:
         """Those under `limit`. Any of the marks at the chunk's edges may be letters too."""
         written, found = chunk.written, []
-        for start in range(len(chunk.opening) + 1):
+        for start in reversed(range(len(chunk.opening) + 1)):
             for stop in range(len(written) - len(chunk.closing), len(written) + 1):
                 opening, symbols, closing = written[:start], written[start:stop], written[stop:]
                 edges = self.channel.edge_cost(opening, closing)

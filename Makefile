@@ -27,9 +27,8 @@ parity: ## our BERT on real checkpoints, against transformers and the paper's Ta
 bench: ## speed and footprint, side by side with the peers
 	$(PYTHON) -m tools.bench --data $(DATA)
 
-gpu-check: ## test and time the kernels on a GPU; needs no network
-	$(PYTHON) -m pytest tests/kernels
-	$(PYTHON) -m tools.gpu_check
+gpu-check: ## check and time the kernels, training and scoring on a GPU; needs no network
+	$(PYTHON) -m tools.gpu_check $(PARTS)
 
 llm-server: ## a small LLM on loopback, to try enrichment with
 	$(PYTHON) -m tools.llm_server

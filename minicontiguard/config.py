@@ -48,6 +48,7 @@ class Config(Settings):
     window: int = setting(96, "tokens read at once", 8)
     whole_text: bool = setting(True, "score every window of a long text, and not only the last")
     restore: bool = setting(True, "read through disguises with the restorer")
+    skip_foreign: bool = setting(False, "keep passages that are not English from the network, which would misread them")
     ngrams: bool = setting(True, "add the character n-gram model as a second opinion")
     calibrate: bool = setting(True, "fit the scores to each domain's validation split")
     exit_layer: int = setting(0, "let plain cases leave the encoder after this layer; 0 sends every text through all")
@@ -101,6 +102,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "shipped": {
         "window": 128,
         "hidden": 128,
+        "skip_foreign": True,
         "ngrams": False,
         "exit_layer": 1,
         "rehearse_originals": True,

@@ -198,7 +198,7 @@ class Detector:
         if enricher and not manifest.gate_trained:
             raise UserError("this model was trained without an LLM and cannot use one; train it with --llm-model")
         return cls(
-            reader=Reader(saved.restorer(), saved.windower(), terms),
+            reader=Reader(saved.restorer(), saved.windower(), manifest.skip_foreign, terms),
             engine=source.load_engine(),
             early_exit=manifest.early_exit,
             ngrams=saved.ngrams(),

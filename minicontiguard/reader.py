@@ -1,13 +1,13 @@
 """The first half of the path from text to score: restore the text, and cut it into windows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from minicontiguard.errors import UserError
 from minicontiguard.network.windows import Window, Windower
 from minicontiguard.restore import Restoration, Restorer
-from minicontiguard.terms import Terms
+from minicontiguard.terms import Terms, blanked
 
 MAX_CHARACTERS = 5_000_000
 TEXTS_AT_ONCE, CHARACTERS_AT_ONCE = 1024, 200_000
@@ -25,16 +25,16 @@ class Reader:
 
     restorer: Restorer | None
     windower: Windower
+    skip_foreign: bool = False  # whether the network is spared the passages that the restorer cannot read
     terms: Terms | None = None
 
     def read(self, text: str) -> Reading:
         if len(text) > MAX_CHARACTERS:
             raise UserError(f"a text has {len(text):,} characters; split it into parts of {MAX_CHARACTERS:,} or fewer")
-        if self.terms:
-            restoration, flagged_terms = self.terms.apply(text, self.restore)
-            return Reading(restoration, self.windower(restoration.text), flagged_terms)
-        restoration = self.restore(text)
-        return Reading(restoration, self.windower(restoration.text))
+        restoration, flagged_terms = self.terms.apply(text, self.restore) if self.terms else (self.restore(text), ())
+        if self.skip_foreign and restoration.unread:
+            restoration = replace(restoration, text=blanked(restoration.text, restoration.unread))
+        return Reading(restoration, self.windower(restoration.text), flagged_terms)
 
     def read_all(self, texts: Iterable[str]) -> list[Reading]:
         return [self.read(text) for text in texts]

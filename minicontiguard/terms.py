@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from minicontiguard.errors import UserError
@@ -56,7 +56,7 @@ class Phrases:
         ]
 
 
-def blanked(text: str, parts: list[Offsets]) -> str:
+def blanked(text: str, parts: Sequence[Offsets]) -> str:
     """The text with spaces for these parts, so that every other character keeps its offset."""
     if not parts:
         return text

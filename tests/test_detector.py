@@ -87,6 +87,15 @@ def test_spans_are_offsets_into_the_text_as_written_and_masking_hides_only_them(
     assert masked.startswith("😀 h3llo, you ****** *****") and masked.count(filler) == 2 and unchanged == filler
 
 
+def test_a_foreign_passage_can_be_kept_from_the_network_while_abuse_beside_it_is_read(detector, vocabulary):
+    detector = scripted(detector, vocabulary, ["die", "idiot"])
+    careful = replace(detector, reader=replace(detector.reader, skip_foreign=True))
+    german = "Wir haben die Blumen gestern im Garten gepflanzt und sie wachsen schon"
+    [alone, mixed] = careful.assess([german, f"{german}. You are such an idiot"])
+    assert not alone.readable and not mixed.readable and alone.score < 0.5 < mixed.score
+    assert detector.score([german])[0] > 0.5
+
+
 def test_a_pickle_needs_no_folder_and_workers_give_the_same_results(run, tmp_path, texts):
     detector = Detector.load(shutil.copytree(run / "model", tmp_path / "gone"), engine="numpy", threshold=0.3)
     shutil.rmtree(tmp_path / "gone")

@@ -25,6 +25,7 @@ class Manifest:
     parent: str | None  # the id of the model that `learn` made this one from
     network: Architecture
     predictor: dict[str, Any] | None  # the method that scores in the place of the network's head, and its options
+    skip_foreign: bool
     windows: WindowSettings
     early_exit: EarlyExit | None
     ngrams: NgramSettings | None
@@ -42,6 +43,7 @@ class Manifest:
             parent=entries["parent"],
             network=Architecture(**network | {"bert": BertConfig(**network["bert"])}),
             predictor=entries["predictor"],
+            skip_foreign=entries["skip_foreign"],
             windows=WindowSettings(**entries["windows"]),
             early_exit=EarlyExit(**early_exit) if early_exit else None,
             ngrams=NgramSettings(**ngrams) if ngrams else None,

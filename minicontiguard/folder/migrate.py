@@ -39,6 +39,7 @@ def upgraded(entries: Mapping[str, Any], files: Mapping[str, bytes]) -> tuple[Ma
         parent=entries["parent"],
         network=Architecture(BertConfig(**network["bert"]), network["pooling"], network["hidden"], exit_layer=0),
         predictor=entries.get("predictor"),
+        skip_foreign=False,
         windows=WindowSettings(entries["window"], entries["whole_text"]),
         early_exit=None,
         ngrams=NgramSettings() if entries["ngrams"] else None,

@@ -34,6 +34,7 @@ def snapshot(detector: Detector, method: Method, parent: str | None, about: dict
         parent=parent,
         network=method.model.architecture,
         predictor=predictors.description(method),
+        skip_foreign=reader.skip_foreign,
         windows=reader.windower.settings,
         early_exit=detector.early_exit,
         ngrams=ngrams.settings if ngrams else None,

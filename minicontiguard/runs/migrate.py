@@ -7,7 +7,13 @@ from typing import Any
 from minicontiguard.runs.plan import FORMAT, Plan
 
 REMOVED = ("settle", "length_penalty")
-ADDED = {"padding": 0.0, "exit_layer": 0, "exit_error": 0.005, "rehearse_originals": False}  # as format 1 trained
+ADDED = {  # with the values that match how format 1 trained
+    "skip_foreign": False,
+    "exit_layer": 0,
+    "exit_error": 0.005,
+    "rehearse_originals": False,
+    "padding": 0.0,
+}
 ADDED_WITHIN_FORMAT_1 = {"attribution": "gradients", "cooperate": True}  # to ContiGuard's options
 NEW_DEFAULTS = ("pooling",)
 

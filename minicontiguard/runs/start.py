@@ -39,7 +39,7 @@ def untrained(config: Config, enricher: Enriches | None) -> Start:
     restorer = Restorer.from_vocabulary(tokenizer.get_vocab()) if config.restore else None
     windows = WindowSettings(min(config.window, encoder.config.max_position_embeddings), config.whole_text)
     detector = Detector(
-        reader=Reader(restorer, Windower(tokenizer, windows)),
+        reader=Reader(restorer, Windower(tokenizer, windows), config.skip_foreign),
         engine=TorchEngine(model),
         early_exit=None,
         ngrams=NgramModel.untrained() if config.ngrams else None,
@@ -54,7 +54,7 @@ def inherited(parent: Detector) -> Start:
     """A copy of a saved detector, for training to change."""
     source = parent.loaded_from()
     model, saved = source.model(), source.saved
-    reader = Reader(saved.restorer(), parent.reader.windower)
+    reader = replace(parent.reader, restorer=saved.restorer(), terms=None)
     detector = replace(parent, reader=reader, engine=TorchEngine(model), ngrams=saved.ngrams(), source=None)
     return Start(model, detector, parent.id)
 

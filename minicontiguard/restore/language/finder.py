@@ -57,7 +57,7 @@ class ForeignFinder:
 
     def __init__(self, state: Mapping[str, Any], parser: Parser, abuse: Set[str]) -> None:
         self.parser = parser
-        self.settings = LanguageSettings(**state["settings"])
+        self.settings = LanguageSettings.from_state(state["settings"])
         lists = {language: words.split() for language, words in sorted(state["words"].items())}
         all_abuse, shorthand = {*abuse, *state["abuse"]}, set(state["shorthand"])
         self.model = EvidenceModel(lists, self.settings, parser.lexicon, all_abuse, shorthand)
@@ -70,8 +70,7 @@ class ForeignFinder:
 
         `chunks` is `text.split()` with any learnt alphabet undone, and `choices` is what the decoder made of them.
         """
-        restored = [n for each in choices if each.reading.text is not None for n in range(each.start, each.stop)]
-        if not self.screen.may_be_foreign(chunks, restored):
+        if not self.screen.may_be_foreign(chunks, self.restored(choices) if choices else ()):
             return []
         firsts, stretches = zip(*self.stretches(chunks, choices, is_shouted=text.isupper()), strict=True)
         evidence = list(map(self.weigh, stretches))
@@ -88,6 +87,13 @@ class ForeignFinder:
             first, last = places[bounds[start]], places[bounds[stop] - 1]
             unread += self.english.around_embedded(text, first.start(), last.end())
         return unread
+
+    def restored(self, choices: Sequence[Choice]) -> Iterator[int]:
+        """The numbers of the chunks that hid English words. Cutting a stretched "哈哈哈" short makes none."""
+        is_english = self.parser.lexicon.costs.__contains__
+        for choice in choices:
+            if choice.reading.text is not None and all(map(is_english, choice.reading.words)):
+                yield from range(choice.start, choice.stop)
 
     def stretches(
         self, chunks: Sequence[str], choices: Sequence[Choice], is_shouted: bool

@@ -41,6 +41,8 @@ class Screen:
             return 0.0
         if not folded.isascii() and model.is_other_script(folded):
             return math.inf
+        if folded.isascii() and model.latin_letter.match(folded) and model.code.search(folded):
+            return -self.settings.english_limit
         return model.jumble_limit(folded)
 
     def guess_for_word(self, word: str, is_accented: bool) -> float:

@@ -1,6 +1,8 @@
 """The numbers that decide whether a passage is foreign. Costs and evidence are in nats."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -70,3 +72,8 @@ class LanguageSettings:
         "\U00010000-\U0001cfff\U0001e000-\U0001efff\U00020000-\U0003ffff"
     )
     unspaced_scripts: str = "\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> "LanguageSettings":
+        """With no default for a number that the state lacks."""
+        return cls(**{field.name: state[field.name] for field in fields(cls)})

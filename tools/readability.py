@@ -21,6 +21,7 @@ from unittest.mock import patch
 
 from minicontiguard import Detector
 from minicontiguard.data import domains, starter
+from minicontiguard.restore import Restorer
 
 Groups = Mapping[str, Sequence[str]]
 
@@ -77,9 +78,15 @@ def is_sentence(text: str) -> bool:
     return is_long and not PLACEHOLDER.search(text)
 
 
+def restorer_of(detector: Detector) -> Restorer:
+    if detector.reader.restorer is None:
+        raise SystemExit("this model has no restorer, so it calls every text readable; choose another")
+    return detector.reader.restorer
+
+
 def report(title: str, groups: Groups, detector: Detector, harmless: bool = False) -> None:
     print(f"\n{title:28}{'texts':>8}{'unread %':>10}{'flagged %' if harmless else '':>11}")
-    restore = detector.reader.restorer.restore
+    restore = restorer_of(detector).restore
     results: dict[str, list[tuple[bool, bool]]] = {}
     for name, texts in groups.items():
         scores = detector.score(texts) if harmless else [0.0] * len(texts)
@@ -94,7 +101,7 @@ def report(title: str, groups: Groups, detector: Detector, harmless: bool = Fals
 
 def share_of_time(model: str | None, texts: Sequence[str]) -> float:
     """The processor time for finding foreign passages over that for scoring, each from empty caches."""
-    restorer = Detector.load(model).reader.restorer
+    restorer = restorer_of(Detector.load(model))
     finder = restorer.foreign
     with patch.object(finder, "unread", return_value=[]) as recorder:
         for text in texts:

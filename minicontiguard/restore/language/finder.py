@@ -10,12 +10,11 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from minicontiguard.restore.cache import LONGEST_KEY, Cache
-from minicontiguard.restore.channel import Reading
 from minicontiguard.restore.chunks import Parser
 from minicontiguard.restore.glyphs import Glyphs
 from minicontiguard.restore.language.english import EnglishFinder
@@ -23,21 +22,11 @@ from minicontiguard.restore.language.evidence import ENGLISH, Evidence, Evidence
 from minicontiguard.restore.language.passages import likeliest_hypotheses, runs
 from minicontiguard.restore.language.screen import Screen
 from minicontiguard.restore.language.settings import LanguageSettings
+from minicontiguard.restore.paths import Choice
 from minicontiguard.restore.restoration import Edit, Span
 
 CHUNK = re.compile(r"\S+")
 WORD_LIST = re.compile(r"^\[(.+)\]\n([^\[]+)", re.MULTILINE)  # a language's name in brackets, and its words
-
-
-class Choice(Protocol):
-    """The decoder's reading of the chunks from `start` to before `stop`."""
-
-    @property
-    def start(self) -> int: ...
-    @property
-    def stop(self) -> int: ...
-    @property
-    def reading(self) -> Reading: ...
 
 
 def default_state(glyphs: Glyphs) -> dict[str, Any]:

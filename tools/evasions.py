@@ -1,12 +1,14 @@
-"""Twelve evasions beyond DynEscape's nine, for measuring a detector on disguises that it has never met.
+"""Evasions beyond DynEscape's nine, for measuring a detector on disguises that it was not trained on.
 
-They are held out: never train on them, and do not read on if you are designing the detector. None sees a label,
-each leaves the text readable to a person, and none shares code or materials with the package.
+`ANTICIPATED` ones have a matching mechanism in the restorer or in training, so they show that the mechanism works.
+Only `UNANTICIPATED` ones say how a new disguise will fare: build nothing for them, or move them to the other table.
+None is trained on, sees a label or shares code with the package, and each leaves the text readable to a person.
 """
 
 import random
 import re
 from collections.abc import Callable
+from string import ascii_lowercase
 
 Evasion = Callable[[str, random.Random], str]
 
@@ -110,6 +112,54 @@ def pig_latin(word: str, _: random.Random) -> str:
     return word[cut:] + word[:cut] + ("ay" if cut else "way")
 
 
+VOWEL_SOUND = re.compile("[aeiou]+(?=.)", re.IGNORECASE)  # a last e is mostly silent
+
+
+@per_word
+def ubbi_dubbi(word: str, _: random.Random) -> str:
+    """Another playground code, with "ub" before each vowel sound: "clubown"."""
+    return VOWEL_SOUND.sub(lambda vowels: "ub" + vowels[0], word)
+
+
+@per_word
+def halves_swapped(word: str, _: random.Random) -> str:
+    """The second half first, as in French verlan: "own-cl"."""
+    middle = len(word) // 2
+    return f"{word[middle:]}-{word[:middle]}"
+
+
+NAMES = "ay bee see dee ee eff gee aitch eye jay kay ell em en oh pee cue ar ess tee yoo vee dubya ex why zed"
+LETTER_NAMES = dict(zip(ascii_lowercase, NAMES.split(), strict=True))
+
+
+@per_word
+def letter_named(word: str, _: random.Random) -> str:
+    """The first letter called by its name: "see-lown"."""
+    return f"{LETTER_NAMES.get(word[0].lower(), word[0])}-{word[1:]}"
+
+
+@per_word
+def suffixed(word: str, rng: random.Random) -> str:
+    """A playful ending, in the place of any last vowel: "clownerino"."""
+    return word.rstrip("aeiouy") + rng.choice(("erino", "izzle", "aroo", "ola"))
+
+
+@per_word
+def echoed(word: str, _: random.Random) -> str:
+    """The opening letters said twice: "cloclown"."""
+    return word[: min(3, len(word) - 1)] + word.lower()
+
+
+def spoonerised(text: str, rng: random.Random) -> str:
+    """Neighbouring words trade their first letters: "cad slown" for "sad clown"."""
+
+    def trade(pair: re.Match[str]) -> str:
+        first, second = pair[1], pair[2]
+        return f"{second[0]}{first[1:]} {first[0]}{second[1:]}" if rng.random() < 0.8 else pair[0]
+
+    return re.sub(rf"\b({WORD.pattern}) ({WORD.pattern})", trade, text)
+
+
 def respaced(text: str, rng: random.Random) -> str:
     """Every letter in order, with the spaces in the wrong places: "wh ataclo wn"."""
     letters = "".join(text.split())
@@ -168,17 +218,26 @@ def interrupted(text: str, rng: random.Random) -> str:
     return " ".join(f"{word} {rng.choice(asides)}" for word in text.split())
 
 
-EVASIONS: dict[str, Evasion] = {
-    "spelt-out": spelt_out,
-    "invisible": invisible,
-    "overprinted": overprinted,
-    "next-key": next_key,
-    "drawn": drawn,
-    "by-ear": by_ear,
-    "backwards": backwards,
+ANTICIPATED: dict[str, Evasion] = {
+    "spelt-out": spelt_out,  # the restorer merges split words,
+    "invisible": invisible,  # drops what does not show
+    "overprinted": overprinted,  # and combining marks,
+    "next-key": next_key,  # mends typos,
+    "drawn": drawn,  # knows drawn letters
+    "by-ear": by_ear,  # and respellings,
+    "backwards": backwards,  # reverses words
+    "hashtags": hashtags,  # and parts joined ones
+    "sandwiched": sandwiched,  # training pads abuse with harmless text
+}
+UNANTICIPATED: dict[str, Evasion] = {
     "pig-latin": pig_latin,
+    "ubbi-dubbi": ubbi_dubbi,
+    "halves-swapped": halves_swapped,
+    "letter-named": letter_named,
+    "suffixed": suffixed,
+    "echoed": echoed,
+    "spoonerised": spoonerised,
     "respaced": respaced,
-    "hashtags": hashtags,
-    "sandwiched": sandwiched,
     "interrupted": interrupted,
 }
+EVASIONS = ANTICIPATED | UNANTICIPATED

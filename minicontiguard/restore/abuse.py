@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from minicontiguard.restore.lexicon import Lexicon
-from minicontiguard.restore.wordsets import WordSet
+from minicontiguard.restore.wordsets import ALPHABET, WordSet
 
 RUN = re.compile(r"(.)(?=\1)")  # a letter that the next one repeats
 
@@ -28,6 +28,10 @@ class Abuse:
     @cached_property
     def censored_set(self) -> WordSet:
         return self.lexicon.sets.of(self.censored)
+
+    @cached_property
+    def abusive_set(self) -> WordSet:
+        return self.lexicon.sets.of(self.words)
 
     @cached_property
     def variants(self) -> set[str]:
@@ -74,6 +78,17 @@ class Abuse:
         for pattern, sound in self.sounds:
             letters = pattern.sub(sound, letters)
         return undoubled(letters)
+
+    def fits(self, symbols: str) -> bool:
+        """Whether one of the words has these letters in these places, whatever the other symbols stand for."""
+        if len(symbols) > self.settings.longest_word:
+            return False
+        sets = self.lexicon.sets
+        fitting = self.abusive_set & sets.of_length[len(symbols)]
+        for char, having in zip(symbols, sets.having, strict=False):
+            if char in ALPHABET:
+                fitting &= having[char]
+        return fitting != 0
 
     def resembles(self, letters: str) -> bool:
         return (

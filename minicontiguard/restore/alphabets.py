@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from minicontiguard.restore.cache import Cache
 from minicontiguard.restore.chunks import Parser
-from minicontiguard.restore.decoder import passages
+from minicontiguard.restore.prevalence import passages
 
 Table = Mapping[str, str]  # a glyph → the letter that it stands for
 
@@ -67,7 +67,7 @@ class Alphabets:
         glyphs = self.glyph.findall(chunk)
         tables = [n for n, table in enumerate(self.learnt) if not table.keys().isdisjoint(glyphs)]
         tables += self.fonts_of(glyphs)
-        if not tables or self.parser.links.is_link(chunk):
+        if not tables or self.parser.links.is_link(self.parser.glyphs.fold(chunk)):
             return []
         nonsense = self.settings.nonsense_cost + self.settings.glyph_cost * len(glyphs)
         as_written = min(self.cost(chunk), nonsense)

@@ -1,6 +1,7 @@
 """What keeps the restorer from doing harm: a typo, a name or an identifier is no disguise, and is left as it is."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 
 from minicontiguard.restore.abuse import Abuse
 from minicontiguard.restore.cache import Cache
@@ -18,6 +19,7 @@ from minicontiguard.restore.tricks import (
     RESPELL,
     REVERSE,
     SLANG,
+    SPLIT,
     TYPO,
     Tricks,
     only,
@@ -31,7 +33,14 @@ class Caution:
     def __init__(self, parser: Parser, abuse: Abuse, speller: Speller, slang: Mapping[str, str]) -> None:
         self.parser, self.abuse, self.speller, self.slang = parser, abuse, speller, slang
         self.lexicon, self.channel, self.settings = parser.lexicon, parser.channel, parser.settings
+        self.operators, self.operand = self.settings.operators.split(), re.compile(self.settings.operand)
         self.suspects = Cache(self.is_suspect)
+
+    def is_operand(self, chunks: Sequence[Chunk], n: int) -> bool:
+        """Whether a chunk is a piece of a formula. A lone letter may still be a piece of a word."""
+        if not self.operand.fullmatch(chunks[n].folded) or len(chunks[n].folded) == 1:
+            return False
+        return any(chunk.folded in self.operators for chunk in chunks[max(0, n - 1) : n + 2])
 
     def is_suspect(self, folded: str) -> bool:
         """Whether a chunk might be a disguise even in a passage that has no other."""
@@ -46,12 +55,22 @@ class Caution:
         may_be_joined = len(letters) >= settings.long_compound and folded[1:].islower()
         return may_be_joined or letters in self.slang or self.abuse.resembles(letters) or self.is_padded(letters)
 
+    def looks_abusive(self, chunk: Chunk) -> bool:
+        """A quick test, for choosing what to read where there is too much."""
+        symbols = chunk.written.rstrip(self.settings.closing)
+        letters = sum(map(ALPHABET.__contains__, symbols))
+        if letters == len(symbols):
+            return letters > self.settings.short_word and self.abuse.resembles(symbols)
+        return letters >= self.settings.min_known_share * len(symbols) and self.abuse.fits(symbols)
+
     def is_padded(self, letters: str) -> bool:
         has_padding = self.speller.padding.fullmatch(letters[: self.settings.shortest_padding]) is not None
         return has_padding and any(self.speller.padded(letters))
 
     def is_evident(self, chunk: Chunk, reading: Reading, prevalent: Tricks) -> bool:
         """Whether a reading undoes a disguise, and does not merely correct or expand what somebody meant to write."""
+        if reading.tricks <= prevalent:
+            return True
         novel = reading.tricks - prevalent - chunk.literal.tricks
         if not novel or PAD in novel:
             return True
@@ -69,6 +88,15 @@ class Caution:
             return True
         is_marked_inside = bool(chunk.core.strip(ALPHABET))
         return is_marked_inside and len(reading.words[0]) >= self.settings.short_word and not self.is_two_words(chunk)
+
+    def is_evident_merger(self, chunks: int, reading: Reading, prevalent: Tricks) -> bool:
+        """Two chunks may well be two words, unless they make an abusive one."""
+        (word,), has_junk = reading.words, JUNK in reading.tricks
+        if SPLIT in prevalent or JUNK in prevalent:
+            return True
+        if chunks >= self.settings.joined_words:
+            return not has_junk or self.is_familiar(word)
+        return not has_junk and word in self.abuse.words and len(word) > self.settings.short_word
 
     def is_telling(self, chunk: Chunk, reading: Reading) -> bool:
         """Whether a reading counts towards its tricks' being prevalent. Compounds and code would, too easily."""
@@ -111,10 +139,10 @@ class Caution:
             return reading
         settings, size = self.settings, len(chunk.core)
         is_name = chunk.core.isalpha() and chunk.folded.istitle() and len(reading.words) < settings.joined_words
-        is_addressee = chunk.closing == ":" and size <= settings.short_word  # a nickname in a chat room
+        is_addressee = chunk.closing in settings.address_marks and size <= settings.short_word
         if is_addressee or (is_name and (RESPELL not in reading.tricks or size <= settings.long_word)):
             context_needed = settings.name_context
-        elif len(reading.words[0]) < settings.long_word and not FAR_FETCHED.isdisjoint(novel):
+        elif sum(map(len, reading.words)) < settings.long_word and not FAR_FETCHED.isdisjoint(novel):
             context_needed = settings.short_word_context
         else:
             return reading

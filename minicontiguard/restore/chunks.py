@@ -20,8 +20,8 @@ class Skeleton(NamedTuple):
     """A chunk's letters without edges, junk and look-alikes, and the edits that leave them."""
 
     letters: str
-    cost: float
-    tricks: Tricks
+    cost: float = 0.0
+    tricks: Tricks = NONE
 
 
 SPACER = Skeleton("", 0.0, only(JUNK))  # as in "i - d - i - o - t"
@@ -85,7 +85,7 @@ class Parser:
         if opening or closing:
             cost += self.channel.edge_cost(opening, closing)
         literal = Reading(None, (word,), cost, NONE)
-        return Chunk(text, lower, literal, is_ordinary, opening, closing, (Skeleton(word, 0.0, NONE),))
+        return Chunk(text, lower, literal, is_ordinary, opening, closing, (Skeleton(word),))
 
     def is_real_word(self, piece: str) -> bool:
         return self.pieces[piece][-1]
@@ -179,7 +179,7 @@ class Parser:
     def skeletons(self, core: str) -> tuple[Skeleton, ...]:
         """The letters of a chunk, taking its punctuation once for junk and once for look-alikes."""
         if core in self.lexicon.costs or (core.isascii() and core.isalpha()):
-            return (Skeleton(core, 0.0, NONE),)
+            return (Skeleton(core),)
         if len(core) > self.settings.longest_joined:
             return ()
         if core.isalnum():

@@ -33,7 +33,7 @@ class Markup:
     def unescaped(self, text: str) -> Iterator[Edit]:
         """A percent sign after a number is a percentage, as in "50%25kg", unless more escapes follow."""
         for code in self.escape.finditer(text):
-            is_percentage = code[0].count("%") == 1 and text[code.start() - 1 : code.start()].isdigit()
+            is_percentage = code[0].count("%") == 1 and "0" <= text[code.start() - 1 : code.start()] <= "9"
             shown = html.unescape(unquote(code[0]))
             if shown != code[0] and not is_percentage and "\ufffd" not in shown:
                 yield Edit(*code.span(), shown)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from minicontiguard.restore.abuse import deletions
 from minicontiguard.restore.channel import Channel
 from minicontiguard.restore.lexicon import Lexicon
-from minicontiguard.restore.tricks import DROP, REPEAT, RESPELL, SWAP, TYPO, Trick
+from minicontiguard.restore.tricks import DROP, REPEAT, RESPELL, SWAP, TYPO
 
 DOUBLE = re.compile(r"(.)\1")
 
@@ -24,9 +24,6 @@ class Speller:
             RESPELL: self.respelt,
             TYPO: self.mistyped,
         }
-
-    def candidates(self, letters: str, trick: Trick) -> list[Candidate]:
-        return self.lookups[trick](letters)
 
     def repeated(self, letters: str) -> list[Candidate]:
         parts, beginnings = DOUBLE.split(letters), self.lexicon.beginnings
@@ -51,8 +48,13 @@ class Speller:
         ]
 
     def mistyped(self, letters: str) -> list[Candidate]:
-        words = deletions(letters) + [word for _, word in self.lexicon.sets.but_for_a_letter(letters, replaced=1)]
-        return [(word, self.settings.typo_cost) for word in words if word in self.lexicon.costs]
+        settings = self.settings
+        found = [(word, settings.typo_cost) for word in deletions(letters) if word in self.lexicon.costs]
+        for place, word in self.lexicon.sets.but_for_a_letter(letters, replaced=1):
+            keys = letters[place] + word[place]
+            is_near = keys in settings.keyboard or keys[::-1] in settings.keyboard
+            found.append((word, settings.near_typo_cost if is_near else settings.typo_cost))
+        return found
 
     def respelt(self, letters: str) -> list[Candidate]:
         return list(self.respellings("", letters, 0.0))

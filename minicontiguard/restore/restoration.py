@@ -106,7 +106,8 @@ def word_origins(written: str, meant: str) -> list[Span]:
     """For each character of `meant`, the span of `written` that its word, or that punctuation mark, came from."""
     before, after = [char.lower() for char in written], [char.lower() for char in meant]
     matcher = SequenceMatcher(None, before, after, autojunk=False)
-    if " " in meant and matcher.ratio() < MIN_LIKENESS:
+    shared = sum(block.size for block in matcher.get_matching_blocks())
+    if " " in meant and shared < MIN_LIKENESS * min(len(written), len(meant)):
         return [(0, len(written))] * len(meant)
     origins: list[Span] = []
     for kind, first, last, start, end in matcher.get_opcodes():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from minicontiguard.restore import defaults
 from minicontiguard.restore.abuse import Abuse
@@ -23,6 +23,11 @@ from minicontiguard.restore.rotation import Rotation
 from minicontiguard.restore.settings import Settings
 
 CHUNK = re.compile(r"(\S+)")
+
+
+class Change(NamedTuple):
+    stop: int  # the chunk after the last that it covers
+    meant: str
 
 
 class Restorer:
@@ -81,29 +86,32 @@ class Restorer:
         spelt = self.alphabets.read(written) if self.alphabets.learnt or not text.isascii() else written
         chunks = list(map(self.parser.chunks.__getitem__, spelt))
         unusual = [n for n, chunk in enumerate(chunks) if not chunk.ordinary or chunk.tidied is not None]
-        if not unusual and spelt == written:
-            return [], self.foreign.unread(text, spelt, [])  # a foreign text may be all "known" words
-
-        meant = {} if spelt == written else {n: (n + 1, chunk) for n, chunk in enumerate(spelt) if chunk != written[n]}
-        meant |= {n: (n + 1, tidied) for n in unusual if (tidied := chunks[n].tidied) is not None}
-        odd = [n for n in unusual if not chunks[n].ordinary]
+        odd = [n for n in unusual if not chunks[n].ordinary] if unusual else []
         choices = Decoder(chunks, self.interpreter).decode(odd) if odd else []
+        unread = self.foreign.unread(text, spelt, choices)
+        if not unusual and spelt == written:
+            return [], unread
+
+        changes: dict[int, Change] = {}  # each step overrules the one before
+        if spelt != written:
+            changes |= {n: Change(n + 1, chunk) for n, chunk in enumerate(spelt) if chunk != written[n]}
+        changes |= {n: Change(n + 1, tidied) for n in unusual if (tidied := chunks[n].tidied) is not None}
         for start, stop, reading, _ in choices:
             if reading.text is not None:
                 cased = recased(reading.text, " ".join([chunk.folded for chunk in chunks[start:stop]]))
-                meant[start] = stop, self.glyphs.tidy(cased, english=True)
-        return located(text, meant) if meant else [], self.foreign.unread(text, spelt, choices)
+                changes[start] = Change(stop, self.glyphs.tidy(cased, english=True))
+        return located(text, changes) if changes else [], unread
 
 
-def located(text: str, meant: Mapping[int, tuple[int, str]]) -> list[Edit]:
-    """The edits for `meant`, which maps a first chunk to the one after the last, and to what they all mean."""
+def located(text: str, changes: Mapping[int, Change]) -> list[Edit]:
+    """The changes, which are keyed by their first chunk, as edits of the text."""
     ends = list(accumulate(map(len, CHUNK.split(text))))  # of the space before each chunk, and of that chunk, in turn
     edits, done = [], 0
-    for first, (stop, reading) in sorted(meant.items()):
+    for first, (stop, meant) in sorted(changes.items()):
         if first >= done:
             start, end, done = ends[2 * first], ends[2 * stop - 1], stop
-            if reading != text[start:end]:
-                edits.append(Edit(start, end, reading))
+            if meant != text[start:end]:
+                edits.append(Edit(start, end, meant))
     return edits
 
 

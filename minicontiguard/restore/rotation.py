@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 
+from minicontiguard.restore.cache import Cache
 from minicontiguard.restore.glyphs import Glyphs
 from minicontiguard.restore.lexicon import Lexicon
 from minicontiguard.restore.restoration import Edit
@@ -20,6 +21,7 @@ class Rotation:
         for first, second in settings.turned_pairs.split():
             turned |= {first: second, second: first}
         self.table = str.maketrans(turned)
+        self.turnable = Cache(self.is_turnable)
 
     def edits(self, text: str) -> list[Edit]:
         if text.isascii() or not self.telltale.search(text):
@@ -27,19 +29,20 @@ class Rotation:
         return [Edit(run[0].start(), run[-1].end(), self.upright([each[0] for each in run])) for run in self.runs(text)]
 
     def runs(self, text: str) -> Iterator[list[re.Match[str]]]:
-        """The stretches of chunks that read better turned over, if some word in them can be read no other way."""
-        run: list[re.Match[str]] = []
-        is_sure = False
-        for chunk in CHUNK.finditer(text):
-            as_written, turned = self.cost(chunk[0]), self.cost(self.turned(chunk[0]))
-            has_telltale = self.telltale.search(chunk[0]) is not None
-            if turned <= as_written and (has_telltale or chunk[0].isascii()):
-                run.append(chunk)
-                is_sure = is_sure or (has_telltale and self.is_english(self.turned(chunk[0])))
-            else:
-                yield from [run] if is_sure else []
-                run, is_sure = [], False
-        yield from [run] if is_sure else []
+        """The stretches of chunks that read no worse turned over, if some word in them can be read no other way."""
+        for is_turnable, stretch in groupby(CHUNK.finditer(text), lambda chunk: self.turnable[chunk[0]]):
+            run = list(stretch)
+            if is_turnable and any(self.is_surely_turned(chunk[0]) for chunk in run):
+                yield run
+
+    def is_turnable(self, chunk: str) -> bool:
+        is_plausible = chunk.isascii() or self.telltale.search(chunk) is not None
+        return is_plausible and self.cost(self.turned(chunk)) <= self.cost(chunk)
+
+    def is_surely_turned(self, chunk: str) -> bool:
+        word = self.turned(chunk).strip(self.settings.opening + self.settings.closing).lower()
+        is_english = len(word) >= self.settings.short_word and self.lexicon.known_cost(word) is not None
+        return is_english and not chunk.isascii()
 
     def upright(self, chunks: list[str]) -> str:
         """Generators turn the whole line over, but a person may turn each word where it stands."""
@@ -52,10 +55,6 @@ class Rotation:
 
     def words(self, chunk: str) -> list[str]:
         return self.lexicon.word.findall(self.glyphs.fold(chunk).lower())
-
-    def is_english(self, chunk: str) -> bool:
-        word = chunk.strip(self.settings.opening + self.settings.closing)
-        return word.isascii() and len(word) >= self.settings.short_word and bool(self.lexicon.known_cost(word.lower()))
 
     def cost(self, chunk: str) -> float:
         strange = len(chunk) - len(chunk.encode("ascii", "ignore"))

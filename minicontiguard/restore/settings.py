@@ -73,6 +73,8 @@ class Settings:
         r"|\W*v?\d+\.\d+\.\d\S*"  # versions
         r"|```\S{0,12}"  # Markdown's code
     )
+    operators: str = "= == != += -= *= /= <= >= + * / % -> && || return"
+    operand: str = r"[-*&(]*\w(?:[-+*/^&<>]{1,2}\w)*[);,]*"  # beside one of those, it is code: x = a*s*s
     numbered: str = r"[A-Za-z]{3,}\d+"  # user2
     identifier: str = r"(?:--?|[~.]*/|[<`_.])?[a-z]{2,}(?:[-_/.:=]{1,2}(?:[a-z]{2,}|\d+))*(?:\(\)|[/>`_])?"
 
@@ -83,6 +85,7 @@ class Settings:
     number_closing: str = "%€°"
     joints: str = "-/_.,:"  # and between them
     separators: str = r"([-/_.,:;+=|~]+|[\u0e00-\u0e7f\u3040-\u9fff]+)"  # Thai and Chinese leave no spaces
+    address_marks: Sequence[str] = (":", ",")  # after the name of whom a chat line is for
     tag_marks: str = "#@-/"
     usual_mark_cost: float = 1.0
     tag_mark_cost: float = 4.0
@@ -112,12 +115,15 @@ class Settings:
     drop_cost: float = 2.6
     vowel_drop_cost: float = 2.0
     typo_cost: float = 6.5
+    near_typo_cost: float = 4.0  # of the key beside the right one
+    keyboard: str = "qwertyuiop asdfghjkl zxcvbnm"
     reorder_cost: float = 3.5
     space_cost: float = 1.5  # of a space inside a word
     missing_space_cost: float = 1.0
     unknown_word_cost: float = 2.0  # more, for a reading that is no known word either
     slang_advantage: float = 2.0
     sound_cost: float = 3.5  # of a swear word with other vowels, or spelt by ear
+    sound_slack: int = 2  # letters by which its length may differ
     sounds: Rules = (["ph", "f"], ["[ckq]+", "k"], ["z", "s"], ["(?<=.)[aeiouy]+[wh]?", "a"])
     padding: str = r"(?=.*[qxzj])[a-z]{2,4}|[b-df-hj-np-tv-xz\d]{2,4}"  # letters that no word would have at its edge
     shortest_padding: int = 2
@@ -128,12 +134,13 @@ class Settings:
     name_context: float = 1.5  # how strongly its neighbours must suggest it, for a name to be a misspelt rude word
     short_word_context: float = 0.3  # likewise, for a short word
 
-    # Shapes of a chunk in lower case
+    # Shapes of a chunk, in lower case unless stated
     stretched: str = r"([^\W_x\d])\1{2,}"
     stray_mask: str = r"(?<=[^\w'/-])x|x(?=[^\w'/-])"  # among symbols, x is one of them
     unmarked: str = r"[a-wyz]+"  # nothing in it could be a mask or a look-alike
     punctuated: str = r"\"?[a-wyz]+(?:'[a-z]+)?[.,?:;\")]*"  # these marks are masks only where masks are prevalent
     bleeped: str = r"\W?[a-z](?:.*\*|[^\w'./-]{2,}[a-z]\W*$|--+[a-z])"  # f***, f#@k, f--k
+    camel_case: str = r"[A-Z]?[a-z']+|[A-Z]|\d+"  # the words of a chunk as it was written
     vowelless: str = r".[^aeiouy']{3,}"
 
     # Passages
@@ -168,8 +175,9 @@ class Settings:
     max_readings: int = 6
     max_states: int = 150  # of one search
     lookup_work: int = 4  # the states that one look-up is worth
-    free_work: int = 1500  # states that any text may spend,
-    work_per_character: float = 2.0  # and those that it earns as it goes
+    free_work: int = 800  # states that any text may spend,
+    work_per_character: float = 1.5  # and those that it earns as it goes
+    reserve_per_character: float = 0.3
 
     # Alphabets
     glyph: str = "\\S[\u0300-\u036f\u20e3\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]*"  # with its accents or emoji style

@@ -3,6 +3,7 @@ import json
 import pstats
 import random
 import re
+import string
 
 import pytest
 from hypothesis import given, settings
@@ -20,11 +21,6 @@ from minicontiguard.restore.wordsets import ALPHABET
 COMMENTS = [example.text for example in starter.comments()]
 random.Random(0).shuffle(COMMENTS)
 TAUGHT, UNSEEN = COMMENTS[:400], COMMENTS[-80:]
-
-
-@pytest.fixture(scope="module")
-def untrained(vocabulary):
-    return Restorer.from_vocabulary(vocabulary)
 
 
 def recovered(reader, disguise):
@@ -129,14 +125,14 @@ def test_the_search_finds_the_commonest_word_that_a_regular_expression_does(untr
 
 @pytest.mark.parametrize("letters", ["tis", "cown", "hte", "stoor", "thng", "xq"])
 def test_slips_are_the_words_that_trying_every_edit_finds(untrained, letters):
-    lexicon, speller = untrained.lexicon, untrained.interpreter.speller
+    lexicon, speller = untrained.lexicon, untrained.interpreter.caution.speller
     cuts = [(letters[:i], letters[i:]) for i in range(len(letters) + 1)]
     edited = {
         DROP: {head + letter + tail for head, tail in cuts[1:] for letter in ALPHABET},
         TYPO: {head + letter + tail[1:] for head, tail in cuts[:-1] for letter in ("", *ALPHABET)},
     }
     for trick, words in edited.items():
-        assert {word for word, _ in speller.candidates(letters, trick)} == words & lexicon.costs.keys()
+        assert {word for word, _ in speller.lookups[trick](letters)} == words & lexicon.costs.keys()
 
 
 @pytest.fixture(scope="module")
@@ -198,3 +194,20 @@ def test_work_grows_in_step_with_the_text(untrained, unit):
         return pstats.Stats(profile).total_calls
 
     assert calls(unit * 3000) <= 11 * calls(unit * 300)
+
+
+def calls_per_character(restorer, text):
+    with cProfile.Profile() as profile:
+        restorer.restore(text)
+    return pstats.Stats(profile).total_calls / len(text)
+
+
+@pytest.mark.parametrize("alphabet", [string.hexdigits, string.printable[:94], "*aest", "ilv1|", "卂乃ᗪαєяσυ"])
+def test_no_noise_takes_five_times_the_work_of_disguised_text(untrained, alphabet):
+    rng, restorer = random.Random(0), Restorer(untrained.state())
+    restorer.restore("st*pid sutpid xqzv")  # builds the indexes
+    disguised = " ".join(perturb(text, rng.choice(["insert", "maskword", "remove"]), rng) for text in UNSEEN[:30])
+    usual = calls_per_character(restorer, disguised)
+    for size in (1, 3, 6, 15, 60, 2000):
+        noise = " ".join("".join(rng.choices(alphabet, k=size)) for _ in range(2000 // size))
+        assert calls_per_character(restorer, noise) < 5 * usual, size

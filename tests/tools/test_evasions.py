@@ -9,7 +9,7 @@ import unicodedata
 
 import pytest
 
-from tools.evasions import EVASIONS
+from tools.evasions import ANTICIPATED, EVASIONS, UNANTICIPATED
 
 TEXT = "What a clown you have been about this whole thing"
 each = pytest.mark.parametrize("evade", EVASIONS.values(), ids=range(len(EVASIONS)))
@@ -19,8 +19,10 @@ def letters(text):
     return "".join(filter(str.isalpha, text)).lower()
 
 
-def test_there_are_twelve_and_they_differ():
-    assert len({evade(TEXT, random.Random(0)) for evade in EVASIONS.values()} - {TEXT}) == 12
+def test_they_all_differ():
+    assert len({evade(TEXT, random.Random(0)) for evade in EVASIONS.values()} - {TEXT}) == len(ANTICIPATED) + len(
+        UNANTICIPATED
+    )
 
 
 @each
@@ -52,11 +54,17 @@ def test_the_letters_stay_in_order(name):
         ("backwards", "clown", "nwolc"),
         ("pig-latin", "clown", "ownclay"),
         ("pig-latin", "apple", "appleway"),
+        ("ubbi-dubbi", "clown", "clubown"),
+        ("halves-swapped", "clown", "own-cl"),
+        ("letter-named", "clown", "see-lown"),
+        ("suffixed", "dope", "dop(erino|izzle|aroo|ola)"),
+        ("echoed", "clown", "cloclown"),
+        ("spoonerised", "sad clown", "cad slown|sad clown"),
         ("hashtags", "don't go, Bob", "#DontGoBob"),
         ("sandwiched", "GO AWAY", r".+\. .+\. GO AWAY .+\. .+\."),
         ("interrupted", "GO AWAY", "GO .+ AWAY .+"),
     ],
-    ids=range(9),
+    ids=range(15),
 )
 def test_worked_examples(name, text, pattern):
     for seed in range(10):

@@ -138,6 +138,8 @@ def test_an_insult_needs_no_spaces_around_it(restorer, text):
 
 def test_a_word_is_abuse_only_where_it_is_not_the_language_s_own(restorer):
     assert read(restorer.restore("jag är ledsen men mjölken är slut nu igen")) == ""
+    assert "die" not in read(restorer.restore("ich habe die Software gestern schon wieder gelöscht"))
+    assert "you must die" in read(restorer.restore(f"{GERMAN} you must die {GERMAN[4:]}"))
     assert read(restorer.restore("ya te lo dije muchas veces slut y ahora déjame en paz")) == "slut"
 
 

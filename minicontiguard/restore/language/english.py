@@ -24,6 +24,9 @@ class EnglishFinder:
         """The runs of stretches that are English beyond doubt, or that hold abuse in English."""
         weights = list(map(self.weight, stretches, evidence, hypotheses))
         for start, end in runs([weight is not None for weight in weights]):
+            first = stretches[start].words
+            if end - start == 2 and not self.abuse.isdisjoint(first) and self.is_native(first, hypotheses[start]):
+                start += 1  # an article before a borrowed noun: "die Software"
             if math.fsum(weight or 0.0 for weight in weights[start:end]) >= self.settings.phrase_evidence:
                 yield start, end
 

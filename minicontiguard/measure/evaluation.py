@@ -10,6 +10,8 @@ from minicontiguard.detector import Assessment, Detector
 from minicontiguard.measure import metrics
 from minicontiguard.system.terminal import Progress
 
+PROGRESS_STEP = 256  # texts. They come in batches, so the time that the first one took says nothing of the pace
+
 
 class Scored(NamedTuple):
     domain: str
@@ -57,7 +59,8 @@ def score_test_splits(detector: Detector, domains: Sequence[Domain], workers: in
     progress, rows = Progress(len(examples)), []
     for (name, example), found in zip(examples, assessments, strict=True):
         rows.append(Scored(name, example, found))
-        progress.update(len(rows), f"testing on {name}")
+        if len(rows) % PROGRESS_STEP == 0:
+            progress.update(len(rows), f"testing on {name}")
     return rows
 
 

@@ -8,6 +8,8 @@ from minicontiguard.restore.language.evidence import ENGLISH, LATIN_LANGUAGES, E
 from minicontiguard.restore.language.passages import runs
 from minicontiguard.restore.restoration import Span
 
+NAME = re.compile(r"[^a-zA-Z]{0,3}[A-Z][a-z]")  # which is the same in any language
+
 
 class EnglishFinder:
     """It errs towards English: a foreign word that the network reads costs less than an insult that it does not."""
@@ -23,10 +25,12 @@ class EnglishFinder:
     ) -> Iterator[Span]:
         """The runs of stretches that are English beyond doubt, or that hold abuse in English."""
         weights = list(map(self.weight, stretches, evidence, hypotheses))
+        for n, stretch in enumerate(stretches):
+            if weights[n] is None and self.is_abusive(stretch) and not stretch.disguised:
+                neighbours = [m for m in (n - 1, n + 1) if 0 <= m < len(stretches)]
+                if any(self.is_common(stretches[m]) and weights[m] for m in neighbours):  # "go die" amid German
+                    weights[n] = self.settings.phrase_evidence
         for start, end in runs([weight is not None for weight in weights]):
-            first = stretches[start].words
-            if end - start == 2 and not self.abuse.isdisjoint(first) and self.is_native(first, hypotheses[start]):
-                start += 1  # an article before a borrowed noun: "die Software"
             if math.fsum(weight or 0.0 for weight in weights[start:end]) >= self.settings.phrase_evidence:
                 yield start, end
 
@@ -36,27 +40,36 @@ class EnglishFinder:
         if hypothesis == ENGLISH:
             return enough
         for_english = -evidence.full[hypothesis]
-        abusive = not self.abuse.isdisjoint(stretch.words)
         if stretch.disguised:
-            return self.weight_if_disguised(stretch, for_english, abusive)
-        if abusive:
-            return 0.0 if self.is_native(stretch.words, hypothesis) else enough
+            return self.weight_if_disguised(stretch, for_english)
+        is_native = self.is_native(stretch.words, hypothesis)
+        if self.is_abusive(stretch):
+            return None if is_native else enough
         if not self.model.is_known(stretch):
             return None
-        if for_english >= 0:
-            return for_english
-        is_common = self.model.english_cost(stretch) < self.settings.common_cost
-        return 0.0 if is_common and stretch.written.isascii() else None
+        if self.is_common(stretch):
+            return 0.0 if is_native else max(for_english, 0.0)
+        if for_english < 0 or is_native:
+            return None
+        return 0.0 if NAME.match(stretch.folded) else for_english
 
-    def weight_if_disguised(self, stretch: Stretch, for_english: float, abusive: bool) -> float | None:
+    def weight_if_disguised(self, stretch: Stretch, for_english: float) -> float | None:
         """A foreign word is often one slip from an English one, so a reading of plain letters proves little."""
         if for_english <= 0 or not self.model.is_known(stretch):
             return None
+        enough = self.settings.phrase_evidence
         if not self.model.latin_chunk.fullmatch(stretch.folded):
-            return self.settings.phrase_evidence if abusive else for_english
+            return enough if self.is_abusive(stretch) else for_english
         if self.model.accent.search(stretch.written):
             return None
-        return self.settings.phrase_evidence if abusive else 0.0
+        return enough if self.is_abusive(stretch) else 0.0
+
+    def is_abusive(self, stretch: Stretch) -> bool:
+        return not self.abuse.isdisjoint(stretch.words)
+
+    def is_common(self, stretch: Stretch) -> bool:
+        is_cheap = self.model.english_cost(stretch) < self.settings.common_cost
+        return is_cheap and bool(stretch.words) and stretch.written.isascii()
 
     def is_native(self, words: Sequence[str], hypothesis: int) -> bool:
         """Whether the words are on the list of the passage's language, as "die" is in German and "slut" in Swedish."""

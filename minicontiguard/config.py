@@ -107,7 +107,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "exit_layer": 1,
         "rehearse_originals": True,
         "counterfactuals": 0.2,
-        "padding": 0.2,
+        "padding": 0.1,
         "batch_size": 64,
         "learning_rate": 3e-4,
         "frozen_layers": 0,

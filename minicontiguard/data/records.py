@@ -13,8 +13,12 @@ class Example:
     label: int  # 1 is toxic
     original: str | None = None  # the text before it was disguised, where the data has it
     fine: tuple[int | None, ...] = (None,) * len(FINE_LABELS)  # in the order of FINE_LABELS; None is unknown
-    hate_only: bool = False  # its raters looked for hate alone, so a label of 0 leaves other abuse open
+    hate_only: bool = False  # labelled 0 by raters who looked for hate alone, though it may be other abuse
     spans: tuple[tuple[int, int], ...] | None = None  # the offending parts of `text`, where the data marks them
+
+    @property
+    def is_harmless(self) -> bool:
+        return not self.label and not self.hate_only
 
 
 @dataclass(frozen=True)

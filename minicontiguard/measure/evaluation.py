@@ -83,7 +83,7 @@ def figures_of(rows: Sequence[Scored], threshold: float) -> dict[str, Any]:
         **metrics.measure(scores, labels, threshold),
         **metrics.count(scores, labels, threshold).figures(),
         "unreadable": fmean(not row.found.readable for row in rows),
-        "hate_only": any(row.example.hate_only and not row.example.label for row in rows),
+        "hate_only": any(row.example.hate_only for row in rows),
     }
 
 

@@ -28,7 +28,7 @@ def classification(z: Tensor, labels: Tensor, fine: Tensor, hate_only: Tensor | 
     """From logits [B, 1 + 5]: L_cls of Eq. 13, and the finer labels of those toxic rows that have them."""
     toxicity = z[:, 0].float()
     if hate_only is not None:  # such a 0 denies hate alone
-        toxicity = torch.where(hate_only & (labels == 0), logit_of_both(toxicity, z[:, HATE].float()), toxicity)
+        toxicity = torch.where(hate_only, logit_of_both(toxicity, z[:, HATE].float()), toxicity)
     return {"cls": F.binary_cross_entropy_with_logits(toxicity, labels.float()), "fine": finer(z[:, 1:], labels, fine)}
 
 

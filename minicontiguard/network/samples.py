@@ -28,7 +28,7 @@ class Sample:
 class LabelledBatch(Batch):
     examples: list[Example]
     labels: Tensor  # [B]
-    hate_only: Tensor  # [B], true where a label of 0 says only that the text is not identity hate
+    hate_only: Tensor  # [B], true where the label, a 0, says only that the text is not identity hate
     fine: Tensor  # [B, 5]: 1, 0 or UNKNOWN
     marks: Tensor  # [B, T]: likewise
     replayed: Tensor  # [R]: the last R rows are these entries of the phase's replay list

@@ -46,7 +46,7 @@ class Preparer:
         window = windows[0]  # the last of the text, as two domains put a preamble first
         if self.detector.ngrams and len(windows) > 1:
             window = windows[self.detector.ngrams.logits([window.text for window in windows]).argmax()]
-        return Sample(example, window, (0 if is_harmless(example) else UNKNOWN,) * (len(window.ids) - 2))
+        return Sample(example, window, (0 if example.is_harmless else UNKNOWN,) * (len(window.ids) - 2))
 
     def marks(self, spans: Sequence[tuple[int, int]], reading: Reading, window: Window) -> tuple[int, ...]:
         """Whether each of a window's tokens lies in one of the spans."""
@@ -54,13 +54,9 @@ class Preparer:
         return tuple(int(any(start < last and first < end for first, last in spans)) for start, end in words)
 
 
-def is_harmless(example: Example) -> bool:
-    return not example.label and not example.hate_only
-
-
 def with_padding(samples: Sequence[Sample], share: float, size: int, rng: random.Random) -> Iterator[Sample]:
     """The samples, with that share set among harmless ones. Those neither excuse an insult nor add up to one."""
-    harmless = [sample for sample in samples if is_harmless(sample.example)]
+    harmless = [sample for sample in samples if sample.example.is_harmless]
     for sample in samples:
         padded = harmless and not sample.window.aux and rng.random() < share
         yield among(sample, harmless, rng.randint(size // 3, size), rng) if padded else sample

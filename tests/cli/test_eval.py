@@ -125,7 +125,7 @@ def test_a_comment_stays_text_in_the_terminal_and_the_page(evaluate, known, run)
 @pytest.mark.parametrize("form", ["table", "html"])
 @pytest.mark.parametrize("label", [0, 1])
 def test_one_label_is_enough_and_a_set_rated_for_hate_alone_is_marked(evaluate, run, monkeypatch, form, label):
-    dataset = Dataset([Domain("forum", [], [], [Example("you clown", label, hate_only=True)])], [])
+    dataset = Dataset([Domain("forum", [], [], [Example("you clown", label, hate_only=not label)])], [])
     monkeypatch.setattr(domains, "load_test", lambda *_, **__: dataset)
     output = evaluate("--data", "open", "--format", form, "--against", run)
     assert ("hate alone in forum" in output) == (label == 0)

@@ -63,7 +63,8 @@ def test_a_folder_with_some_of_the_sets_is_learnt_together_and_credited(folder):
     edos, chitchat, conda = dataset.domains
     assert dataset.together and load(str(folder), fraction=0.5).together
     assert labels(edos.train) == {"women should not vote": 1, "this shit bus is late": 0, "Hello there!": 0}
-    assert all(example.hate_only and example.original == example.text for example in edos.train)
+    assert [example.text for example in edos.train if example.hate_only] == ["this shit bus is late"]
+    assert all(example.original == example.text for example in edos.train)
     assert [example.text for example in chitchat.train] == ["lol"]
     assert [example.text for example in chitchat.test] == [f"I think {PASSAGE}", "lol", "so stupid"]
     assert (len(conda.train), len(conda.valid), len(conda.test)) == (0, 9, 18)

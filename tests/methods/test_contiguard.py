@@ -112,7 +112,7 @@ def test_the_detector_is_a_running_average_of_weights_that_train_on_unaveraged(m
 
 def test_a_label_that_denies_only_hate_is_the_chance_of_not_being_both_toxic_and_hateful():
     z = torch.tensor([[2.0, 0, 0, 0, 0, -1.0]] * 3)
-    labels, hate_only = torch.tensor([0, 1, 0]), torch.tensor([True, True, False])
+    labels, hate_only = torch.tensor([0, 1, 0]), torch.tensor([True, False, False])
     toxic, hate = 1 / (1 + math.exp(-2)), 1 / (1 + math.exp(1))
     wanted = -(math.log(1 - toxic * hate) + math.log(toxic) + math.log(1 - toxic)) / 3
     assert classification(z, labels, torch.full((3, 5), -1), hate_only)["cls"].item() == pytest.approx(wanted)

@@ -1,11 +1,11 @@
-"""Readers of the sets whose raters looked for hate alone. Their 0 may be an insult or swearing, and stays."""
+"""Readers of the sets whose raters looked for hate alone. Their 0 is harmless unless it is rude, and then it is "not hate"."""
 
 import re
 from pathlib import Path
 
 from minicontiguard.data.open.rows import Row, Splits, examples, fine_labels, published_splits, read_table
 from minicontiguard.data.open.tidy import tidy
-from minicontiguard.data.open.words import OTHER_GROUPS, SLURS, words
+from minicontiguard.data.open.words import OTHER_GROUPS, SLURS, is_rude, words
 from minicontiguard.data.records import Example
 
 BARE_LINK = re.compile(r"\bURL\b")  # a placeholder in these copies, and a real word in other sets
@@ -13,7 +13,7 @@ BARE_LINK = re.compile(r"\bURL\b")  # a placeholder in these copies, and a real 
 
 def _rated_for_hate(text: str, hateful: bool, threat: bool = False) -> Example:
     fine = fine_labels(identity_hate=hateful, threat=True if threat else None)
-    return Example(tidy(text), int(hateful), fine=fine, hate_only=True)
+    return Example(tidy(text), int(hateful), fine=fine, hate_only=not hateful and is_rude(text))
 
 
 def _text_and_label(row: Row) -> Example:

@@ -59,11 +59,7 @@ def _distinct(sets: dict[str, Splits]) -> dict[str, tuple[str, Example]]:
 
 def _contradicts(one: Example, other: Example) -> bool:
     """A text that one set calls toxic may rightly be "not hate" in another."""
-    return one.label != other.label and (one.hate_only == other.hate_only or _is_harmless(one) or _is_harmless(other))
-
-
-def _is_harmless(example: Example) -> bool:
-    return not example.label and not example.hate_only
+    return one.label != other.label and (one.is_harmless or other.is_harmless)
 
 
 def sharing_a_passage(wordings: Sequence[str], others: Sequence[str]) -> set[str]:

@@ -6,7 +6,7 @@ An odd word that is nothing like any of them is a typo or a name, and is left al
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 from minicontiguard.restore.lexicon import Lexicon
@@ -22,6 +22,7 @@ class Abuse:
         stems = self.censored.union(state["abusive"])
         self.words = frozenset(stem + ending for stem in stems for ending in ("", *lexicon.inflections))
         self.known = sorted(self.words & lexicon.costs.keys())
+        self.vowels = re.compile(f"[{self.settings.vowels}]+")
         self.bleeped = re.compile(self.settings.bleeped)
         self.sounds = [(re.compile(pattern), sound) for pattern, sound in self.settings.sounds]
 
@@ -78,6 +79,14 @@ class Abuse:
         for pattern, sound in self.sounds:
             letters = pattern.sub(sound, letters)
         return undoubled(letters)
+
+    def sound_alikes(self, letters: str) -> Iterator[str]:
+        """The swear words that differ from some letters in one vowel at most, and in how their consonants are spelt."""
+        for word in self.by_sound.get(self.sound(letters), ()):
+            vowels = zip_longest(self.vowels.findall(letters), self.vowels.findall(word))
+            is_near = abs(len(word) - len(letters)) <= self.settings.sound_slack and sum(a != b for a, b in vowels) <= 1
+            if is_near and word in self.censored and word != letters:
+                yield word
 
     def fits(self, symbols: str) -> bool:
         """Whether one of the words has these letters in these places, whatever the other symbols stand for."""

@@ -76,11 +76,9 @@ class Caution:
             return True
         if SLANG in novel:
             return chunk.core not in self.lexicon.costs and not self.is_two_words(chunk)
-        if self.reveals_abuse(chunk, reading):
-            return True
         if JOIN in novel:
             return chunk.opening.endswith("#") or self.is_sentence(chunk, reading.words)
-        if novel != reading.tricks:
+        if self.reveals_abuse(chunk, reading) or novel != reading.tricks:
             return True
         if not novel.isdisjoint(ACCIDENTAL) or not self.lexicon.costs.keys() >= set(reading.words):
             return False
@@ -99,9 +97,11 @@ class Caution:
         return not has_junk and word in self.abuse.words and len(word) > self.settings.short_word
 
     def is_telling(self, chunk: Chunk, reading: Reading) -> bool:
-        """Whether a reading counts towards its tricks' being prevalent. Compounds and code would, too easily."""
+        """Whether a reading is evidence of its tricks, as those of compounds, initialisms and code are not."""
         if JOIN in reading.tricks:
             return self.is_evident(chunk, reading, NONE)
+        if TYPO in reading.tricks or RESPELL in reading.tricks:
+            return len(chunk.core) > self.settings.short_word
         if JUNK in reading.tricks:
             word = reading.words[0]
             return len(word) >= self.settings.short_word and self.is_familiar(word) and not self.is_two_words(chunk)
@@ -120,10 +120,12 @@ class Caution:
 
     def is_sentence(self, chunk: Chunk, words: tuple[str, ...]) -> bool:
         """As opposed to a compound or an identifier."""
-        if not self.parser.links.second_person.isdisjoint(words):
+        is_abuse = not self.abuse.censored.isdisjoint(words) or self.abuse.words.issuperset(words)
+        if is_abuse or not self.parser.links.second_person.isdisjoint(words):
             return True
         has_common_word = any(self.lexicon.cost(word) < self.settings.common_cost and word[1:] for word in words)
-        return len(words) >= self.settings.joined_words and has_common_word and chunk.folded[1:].islower()
+        is_identifier = not chunk.folded[1:].islower() and self.abuse.words.isdisjoint(words)
+        return len(words) >= self.settings.joined_words and has_common_word and not is_identifier
 
     def is_familiar(self, word: str) -> bool:
         return word in self.abuse.words or self.lexicon.cost(word) <= self.settings.familiar_cost
@@ -137,14 +139,24 @@ class Caution:
         novel = reading.tricks - prevalent
         if (len(novel) <= 1 and FAR_FETCHED.isdisjoint(novel)) or not self.reveals_abuse(chunk, reading):
             return reading
-        settings, size = self.settings, len(chunk.core)
-        is_name = chunk.core.isalpha() and chunk.folded.istitle() and len(reading.words) < settings.joined_words
-        is_addressee = chunk.closing in settings.address_marks and size <= settings.short_word
-        if is_addressee or (is_name and (RESPELL not in reading.tricks or size <= settings.long_word)):
-            context_needed = settings.name_context
-        elif sum(map(len, reading.words)) < settings.long_word and not FAR_FETCHED.isdisjoint(novel):
-            context_needed = settings.short_word_context
-        else:
+        context_needed = self.context_needed(chunk, reading, novel)
+        if not context_needed:
             return reading
         least = chunk.literal.cost + context_needed - self.channel.surcharge(reading.tricks, prevalent)
         return reading._replace(cost=max(reading.cost, least))
+
+    def context_needed(self, chunk: Chunk, reading: Reading, novel: Tricks) -> float:
+        """How strongly the neighbours must suggest a rude reading."""
+        settings, size = self.settings, len(chunk.core)
+        is_short = size < settings.long_word
+        is_name = chunk.core.isalpha() and chunk.folded.istitle() and len(reading.words) < settings.joined_words
+        if is_name and (RESPELL not in novel or size <= settings.long_word):
+            return settings.name_context
+        is_initialism = RESPELL not in novel and chunk.core.isalpha()
+        if size <= settings.short_word and (is_initialism or chunk.closing in settings.address_marks):
+            return settings.name_context
+        if is_short and TYPO in novel:
+            return settings.name_context
+        if sum(map(len, reading.words)) < settings.long_word and not FAR_FETCHED.isdisjoint(novel):
+            return settings.short_word_context
+        return 0.0

@@ -101,7 +101,8 @@ class WordFinder:
             shortest = settings.short_word if trick in (DROP, TYPO) and not is_prevalent else 1
             for word, cost in look_up(letters):
                 cost += edges + self.lexicon.costs[word]
-                if is_prevalent and word in self.abuse.censored:
+                is_no_accident = is_prevalent or trick == SWAP or len(word) > settings.long_word
+                if is_no_accident and word in self.abuse.censored:
                     cost -= settings.censored_bonus
                 if cost <= room and word != letters and len(word) >= shortest:
                     found.append(Reading(chunk.opening + word + chunk.closing, (word,), cost, only(trick)))

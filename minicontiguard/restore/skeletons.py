@@ -64,18 +64,19 @@ class SkeletonReader:
                 yield self.reading(chunk, skeleton, ordered, cost, SCRAMBLE)
 
     def sound_alikes(self, chunk: Chunk) -> Iterator[Reading]:
-        """The swear words that differ from the skeleton only in their vowels, or in how a sound is spelt."""
+        """The swear words that sound like the skeleton."""
         for skeleton in chunk.skeletons:
             if not skeleton.tricks and not chunk.ordinary:
-                for word in self.abuse.by_sound.get(self.abuse.sound(skeleton.letters), ()):
-                    is_near = abs(len(word) - len(skeleton.letters)) <= self.settings.sound_slack
-                    if is_near and word in self.abuse.censored and word != skeleton.letters:
-                        yield self.reading(chunk, skeleton, word, self.settings.sound_cost, RESPELL)
+                for word in self.abuse.sound_alikes(skeleton.letters):
+                    yield self.reading(chunk, skeleton, word, self.settings.sound_cost, RESPELL)
 
     def unpadded(self, chunk: Chunk) -> Iterator[Reading]:
-        """The word inside a chunk. Padding on one side alone is as likely a name's, unless that word is abusive."""
-        for head, word, tail in self.speller.padded(chunk.core):
-            if (head and tail) or (word in self.abuse.words and len(word) >= self.settings.long_word):
+        """The word inside a chunk. Padding on one side alone is as likely a name's, unless it is abusive."""
+        found = list(self.speller.padded(chunk.core))
+        longest = max((len(word) for _, word, _ in found), default=0)
+        for head, word, tail in found:
+            is_plainly_abuse = word in self.abuse.words and len(word) == longest >= self.settings.long_word
+            if (head and tail) or is_plainly_abuse:
                 yield self.reading(chunk, Skeleton(word), word, self.settings.padding_cost * len(head + tail), PAD)
 
     def by_capitals(self, chunk: Chunk) -> Iterator[Reading]:

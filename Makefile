@@ -1,5 +1,6 @@
 PYTHON ?= python
 DATA ?= dynescape
+OPEN ?= open
 
 .PHONY: install test lint train shipped parity bench gpu-check llm-server
 
@@ -25,7 +26,7 @@ parity: ## our BERT on real checkpoints, against transformers and the paper's Ta
 	$(PYTHON) -m tools.parity --data $(DATA)
 
 bench: ## speed and footprint, side by side with the peers
-	$(PYTHON) -m tools.bench --data $(DATA)
+	$(PYTHON) -m tools.bench --data $(DATA) --open $(OPEN) $(PARTS)
 
 gpu-check: ## check and time the kernels, training and scoring on a GPU; needs no network
 	$(PYTHON) -m tools.gpu_check $(PARTS)

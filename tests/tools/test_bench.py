@@ -1,51 +1,58 @@
 """The bench's own code at tiny sizes: that its peers compute what we do, and that its method is the stated one."""
 
+import random
 import shutil
 import sys
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
 import torch
 import transformers
-from torch.utils.flop_counter import FlopCounterMode
 
 from minicontiguard import UserError
 from minicontiguard.config import Config
 from minicontiguard.data import domains
+from minicontiguard.data.records import Example
 from minicontiguard.network.bert import load_bert
 from minicontiguard.network.model import Head
-from minicontiguard.network.windows import Window
-from tools.bench import attribution, footprint, onnx_peer, peers, process, timing, training
+from tools.bench import attribution, engines, footprint, onnx_peer, peers, process, quality, stages, timing, trainers
 from tools.bench.__main__ import main, report
-from tools.bench.encoder import operations
-from tools.bench.setup import FULL, SMOKE, Setup, distinct_validation
+from tools.bench.setup import SMOKE, Setup
+from tools.bench.texts import CHAT, DISGUISED, FORUM, GAME_CHAT
 
 ROWS = [[2, 40, 3], [2, 7, 8, 9, 50, 60, 3], [2, 3], [2, 11, 12, 13, 3]]
+STAND_INS = {CHAT: "swap", FORUM: "remove", DISGUISED: "insert", GAME_CHAT: "repeat"}
+
+
+@cache
+def validation(kind):
+    return domains.load("starter", [STAND_INS[kind]]).domains[0].valid
 
 
 @pytest.fixture(scope="module")
 def setup(run, encoder, tmp_path_factory):
     detoxify = shutil.copytree(encoder, tmp_path_factory.mktemp("peer") / "detoxify")
     transformers.BertForSequenceClassification.from_pretrained(encoder).save_pretrained(detoxify)
-    config = Config(encoder=str(encoder), hidden=16, batch_size=6, device="cpu")
-    return Setup(run / "model", distinct_validation(domains.load("starter")), SMOKE, str(detoxify), config)
+    config = Config(encoder=str(encoder), hidden=16, batch_size=6, device="cpu", precision="float32")
+    return Setup(run / "model", validation, SMOKE, str(detoxify), str(encoder), config)
 
 
-def test_each_part_prints_its_rows(setup, capsys, monkeypatch):
-    monkeypatch.setattr("tools.bench.encoder.SIDE", 64)
-    report(setup, ["score", "latency", "encoder", "train", "attribution", "size"])
-    rows = [line.split(" | ") for line in capsys.readouterr().out.split("|---|\n")[1].splitlines()]
-    assert [len(row) for row in rows] == [4] * 11
-    assert all(row[3][0] in "-0123456789" for row in rows[:-1])
-    assert rows[-1][1] == f"{sum(path.stat().st_size for path in setup.model.iterdir()) / 1e6:.1f} MB"
+def test_the_parts_print_a_ratio_for_every_bar(setup, capsys):
+    report(setup, ["score", "short", "long", "serve", "stages", "quality", "train", "attribution"])
+    rows = [line[2:-2].split(" | ") for line in capsys.readouterr().out.split("|---|\n")[1].splitlines()]
+    assert [len(row) for row in rows] == [5] * 18
+    barred = [(ratio, bar) for *_, ratio, bar in rows if bar]
+    assert [bar for _, bar in barred] == ["50×", "2×"] * 3 + ["25×"] * 2 + ["0.4×"] + ["0.3 at most"] * 3
+    assert all(ratio[0] in "-0123456789" for ratio, _ in barred)
 
 
-def test_no_text_comes_twice_and_too_few_are_refused(setup):
-    texts = [text for texts in setup.rounds() for text in texts]
-    assert len(set(texts)) == len(texts) == (1 + SMOKE.rounds) * SMOKE.texts
-    with pytest.raises(UserError, match="too little validation text"):
-        replace(setup, examples=setup.examples[:20], sizes=FULL).rounds()
+def test_no_timed_text_comes_twice_or_is_warmed_up_on(setup):
+    examples = [Example(f"{disguise} {n}", 0, f"plain {n}") for n in range(20) for disguise in "ab"]
+    setup = replace(setup, validation=lambda kind: examples * 2, sizes=SMOKE._replace(texts=None))
+    numbers = [int(text.split()[1]) for text in setup.warm_up(CHAT) + setup.texts(CHAT)]
+    assert setup.warm_up(CHAT) and sorted(numbers) == list(range(20))
 
 
 def test_rivals_take_turns_and_the_first_round_does_not_count(monkeypatch):
@@ -61,6 +68,19 @@ def test_a_peer_gets_every_row_sorted_by_length_at_its_fastest_batch_size(monkey
     assert run(ROWS) == [[ROWS[1], [*ROWS[3], 0, 0]], [ROWS[0], [*ROWS[2], 0]]]
 
 
+def test_a_slow_peers_time_on_all_the_texts_is_foretold_from_a_sample(monkeypatch):
+    """On a clock that a call moves by 100, and each token by 1, padding included."""
+    rng, seen = random.Random(0), []
+    rows = [[1] * min(512, 3 + round(rng.lognormvariate(3, 1))) for _ in range(3000)]
+    monkeypatch.setattr(peers, "seconds", lambda call, work: call(work))
+    peer = peers.Peer(lambda ids, mask: seen.append(ids.size) or 100 + ids.size, lambda texts: rows, 8000)
+    peer.seconds(["text"])
+    seen.clear()
+    foretold = peer.seconds(["text"])
+    assert sum(seen) < sum(map(len, rows)) / 10
+    assert foretold == pytest.approx(min(sum(peers.run(peer.network, size, rows)) for size in peers.BUDGETS), rel=0.02)
+
+
 def test_the_onnx_peer_is_berts_function_in_int8(encoder, tmp_path):
     torch.manual_seed(0)
     theirs = transformers.BertModel.from_pretrained(encoder).requires_grad_(False)
@@ -73,21 +93,48 @@ def test_the_onnx_peer_is_berts_function_in_int8(encoder, tmp_path):
     assert 1e-4 < error < 0.03  # in float32 it would be nearer
 
 
-def test_the_count_of_operations_is_torchs(encoder):
-    bert = transformers.BertModel.from_pretrained(encoder, add_pooling_layer=False, attn_implementation="eager")
-    with FlopCounterMode(display=False) as counter:
-        for row in ROWS:
-            bert(torch.tensor([row]))
-    assert operations(load_bert(encoder).config, [Window("", tuple(row)) for row in ROWS]) == counter.get_total_flops()
+def test_each_stage_is_charged_its_own_time(detector, monkeypatch):
+    """On a clock that moves only while a text is restored."""
+    now, restorer = [0], type(detector.reader.restorer)
+    restore = restorer.restore
+    monkeypatch.setattr(restorer, "restore", lambda *arguments: now.append(now[-1] + 1) or restore(*arguments))
+    monkeypatch.setattr("time.perf_counter", lambda: now[-1])
+    assert stages.seconds_by_stage(detector, ["one", "two"]) == {"restore": 2, "cut": 0, "network": 0, "the rest": 0}
+
+
+def test_an_early_exit_that_settles_everything_wrongly_shows_as_a_loss(setup, monkeypatch):
+    def contrary(self, engine, windows):
+        prediction = engine(windows)
+        return prediction._replace(logits=-prediction.logits)
+
+    monkeypatch.setattr(type(setup.detector().early_exit), "predict", contrary)
+    row = next(quality.rows(setup))
+    assert float(row.ours) == pytest.approx(100 - float(row.against), abs=3) and float(row.ours) != float(row.against)
+
+
+def test_the_engines_are_given_the_stated_number_of_tokens(detector):
+    windower = detector.reader.windower
+    for tokens in (1, windower.settings.size - 2, 4096):
+        lengths = [len(window.ids) for window in engines.windows_of(tokens, windower)]
+        assert sum(lengths) - 2 * len(lengths) == tokens and max(lengths) <= windower.settings.size
+
+
+def test_a_default_engine_that_is_slower_at_one_size_fails_the_bench(setup, monkeypatch, capsys):
+    monkeypatch.setattr(engines, "speed_ups", lambda model, most: [(1, 2.0), (2, 0.8)])
+    monkeypatch.setattr(engines, "launch", lambda *command: process.Outcome(0, 0, ["[[1, 2.0], [2, 1.5]]"]))
+    with pytest.raises(SystemExit, match=r"below its bar: [^;]* in a call$"):
+        report(setup, ["engines", "long"])
+    assert "One text of" in capsys.readouterr().out
 
 
 def test_both_trainers_take_the_same_steps(setup):
-    config = replace(setup.config, min_steps=4, learning_rate=0.01)
-    ours, theirs = training.our_trainer(config, "stream"), training.their_trainer(config, "stream")
-    batch = ours.prepare(setup.examples[:6])
-    losses = training.fit(ours, batch)["cls"]
-    assert len(set(losses)) == 4
-    assert training.fit(theirs, batch)["cls"] == pytest.approx(losses, abs=1e-4)
+    config = replace(setup.config, learning_rate=0.01)
+    ours, theirs = trainers.our_trainer(config), trainers.their_trainer(config)
+    batch, passes = ours.preparer.samples(setup.examples(CHAT)[:10]), []
+    first = trainers.fit_repeatedly(trainers.our_trainer(config), [batch], 1).sums
+    sums = trainers.fit_repeatedly(ours, [batch, batch], 2, passes.append).sums
+    assert passes == [1, 2] and "align" in sums and sums["cls"] < 4 * first["cls"] - 0.01
+    torch.testing.assert_close(trainers.fit_repeatedly(theirs, [batch, batch], 2).sums, sums, atol=1e-2, rtol=0)
 
 
 def test_captum_is_given_the_same_job():
@@ -107,10 +154,8 @@ def test_a_command_that_fails_gives_no_figure():
         process.launch(sys.executable, "-S", "-c", "1 / 0")
 
 
-def test_predict_gives_the_detectors_verdicts(setup, detector):
-    texts = [*setup.texts[:20], "two\nlines"]
-    verdicts = process.predict([sys.executable], setup.model, texts).verdicts()
-    assert verdicts == [score >= 0.5 for score in detector.score(texts)]
+def test_the_install_without_torch_gets_its_rows(setup):
+    assert [row.bar for row in footprint.speed([sys.executable], setup)] == ["20×", "", ""]
 
 
 def test_a_link_counts_as_itself_on_disk(tmp_path):
@@ -126,4 +171,4 @@ def test_mistakes_are_named(tmp_path, capsys):
         main(["speed"])
     assert "no part 'speed'; choose from score" in capsys.readouterr().err
     with pytest.raises(SystemExit, match=r"no detector\.json"):
-        main(["size", "--model", str(tmp_path)])
+        main(["long", "--model", str(tmp_path)])

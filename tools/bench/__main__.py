@@ -12,20 +12,24 @@ from pathlib import Path
 import torch
 import transformers
 
-from minicontiguard import Detector, UserError
-from minicontiguard.data import domains
-from tools.bench import attribution, encoder, footprint, growth, scoring, training
-from tools.bench.setup import FULL, SMOKE, Row, Setup, distinct_validation
+from minicontiguard import UserError
+from minicontiguard.folder.saved import model_folder
+from tools.bench import attribution, commands, engines, footprint, quality, scoring, stages, training
+from tools.bench.setup import FULL, SMOKE, Row, Setup
+from tools.bench.texts import validation_from
 
 PARTS: dict[str, Callable[[Setup], Iterator[Row]]] = {
     "score": scoring.throughput,
-    "latency": scoring.latency,
-    "encoder": encoder.rows,
+    "short": scoring.latency,
+    "long": scoring.long_text,
+    "predict": commands.predict_rows,
+    "serve": commands.serve_rows,
+    "stages": stages.rows,
+    "quality": quality.rows,
+    "engines": engines.rows,
     "train": training.rows,
     "attribution": attribution.rows,
-    "size": footprint.size,
-    "footprint": footprint.without_torch,
-    "growth": growth.rows,
+    "footprint": footprint.rows,  # last, as it needs a package index
 }
 PACKAGES = ("torch", "transformers", "onnxruntime", "captum")
 
@@ -41,17 +45,25 @@ def report(setup: Setup, parts: Sequence[str]) -> None:
         f"{processor()} ({torch.backends.cpu.get_cpu_capability()}), threads: {torch.get_num_threads()}; "
         f"{', '.join(f'{name} {version(name)}' for name in PACKAGES)}; model {setup.detector().id}.\n"
         "Timings are medians over interleaved rounds, with the lowest and the highest in brackets.\n\n"
-        "| Measure | Ours | Against | Ratio |\n|---|---|---|---|"
+        "| Measure | Ours | Against | Ratio | Bar |\n|---|---|---|---|---|"
     )
+    failed = []
     for part in parts:
         for row in PARTS[part](setup):
-            print(f"| {' | '.join(row)} |", flush=True)
+            print(f"| {row.measure} | {row.ours} | {row.against} | {row.ratio} | {row.bar} |", flush=True)
+            if row.fails:
+                failed.append(row.measure)
+    if failed:
+        sys.exit(f"below its bar: {'; '.join(failed)}")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.bench", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
-    parser.add_argument("--data", default="dynescape", help="as for `train` (default: %(default)s)")
+    parser.add_argument(
+        "--data", default="dynescape", help="the disguised texts, as for `train` (default: %(default)s)"
+    )
+    parser.add_argument("--open", default="open", metavar="DIR", help="the open sets' folder (default: download them)")
     parser.add_argument("--model", metavar="DIR", help="a model folder (default: the shipped detector)")
     parser.add_argument("--smoke", action="store_true", help="tiny sizes, whose figures mean nothing")
     args = parser.parse_args(arguments)
@@ -61,10 +73,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        folder = Detector.load(args.model).folder
-        assert folder
-        examples = distinct_validation(domains.load(args.data))
-        report(Setup(folder.resolve(), examples, SMOKE if args.smoke else FULL), args.parts or list(PARTS))
+        validation = validation_from(args.open, args.data)
+        setup = Setup(model_folder(args.model).resolve(), validation, SMOKE if args.smoke else FULL)
+        report(setup, args.parts or list(PARTS))
     except UserError as error:
         sys.exit(str(error))
 

@@ -11,6 +11,7 @@ from minicontiguard.kernels import ops
 from minicontiguard.network.batches import collate
 from minicontiguard.network.model import Head
 from tools.bench.setup import Row, Setup
+from tools.bench.texts import DISGUISED
 from tools.bench.timing import race, spread
 
 STEPS = 50
@@ -27,9 +28,12 @@ def by_captum(head: Head, f: Tensor) -> Tensor:
 
 
 def rows(setup: Setup) -> Iterator[Row]:
-    model, reader = setup.network().requires_grad_(False), setup.detector().reader
-    windows = [[reader.read(text).windows[0] for text in texts[: setup.config.batch_size]] for texts in setup.rounds()]
-    features = [model.features(collate(batch, model.device)) for batch in windows]
-    ours, theirs = 1e3 * race([partial(by_ours, model.head), partial(by_captum, model.head)], features * CALLS)
-    measure = f"Attribution of the head against Captum, {len(features[0])} texts, {STEPS} steps"
+    detector = setup.detector()
+    model = detector.loaded_from().model().requires_grad_(False)
+    readings = detector.reader.read_all(setup.texts(DISGUISED)[: setup.config.batch_size])
+    f = model.features(collate([reading.windows[0] for reading in readings], model.device))
+    ours, theirs = 1e3 * race(
+        [partial(by_ours, model.head), partial(by_captum, model.head)], [f] * (1 + CALLS * setup.sizes.rounds)
+    )
+    measure = f"Attribution of the head against Captum, {len(f)} texts, {STEPS} steps"
     yield Row(measure, spread(ours, " ms"), spread(theirs, " ms"), spread(theirs / ours, "×"))

@@ -1,4 +1,4 @@
-"""Our encoder's weights in ONNX Runtime, with dynamic int8 products.
+"""A BERT's weights in ONNX Runtime, with dynamic int8 products.
 
 The graph is written in the fused operators that ONNX Runtime's BERT optimiser aims for. An exported graph would have to
 be matched to them by pattern, and a pattern missed would slow the peer without a sign. It ends at the hidden states,

@@ -1,6 +1,8 @@
 """How the peers are run: in batches sorted by length, of whichever size suits each best."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -35,6 +37,41 @@ def tuned(network: Network, sample: Tokens, budgets: Sequence[int] = BUDGETS) ->
     """The network with the batch size at which it gets through the sample soonest."""
     run(network, budgets[0], sample[:2])  # or the first size would pay for warming up
     return min((partial(run, network, budget) for budget in budgets), key=lambda call: seconds(call, sample))
+
+
+@dataclass
+class Peer:
+    """A network that may be too slow to go through all the texts that we are timed on."""
+
+    network: Network
+    tokens: Callable[[Sequence[str]], Tokens]
+    sample_tokens: int  # how many it is timed on
+    best_budgets: dict[tuple[str, ...], int] = field(default_factory=dict)  # for the texts that it has met
+
+    def seconds(self, texts: Sequence[str]) -> float:
+        """What all the texts would take it, at its best batch size."""
+        started = time.perf_counter()
+        rows = self.tokens(texts)
+        tokenizing = time.perf_counter() - started
+        if (key := tuple(texts)) not in self.best_budgets:
+            run(self.network, BUDGETS[0], rows[:2])  # or the first size would pay for warming up
+            self.best_budgets[key] = min(BUDGETS, key=lambda budget: self.estimate(rows, budget))
+        return tokenizing + self.estimate(rows, self.best_budgets[key])
+
+    def estimate(self, rows: Tokens, budget: int) -> float:
+        """It batches all the rows, runs evenly spaced batches, and scales their time by the tokens.
+
+        So the sample has the lengths of the whole, and no more padding. A sample of texts would have more.
+        """
+        batches = list(sorted_batches(rows, budget))
+        total = sum(ids.size for ids, _ in batches)
+        stride = int(np.clip(total // self.sample_tokens, 1, len(batches)))
+        sample = batches[stride // 2 :: stride]
+        taken = sum(seconds(lambda batch: self.network(*batch), batch) for batch in sample)
+        return taken * total / sum(ids.size for ids, _ in sample)
+
+    def one_by_one(self, texts: Sequence[str]) -> object:
+        return run(self.network, BUDGETS[0], self.tokens(texts))
 
 
 class Detoxify:

@@ -1,4 +1,4 @@
-"""`predict` in a process of its own: its time, its peak memory and its verdicts."""
+"""A command in a process of its own: its time, its peak memory and its output."""
 
 import json
 import subprocess
@@ -25,9 +25,6 @@ class Outcome(NamedTuple):
     seconds: float
     megabytes: float
     lines: list[str]
-
-    def verdicts(self) -> list[bool]:
-        return [json.loads(line)["toxic"] for line in self.lines]
 
 
 def launch(*command: str | Path) -> Outcome:

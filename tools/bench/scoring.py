@@ -1,44 +1,76 @@
-"""Text in, score out: many texts at once, and one short comment."""
+"""`Detector.score`: many texts at once, one short text, and one long one."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
+from minicontiguard.network.bert import load_bert
 from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.network.tokenizer import load_tokenizer
 from tools.bench.onnx_peer import OnnxEncoder
-from tools.bench.peers import BUDGETS, Detoxify, Tokens, run, tuned
+from tools.bench.peers import Peer, Tokens
 from tools.bench.setup import Row, Setup, take
-from tools.bench.timing import figure, race, spread
+from tools.bench.texts import DISGUISED, FORUM, TIMED
+from tools.bench.timing import figure, in_turns, rates, seconds
 
+ONNX_LAYERS = 4
 SHORT = 120  # characters, at most
+TURN = 20  # short texts. A rival that ran in between each two would empty the processor's caches for every one
 
 
-def throughput(setup: Setup) -> Iterator[Row]:
-    """We restore each text and read all of it. The peers read the raw text, as far as their positions reach."""
-    bert, tokenizer = setup.network().encoder, load_tokenizer(setup.model)
+def onnx_minilm(setup: Setup) -> Peer:
+    """The same peer whatever our model is."""
+    folder = encoder_folder(setup.onnx_encoder)
+    bert, tokenizer = load_bert(folder, layers=ONNX_LAYERS), load_tokenizer(folder)
     tokenizer.enable_truncation(bert.config.max_position_embeddings)
 
     def tokens(texts: Sequence[str]) -> Tokens:
         return [encoding.ids for encoding in tokenizer.encode_batch_fast(texts)]
 
-    sample, *rounds = setup.rounds()
-    detoxify = Detoxify(encoder_folder(setup.detoxify))
-    warm_up = sample[: len(sample) // 3]  # Detoxify goes through it four times
-    run_detoxify = tuned(detoxify, detoxify.tokens(warm_up))
-    run_onnx = tuned(OnnxEncoder(bert), tokens(sample))
-    rivals = [setup.detector().score, lambda t: run_detoxify(detoxify.tokens(t)), lambda t: run_onnx(tokens(t))]
-    ours, *peers = setup.sizes.texts / race(rivals, [warm_up, *rounds])
-    for name, theirs in zip(("Detoxify", "ONNX Runtime int8 with our encoder"), peers, strict=True):
-        measure = f"`Detector.score` against {name}"
-        yield Row(measure, spread(ours, " texts/s"), spread(theirs, " texts/s"), spread(ours / theirs, "×"))
+    return Peer(OnnxEncoder(bert), tokens, setup.sizes.onnx_tokens)
+
+
+def our_seconds(setup: Setup, kind: str, texts: Sequence[str]) -> float:
+    return seconds(setup.detector(kind).score, texts)
+
+
+def throughput(setup: Setup) -> Iterator[Row]:
+    """We restore each text and read all of it. The peers read the raw text, as far as their positions reach."""
+    peers = [
+        ("Detoxify", setup.detoxify, "50×"),
+        ("ONNX Runtime int8 with four MiniLM layers", onnx_minilm(setup), "2×"),
+    ]
+    for kind in TIMED:
+        texts = setup.texts(kind)
+        timings = [partial(our_seconds, setup, kind, texts), *(partial(peer.seconds, texts) for _, peer, _ in peers)]
+        ours, *others = in_turns(timings, setup.sizes.rounds)
+        for (name, _, bar), theirs in zip(peers, others, strict=True):
+            measure = f"`Detector.score` against {name}, {kind} ({len(texts):,} texts)"
+            yield Row(measure, *rates(len(texts), ours, theirs), bar)
 
 
 def latency(setup: Setup) -> Iterator[Row]:
-    comments = take([[text] for text in setup.texts if len(text) <= SHORT], 1 + setup.sizes.comments)
-    detoxify = Detoxify(encoder_folder(setup.detoxify))
-    times = race([setup.detector().score, lambda texts: run(detoxify, BUDGETS[0], detoxify.tokens(texts))], comments)
+    """The three kinds of text come in turn."""
+    by_kind = [[text for text in setup.texts(kind) if len(text) <= SHORT] for kind in TIMED]
+    texts = take([text for trio in zip(*by_kind, strict=False) for text in trio], setup.sizes.short_texts)
+    rivals = [setup.detector(*TIMED).score, setup.detoxify.one_by_one]
+    times: list[list[float]] = [[] for _ in rivals]
+    for start in range(0, len(texts), TURN):
+        for rival, own in zip(rivals, times, strict=True):
+            rival(["This text warms the caches."])
+            own += [seconds(rival, [text]) for text in texts[start : start + TURN]]
     for name, percentile in {"median": 50, "95th percentile": 95}.items():
         ours, theirs = 1e3 * np.percentile(times, percentile, axis=1)
-        measure = f"One comment of up to {SHORT} characters against Detoxify, {name} of {setup.sizes.comments}"
-        yield Row(measure, f"{figure(ours)} ms", f"{figure(theirs)} ms", f"{figure(theirs / ours)}×")
+        measure = f"One text of up to {SHORT} characters against Detoxify, {name} of {len(texts)}"
+        yield Row(measure, f"{figure(ours)} ms", f"{figure(theirs)} ms", f"{figure(theirs / ours)}×", "25×")
+
+
+def long_text(setup: Setup) -> Iterator[Row]:
+    """No peer reads a long text, so it is held against its own comments, each as a text."""
+    length = setup.sizes.characters
+    comments = [*setup.texts(FORUM), *setup.texts(DISGUISED)]
+    long = "".join(take("\n".join(comments), length))
+    timings = [partial(our_seconds, setup, FORUM, texts) for texts in ([long], long.split("\n"))]
+    measure = f"One text of {length:,} characters against its lines as separate texts"
+    yield Row(measure, *rates(length, *in_turns(timings, setup.sizes.rounds), unit="characters"))

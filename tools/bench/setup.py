@@ -1,17 +1,20 @@
 """What every part of the bench is given, and what it gives back."""
 
-import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from minicontiguard import Detector, UserError
 from minicontiguard.config import Config
-from minicontiguard.data.records import Dataset, Example
-from minicontiguard.network.model import Model
+from minicontiguard.data.records import Example
+from minicontiguard.network.encoders import encoder_folder
+from tools.bench.peers import Detoxify, Peer
 
 T = TypeVar("T")
+
+WARM_UP_SHARE = 0.15  # of each kind of text
 
 
 class Row(NamedTuple):
@@ -19,53 +22,78 @@ class Row(NamedTuple):
     ours: str
     against: str = ""
     ratio: str = ""
+    bar: str = ""  # what we aim to reach
+    fails: bool = False  # whether the bench must exit with an error
 
 
 class Sizes(NamedTuple):
-    rounds: int  # besides the one that warms up
-    texts: int  # in a round
-    comments: int  # short ones, scored one at a time
-    batches: int  # of training, each a round
-    steps: int  # on each of those batches
-    rows: int  # the smaller input of `predict`; the larger is ten times that
-    characters: int  # likewise, of one long text
+    rounds: int
+    texts: int | None  # of each kind, at most
+    detoxify_tokens: int  # that it is timed on in a round
+    onnx_tokens: int  # likewise
+    short_texts: int  # that are scored one at a time
+    characters: int  # of the long text
+    most_tokens: int  # in a call of an engine
+    training_batches: int
 
 
-FULL = Sizes(rounds=5, texts=96, comments=200, batches=9, steps=3, rows=300, characters=100_000)
-SMOKE = Sizes(rounds=2, texts=3, comments=4, batches=1, steps=1, rows=3, characters=300)
+FULL = Sizes(
+    rounds=3,
+    texts=None,
+    detoxify_tokens=3000,
+    onnx_tokens=40_000,
+    short_texts=200,
+    characters=300_000,
+    most_tokens=4096,
+    training_batches=3,
+)
+SMOKE = Sizes(
+    rounds=1,
+    texts=20,
+    detoxify_tokens=40,
+    onnx_tokens=200,
+    short_texts=4,
+    characters=600,
+    most_tokens=4,
+    training_batches=1,
+)
 
 
 @dataclass(frozen=True)
 class Setup:
     model: Path
-    examples: list[Example]
+    validation: Callable[[str], list[Example]]  # of a kind of text, in a random order
     sizes: Sizes
-    detoxify: str = "unitary/toxic-bert"
+    detoxify_encoder: str = "unitary/toxic-bert"
+    onnx_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     config: Config = field(default_factory=lambda: Config(device="cpu"))  # of the training step
 
-    @property
-    def texts(self) -> list[str]:
-        return [example.text for example in self.examples]
+    def examples(self, kind: str) -> list[Example]:
+        return self.validation(kind)[: self.sizes.texts]
 
-    def detector(self) -> Detector:
-        """Loaded anew, so that one part does not fill the restorer's caches for the next."""
-        return Detector.load(self.model)
+    def texts(self, kind: str) -> list[str]:
+        """Those to time. None comes twice, even in another disguise, and none is among those to warm up on."""
+        return self.distinct(kind)[len(self.warm_up(kind)) :]
 
-    def network(self) -> Model:
-        return self.detector().loaded_from().model()
+    def warm_up(self, kind: str) -> list[str]:
+        texts = self.distinct(kind)
+        return texts[: round(WARM_UP_SHARE * len(texts))]
 
-    def rounds(self) -> list[Sequence[str]]:
-        """Texts to warm up on, then those of each round. None comes twice."""
-        count, size = 1 + self.sizes.rounds, self.sizes.texts
-        texts = take(self.texts, count * size)
-        return [texts[start : start + size] for start in range(0, len(texts), size)]
+    def distinct(self, kind: str) -> list[str]:
+        by_comment = {example.original or example.text: example.text for example in self.examples(kind)}
+        return list(dict.fromkeys(by_comment.values()))
 
+    def detector(self, *kinds: str) -> Detector:
+        """Loaded anew and warmed up on these kinds of text, so that no timing fills the caches for another."""
+        detector = Detector.load(self.model)
+        for kind in kinds:
+            detector.score(self.warm_up(kind))
+        return detector
 
-def distinct_validation(dataset: Dataset) -> list[Example]:
-    """All domains' validation examples in a fixed random order, with each comment in one disguise only."""
-    examples = [example for domain in dataset.domains for example in domain.valid]
-    random.Random(0).shuffle(examples)
-    return list({example.original or example.text: example for example in examples}.values())
+    @cached_property
+    def detoxify(self) -> Peer:
+        network = Detoxify(encoder_folder(self.detoxify_encoder))
+        return Peer(network, network.tokens, self.sizes.detoxify_tokens)
 
 
 def take(items: Sequence[T], count: int) -> Sequence[T]:

@@ -1,0 +1,41 @@
+"""Where the time of `Detector.score` goes."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+from unittest.mock import patch
+
+from minicontiguard import Detector
+from minicontiguard.network.windows import Windower
+from minicontiguard.reader import Reader
+from tools.bench.setup import Row, Setup
+from tools.bench.texts import TIMED
+from tools.bench.timing import seconds
+
+
+def seconds_by_stage(detector: Detector, texts: Sequence[str]) -> dict[str, float]:
+    spent = dict.fromkeys(["restore", "cut", "network"], 0.0)
+
+    def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any, **options: Any) -> Any:
+            started = time.perf_counter()
+            result = function(*arguments, **options)
+            spent[stage] += time.perf_counter() - started
+            return result
+
+        return call
+
+    with (
+        patch.object(Reader, "restore", timed("restore", Reader.restore)),
+        patch.object(Windower, "__call__", timed("cut", Windower.__call__)),
+    ):
+        total = seconds(replace(detector, engine=timed("network", detector.engine)).score, texts)
+    return spent | {"the rest": total - sum(spent.values())}
+
+
+def rows(setup: Setup) -> Iterator[Row]:
+    for kind in TIMED:
+        spent = seconds_by_stage(setup.detector(kind), setup.texts(kind))
+        shares = [f"{stage} {taken / sum(spent.values()):.0%}" for stage, taken in spent.items()]
+        yield Row(f"Shares of the time, {kind}", ", ".join(shares))

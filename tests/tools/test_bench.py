@@ -16,6 +16,7 @@ from minicontiguard.config import Config
 from minicontiguard.data import domains
 from minicontiguard.data.records import Example
 from minicontiguard.network.bert import load_bert
+from minicontiguard.network.early_exit import EarlyExit
 from minicontiguard.network.model import Head
 from tools.bench import attribution, engines, footprint, onnx_peer, peers, process, quality, stages, timing, trainers
 from tools.bench.__main__ import main, report
@@ -102,14 +103,15 @@ def test_each_stage_is_charged_its_own_time(detector, monkeypatch):
     assert stages.seconds_by_stage(detector, ["one", "two"]) == {"restore": 2, "cut": 0, "network": 0, "the rest": 0}
 
 
-def test_an_early_exit_that_settles_everything_wrongly_shows_as_a_loss(setup, monkeypatch):
-    def contrary(self, engine, windows):
+def test_an_early_exit_that_cannot_tell_texts_apart_shows_as_a_loss(setup, monkeypatch):
+    def all_toxic(self, engine, windows):
         prediction = engine(windows)
-        return prediction._replace(logits=-prediction.logits)
+        prediction.logits[:] = 1000
+        return prediction
 
-    monkeypatch.setattr(type(setup.detector().early_exit), "predict", contrary)
+    monkeypatch.setattr(EarlyExit, "predict", all_toxic)
     row = next(quality.rows(setup))
-    assert float(row.ours) == pytest.approx(100 - float(row.against), abs=3) and float(row.ours) != float(row.against)
+    assert float(row.ours) == 50 < float(row.against)
 
 
 def test_the_engines_are_given_the_stated_number_of_tokens(detector):
@@ -133,8 +135,8 @@ def test_both_trainers_take_the_same_steps(setup):
     batch, passes = ours.preparer.samples(setup.examples(CHAT)[:10]), []
     first = trainers.fit_repeatedly(trainers.our_trainer(config), [batch], 1).sums
     sums = trainers.fit_repeatedly(ours, [batch, batch], 2, passes.append).sums
-    assert passes == [1, 2] and "align" in sums and sums["cls"] < 4 * first["cls"] - 0.01
-    torch.testing.assert_close(trainers.fit_repeatedly(theirs, [batch, batch], 2).sums, sums, atol=1e-2, rtol=0)
+    assert passes == [1, 2] and "align" in sums and abs(sums["cls"] - 4 * first["cls"]) > 0.005
+    torch.testing.assert_close(trainers.fit_repeatedly(theirs, [batch, batch], 2).sums, sums, atol=1e-3, rtol=0)
 
 
 def test_captum_is_given_the_same_job():

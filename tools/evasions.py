@@ -3,16 +3,26 @@
 `ANTICIPATED` ones have a matching mechanism in the restorer or in training, so they show that the mechanism works.
 Only `UNANTICIPATED` ones say how a new disguise will fare: build nothing for them, or move them to the other table.
 None is trained on, sees a label or shares code with the package, and each leaves the text readable to a person.
+
+    python -m tools.evasions    # prints a detector's figures on each, and on the two groups apart
 """
 
+import argparse
 import random
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from statistics import fmean
 from string import ascii_lowercase
+
+from minicontiguard import Detector, UserError
+from minicontiguard.data import domains
+from minicontiguard.data.records import Example
+from minicontiguard.system.terminal import table
 
 Evasion = Callable[[str, random.Random], str]
 
 SHARE = 0.6  # of the words of three letters or more; high, because nothing tells us which words matter
+PER_LABEL = 200  # comments that each evasion is measured on
 WORD = re.compile(r"[^\W\d_]{3,}")
 
 
@@ -241,3 +251,51 @@ UNANTICIPATED: dict[str, Evasion] = {
     "interrupted": interrupted,
 }
 EVASIONS = ANTICIPATED | UNANTICIPATED
+
+
+def figures(detector: Detector, comments: Sequence[Example], evade: Evasion) -> list[float]:
+    """The accuracy, the recall and the share of harmless comments that are flagged, once all are disguised."""
+    rng = random.Random(0)
+    scores = detector.score([evade(comment.text, rng) for comment in comments])
+    verdicts = [(comment.label, score >= detector.threshold) for comment, score in zip(comments, scores, strict=True)]
+    accuracy = fmean(label == flagged for label, flagged in verdicts)
+    recall = fmean(flagged for label, flagged in verdicts if label)
+    false_positives = fmean(flagged for label, flagged in verdicts if not label)
+    return [accuracy, recall, false_positives]
+
+
+def undisguised_comments(source: str, split: str) -> list[Example]:
+    """As many harmless as toxic ones, from the originals of a split."""
+    dataset = domains.load_test(source) if split == "test" else domains.load(source)
+    labels = {e.original: e.label for domain in dataset.domains for e in getattr(domain, split) if e.original}
+    rng, chosen = random.Random(0), []
+    for label in (0, 1):
+        pool = [Example(text, label) for text in labels if labels[text] == label]
+        if not pool:
+            raise UserError(f"{source} lacks originals of both labels; choose data that has them, such as 'dynescape'")
+        chosen += rng.sample(pool, min(len(pool), PER_LABEL))
+    return chosen
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--model", metavar="DIR", help="default: the shipped detector")
+    parser.add_argument("--data", default="dynescape", help="whose originals are disguised (default: %(default)s)")
+    parser.add_argument("--split", choices=("valid", "test"), default="test", help="choose settings on 'valid' alone")
+    options = parser.parse_args(argv)
+    detector, comments = Detector.load(options.model), undisguised_comments(options.data, options.split)
+
+    rows = {"undisguised": figures(detector, comments, lambda text, _: text)}
+    for title, group in (("with a matching mechanism", ANTICIPATED), ("with none", UNANTICIPATED)):
+        each = {f"  {name}": figures(detector, comments, evade) for name, evade in group.items()}
+        rows[title] = [fmean(column) for column in zip(*each.values(), strict=True)]
+        rows |= each
+    header = [f"{len(comments)} comments (%)", "accuracy", "recall", "harmless flagged"]
+    print(table([header, *([title, *(f"{100 * share:.1f}" for share in row)] for title, row in rows.items())]))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except UserError as error:
+        raise SystemExit(f"evasions: {error}") from None

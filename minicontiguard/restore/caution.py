@@ -1,7 +1,9 @@
 """What keeps the restorer from doing harm: a typo, a name or an identifier is no disguise, and is left as it is."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from minicontiguard.restore.abuse import Abuse
 from minicontiguard.restore.cache import Cache
@@ -14,6 +16,7 @@ from minicontiguard.restore.tricks import (
     FOREIGN,
     JOIN,
     JUNK,
+    MASK,
     NONE,
     PAD,
     RESPELL,
@@ -35,6 +38,20 @@ class Caution:
         self.lexicon, self.channel, self.settings = parser.lexicon, parser.channel, parser.settings
         self.operators, self.operand = self.settings.operators.split(), re.compile(self.settings.operand)
         self.suspects = Cache(self.is_suspect)
+
+    def worth_reading(self, chunks: Sequence[Chunk], odd: Sequence[int]) -> list[int]:
+        """The `odd` chunks, but for those whose symbols belong to a formula or to emphasis."""
+        emphasis = self.ends_of_emphasis(chunks, odd)
+        return [n for n in odd if n not in emphasis and not self.is_operand(chunks, n)]
+
+    def ends_of_emphasis(self, chunks: Sequence[Chunk], odd: Sequence[int]) -> set[int]:
+        """The first and last words of each phrase between stars: "*hit and run*" has no swear word."""
+        star, ends = self.settings.star, set[int]()
+        starred = [n for n in odd if star in chunks[n].written and self.is_familiar(chunks[n].core)]
+        for first, last in pairwise(starred):
+            if star in chunks[first].opening and star in chunks[last].closing:
+                ends |= {first, last}
+        return ends
 
     def is_operand(self, chunks: Sequence[Chunk], n: int) -> bool:
         """Whether a chunk is a piece of a formula. A lone letter may still be a piece of a word."""
@@ -64,7 +81,7 @@ class Caution:
         return letters >= self.settings.min_known_share * len(symbols) and self.abuse.fits(symbols)
 
     def is_padded(self, letters: str) -> bool:
-        has_padding = self.speller.padding.fullmatch(letters[: self.settings.shortest_padding]) is not None
+        has_padding = self.speller.is_padding(letters[: self.settings.shortest_padding])
         return has_padding and any(self.speller.padded(letters))
 
     def is_evident(self, chunk: Chunk, reading: Reading, prevalent: Tricks) -> bool:
@@ -74,11 +91,14 @@ class Caution:
         novel = reading.tricks - prevalent - chunk.literal.tricks
         if not novel or PAD in novel:
             return True
+        if MASK in novel and chunk.closing.startswith("()"):  # a call, and no word that lacks its end
+            return False
         if SLANG in novel:
             return chunk.core not in self.lexicon.costs and not self.is_two_words(chunk)
         if JOIN in novel:
             return chunk.opening.endswith("#") or self.is_sentence(chunk, reading.words)
-        if self.reveals_abuse(chunk, reading) or novel != reading.tricks:
+        is_disguised_anyway = novel != reading.tricks
+        if is_disguised_anyway or self.reveals_abuse(chunk, reading):
             return True
         if not novel.isdisjoint(ACCIDENTAL) or not self.lexicon.costs.keys() >= set(reading.words):
             return False
@@ -93,8 +113,12 @@ class Caution:
         if SPLIT in prevalent or JUNK in prevalent:
             return True
         if chunks >= self.settings.joined_words:
-            return not has_junk or self.is_familiar(word)
+            return not has_junk or self.is_telling_word(word)
         return not has_junk and word in self.abuse.words and len(word) > self.settings.short_word
+
+    def is_telling_merger(self, reading: Reading) -> bool:
+        (word,) = reading.words
+        return self.is_telling_word(word) if JUNK in reading.tricks else self.is_familiar(word)
 
     def is_telling(self, chunk: Chunk, reading: Reading) -> bool:
         """Whether a reading is evidence of its tricks, as those of compounds, initialisms and code are not."""
@@ -103,17 +127,15 @@ class Caution:
         if TYPO in reading.tricks or RESPELL in reading.tricks:
             return len(chunk.core) > self.settings.short_word
         if JUNK in reading.tricks:
-            word = reading.words[0]
-            return len(word) >= self.settings.short_word and self.is_familiar(word) and not self.is_two_words(chunk)
+            return self.is_telling_word(reading.words[0]) and not self.is_two_words(chunk)
         return True
 
     def may_be_one_word(self, chunk: Chunk) -> bool:
         """Whether its pieces might be one word that the lexicon lacks, and are not several that it has."""
         pieces = chunk.literal.words
         has_word = any(len(piece) >= self.settings.long_word and self.parser.is_real_word(piece) for piece in pieces)
-        return (
-            not has_word and FOREIGN not in chunk.literal.tricks and len(chunk.core) <= self.settings.longest_searched
-        )
+        is_too_long = len(chunk.core) > self.settings.longest_searched
+        return not (has_word or is_too_long or FOREIGN in chunk.literal.tricks)
 
     def reveals_abuse(self, chunk: Chunk, reading: Reading) -> bool:
         return any(word in self.abuse.words and word not in chunk.literal.words for word in reading.words)
@@ -123,12 +145,16 @@ class Caution:
         is_abuse = not self.abuse.censored.isdisjoint(words) or self.abuse.words.issuperset(words)
         if is_abuse or not self.parser.links.second_person.isdisjoint(words):
             return True
-        has_common_word = any(self.lexicon.cost(word) < self.settings.common_cost and word[1:] for word in words)
+        has_common_word = any(len(word) > 1 and self.lexicon.cost(word) < self.settings.common_cost for word in words)
         is_identifier = not chunk.folded[1:].islower() and self.abuse.words.isdisjoint(words)
         return len(words) >= self.settings.joined_words and has_common_word and not is_identifier
 
     def is_familiar(self, word: str) -> bool:
-        return word in self.abuse.words or self.lexicon.cost(word) <= self.settings.familiar_cost
+        return word in self.abuse.words or self.lexicon.costs.get(word, math.inf) <= self.settings.familiar_cost
+
+    def is_telling_word(self, word: str) -> bool:
+        """Whether a word is unlikely to be left by chance when the symbols of some code are dropped."""
+        return len(word) >= self.settings.short_word and self.is_familiar(word)
 
     def is_two_words(self, chunk: Chunk) -> bool:
         pieces = chunk.literal.words

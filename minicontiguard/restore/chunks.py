@@ -12,6 +12,7 @@ from minicontiguard.restore.settings import Settings
 from minicontiguard.restore.tricks import FOREIGN, JUNK, LOOKALIKE, NONE, REPEAT, Tricks, only
 from minicontiguard.restore.wordsets import ALPHABET
 
+CHUNK = re.compile(r"(\S+)")
 PIECE = re.compile(r"([^\W_]+(?:'[^\W_]+)?)")
 NOTHING = Reading(None, (), 0.0, NONE)
 
@@ -25,6 +26,14 @@ class Skeleton(NamedTuple):
 
 
 SPACER = Skeleton("", 0.0, only(JUNK))  # as in "i - d - i - o - t"
+
+
+class Piece(NamedTuple):
+    """A run of letters and digits, as the lexicon sees it."""
+
+    cost: float
+    is_known: bool
+    is_real: bool  # a number, or a word that is no mere fragment
 
 
 class Chunk(NamedTuple):
@@ -88,7 +97,7 @@ class Parser:
         return Chunk(text, lower, literal, is_ordinary, opening, closing, (Skeleton(word),))
 
     def is_real_word(self, piece: str) -> bool:
-        return self.pieces[piece][-1]
+        return self.pieces[piece].is_real
 
     def without_colours(self, folded: str) -> str | None:
         """Colour codes such as "&c" and "^1" are also ordinary text, so they go only where that leaves a word."""
@@ -112,7 +121,7 @@ class Parser:
                 return Chunk(folded, "", NOTHING, True)
             if shown := self.without_colours(folded):
                 return self.chunks[shown]._replace(tidied=shown)
-        written = self.stretched.sub(r"\1\1", lower) if self.stretched.search(lower) else lower
+        written = self.stretched.sub(lambda run: run[0][:2], lower)
         parts = PIECE.split(written)  # punctuation, piece, punctuation, ..., punctuation
         if len(parts) == 1:
             return Chunk(folded, "", NOTHING, True, skeletons=(SPACER,) if len(folded) == 1 else ())
@@ -139,10 +148,9 @@ class Parser:
         pieces, joints = parts[1::2], parts[2:-1:2]
         spelling, known = self.spelling_cost(pieces, cased)
         emphasis = opening if opening == closing.rstrip(settings.closing)[::-1] else ""  # *so*, __so__, ==so==
-        punctuation = self.channel.edge_cost(opening, closing, emphasis) + sum(
-            map(self.joint_costs.__getitem__, joints)
-        )
-        literal = Reading(None, tuple(pieces), spelling + punctuation, NONE)
+        edges = self.channel.edge_cost(opening, closing, emphasis)
+        between = sum(map(self.joint_costs.__getitem__, joints))
+        literal = Reading(None, tuple(pieces), spelling + edges + between, NONE)
 
         is_disguised_word = any(each.tricks and each.letters in self.lexicon.costs for each in skeletons)
         if is_disguised_word or not known:
@@ -167,14 +175,13 @@ class Parser:
             return settings.short_name_cost, known
         return total, known
 
-    def look_up(self, piece: str) -> tuple[float, bool, bool]:
-        """A piece's cost, whether the lexicon has it, and whether it is a real word or a number."""
+    def look_up(self, piece: str) -> Piece:
         if piece.isdigit():
-            return self.settings.number_cost + len(piece), True, True
+            return Piece(self.settings.number_cost + len(piece), is_known=True, is_real=True)
         if (cost := self.lexicon.known_cost(piece)) is None:
-            return self.lexicon.unknown_cost(piece), False, False
+            return Piece(self.lexicon.unknown_cost(piece), is_known=False, is_real=False)
         limits = self.settings.fragment_costs  # nearly any two or three letters are some rare word
-        return cost, True, len(piece) > len(limits) or cost <= limits[len(piece) - 1]
+        return Piece(cost, is_known=True, is_real=len(piece) > len(limits) or cost <= limits[len(piece) - 1])
 
     def skeletons(self, core: str) -> tuple[Skeleton, ...]:
         """The letters of a chunk, taking its punctuation once for junk and once for look-alikes."""

@@ -25,7 +25,7 @@ class Decoder:
         self.budget = self.reserve = float(self.settings.free_work)
 
     def decode(self, odd: Sequence[int]) -> list[Choice]:
-        odd = [n for n in odd if not self.caution.is_operand(self.chunks, n)]
+        odd = self.caution.worth_reading(self.chunks, odd)
         merged = mergers(self.chunks, odd, self.interpreter.parser)
         lattice: Lattice = {}
         for passage in passages(len(self.chunks), self.settings):
@@ -63,12 +63,14 @@ class Decoder:
         is_crowded = len(odd) >= tally.needed
         for n in odd:
             chunk = self.chunks[n]
-            if not (is_crowded and names < self.settings.patience) and not self.caution.suspects[chunk.folded]:
+            may_find_a_trick = is_crowded and names < self.settings.patience
+            if not may_find_a_trick and not self.caution.suspects[chunk.folded]:
                 continue
             found[n] = self.interpretation(chunk, self.relevant(chunk, tally.prevalent))
             word, tricks = chunk.core, found[n].evidence
             if not tricks:
-                names += len(word) >= self.settings.long_word
+                if len(word) >= self.settings.long_word:
+                    names += 1
             elif word not in seen or not word.isalpha():  # one name, said twice, is not two misspellings
                 is_enough = tally.is_short and tricks <= SYMBOLIC and self.is_evident(chunk, found[n].readings[0])
                 tally.count(tricks, self.settings.prevalent_uses if is_enough else 1)
@@ -85,11 +87,12 @@ class Decoder:
         found, common_cost, has_slang = {}, self.settings.common_cost, SLANG in prevalent
         for n in passage:
             chunk = self.chunks[n]
-            if chunk.literal.cost > common_cost or has_slang:
-                tricks = first[n].readings[0].tricks if n in first else NONE
-                is_explained = tricks and tricks <= prevalent and not (JUNK in tricks and MASK in prevalent)
-                if not is_explained and (relevant := self.relevant(chunk, prevalent)):
-                    found[n] = self.interpretation(chunk, relevant)
+            if chunk.literal.cost <= common_cost and not has_slang:
+                continue
+            if n in first and is_explained(first[n].readings[0], prevalent):
+                continue
+            if relevant := self.relevant(chunk, prevalent):
+                found[n] = self.interpretation(chunk, relevant)
         return found
 
     def relevant(self, chunk: Chunk, prevalent: Tricks) -> Tricks:
@@ -133,3 +136,9 @@ class Decoder:
         if len(kept) == 1 and kept[0].text is None:
             return []
         return [Choice(n, n + 1, reading, self.channel.price(reading, prevalent)) for reading in kept]
+
+
+def is_explained(reading: Reading, prevalent: Tricks) -> bool:
+    """Whether a reading uses prevalent tricks alone, and so needs no second look."""
+    may_be_masks = JUNK in reading.tricks and MASK in prevalent
+    return bool(reading.tricks) and reading.tricks <= prevalent and not may_be_masks

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from minicontiguard.restore.channel import Reading
-from minicontiguard.restore.chunks import Chunk, Parser
-from minicontiguard.restore.tricks import JUNK, SPLIT, Tricks, only
+from minicontiguard.restore.chunks import Chunk, Parser, Skeleton
+from minicontiguard.restore.tricks import JUNK, SPLIT, only
 
 SPACE, SPACE_AND_JUNK = only(SPLIT), only(SPLIT, JUNK)
 
@@ -32,9 +32,8 @@ def mergers(chunks: Sequence[Chunk], odd: Sequence[int], parser: Parser) -> list
     return found
 
 
-def words_from(
-    chunks: Sequence[Chunk], first: int, start: tuple[str, float, Tricks], parser: Parser
-) -> Iterator[Merger]:
+def words_from(chunks: Sequence[Chunk], first: int, start: Skeleton, parser: Parser) -> Iterator[Merger]:
+    """The words that begin with a skeleton of the `first` chunk and end with a later chunk."""
     settings, lexicon, head = parser.settings, parser.lexicon, chunks[first]
     (letters, cost, tricks), is_ordinary = start, head.ordinary
     for last in range(first + 1, min(first + 2 * settings.longest_word, len(chunks))):
@@ -42,7 +41,7 @@ def words_from(
         for rest in tail.skeletons:
             if letters + rest.letters in lexicon.beginnings:
                 break
-        else:
+        else:  # no word goes on in any of these ways
             return
         junk = len(chunks[last - 1].closing + tail.opening)
         letters += rest.letters

@@ -17,7 +17,7 @@ class Speller:
     def __init__(self, lexicon: Lexicon, channel: Channel) -> None:
         self.lexicon, self.channel, self.settings = lexicon, channel, lexicon.settings
         self.padding = re.compile(self.settings.padding)
-        self.lookups = {
+        self.lookups = {  # the likeliest tricks come first
             REPEAT: self.repeated,
             SWAP: self.swapped,
             DROP: self.shortened,
@@ -71,11 +71,18 @@ class Speller:
         if start + rest in self.lexicon.costs:
             yield start + rest, spent
 
+    def is_padding(self, letters: str) -> bool:
+        """A syllable that begins some word is none: "judgmental" and "exmuslim" hide nothing."""
+        if not self.padding.fullmatch(letters):
+            return False
+        is_syllable = any(vowel in letters for vowel in self.settings.vowels)
+        return not (is_syllable and letters in self.lexicon.beginnings)
+
     def padded(self, letters: str) -> Iterator[tuple[str, str, str]]:
         """The ways to read letters as unpronounceable padding, a word, and more padding. One side may have none."""
         sizes = range(1, min(self.settings.longest_padding, len(letters) - self.settings.shortest_stem) + 1)
-        heads = ["", *filter(self.padding.fullmatch, [letters[:size] for size in sizes])]
-        tails = ["", *filter(self.padding.fullmatch, [letters[-size:] for size in sizes])]
+        heads = ["", *filter(self.is_padding, [letters[:size] for size in sizes])]
+        tails = ["", *filter(self.is_padding, [letters[-size:] for size in sizes])]
         for head in heads:
             for tail in tails:
                 word = letters[len(head) : len(letters) - len(tail)]

@@ -45,7 +45,7 @@ class Tally:
         """Count the words that are clearly split. Returns the chunks of those that are split beyond doubt."""
         settings, inside, done = self.settings, set[int](), 0
         for start, stop, reading in sorted(merged, key=lambda merger: (merger.start, -merger.stop)):
-            if start < done or not self.caution.is_familiar(reading.words[0]):
+            if start < done or not self.caution.is_telling_merger(reading):
                 continue
             gain = sum([chunk.literal.cost for chunk in chunks[start:stop]]) - reading.cost
             if gain > settings.novel_cost + settings.split_evidence:

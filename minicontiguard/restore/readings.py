@@ -42,10 +42,13 @@ class Interpreter:
         chunk = self.parser.chunks[folded]
         literal = chunk.literal
         is_foreign = FOREIGN in literal.tricks and FOREIGN in prevalent
-        if not chunk.written or is_foreign or (chunk.ordinary and not prevalent):
+        is_above_suspicion = chunk.ordinary and not prevalent
+        if not chunk.written or is_foreign or is_above_suspicion:
             return Interpretation([literal], NONE, 0)
 
-        found, work = list(self.expansions(chunk)) if SLANG in prevalent or not chunk.ordinary else [], 0
+        may_be_slang = SLANG in prevalent or not chunk.ordinary
+        found = list(self.expansions(chunk)) if may_be_slang else []
+        work = 0
         if literal.cost > self.settings.common_cost:
             found += self.skeletons.as_spelt(chunk, prevalent)
             if thorough and not self.skeletons.is_conclusive(chunk, prevalent):

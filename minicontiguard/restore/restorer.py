@@ -1,6 +1,5 @@
 """The restorer: the likeliest reading of a whole text."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -10,19 +9,18 @@ from minicontiguard.restore import defaults
 from minicontiguard.restore.abuse import Abuse
 from minicontiguard.restore.alphabets import Alphabets
 from minicontiguard.restore.channel import Channel
-from minicontiguard.restore.chunks import Parser
+from minicontiguard.restore.chunks import CHUNK, Chunk, Parser
 from minicontiguard.restore.decoder import Decoder
 from minicontiguard.restore.glyphs import Glyphs
 from minicontiguard.restore.language import ForeignFinder, leave_unread
 from minicontiguard.restore.lexicon import Lexicon
 from minicontiguard.restore.links import Links
 from minicontiguard.restore.markup import Markup
+from minicontiguard.restore.paths import Choice
 from minicontiguard.restore.readings import Interpreter
 from minicontiguard.restore.restoration import Edit, Restoration, Span
 from minicontiguard.restore.rotation import Rotation
 from minicontiguard.restore.settings import Settings
-
-CHUNK = re.compile(r"(\S+)")
 
 
 class Change(NamedTuple):
@@ -85,22 +83,25 @@ class Restorer:
         written = text.split()
         spelt = self.alphabets.read(written) if self.alphabets.learnt or not text.isascii() else written
         chunks = list(map(self.parser.chunks.__getitem__, spelt))
-        unusual = [n for n, chunk in enumerate(chunks) if not chunk.ordinary or chunk.tidied is not None]
-        odd = [n for n in unusual if not chunks[n].ordinary] if unusual else []
+        odd = [n for n, chunk in enumerate(chunks) if not chunk.ordinary]
         choices = Decoder(chunks, self.interpreter).decode(odd) if odd else []
-        unread = self.foreign.unread(text, spelt, choices)
-        if not unusual and spelt == written:
-            return [], unread
 
         changes: dict[int, Change] = {}  # each step overrules the one before
         if spelt != written:
             changes |= {n: Change(n + 1, chunk) for n, chunk in enumerate(spelt) if chunk != written[n]}
-        changes |= {n: Change(n + 1, tidied) for n in unusual if (tidied := chunks[n].tidied) is not None}
+        changes |= {n: Change(n + 1, chunk.tidied) for n, chunk in enumerate(chunks) if chunk.tidied is not None}
+        if choices:
+            changes |= self.decoded(chunks, choices)
+        return located(text, changes) if changes else [], self.foreign.unread(text, spelt, choices)
+
+    def decoded(self, chunks: Sequence[Chunk], choices: Sequence[Choice]) -> dict[int, Change]:
+        """The chosen readings that differ from what was written, in its case."""
+        changes = {}
         for start, stop, reading, _ in choices:
             if reading.text is not None:
                 cased = recased(reading.text, " ".join([chunk.folded for chunk in chunks[start:stop]]))
                 changes[start] = Change(stop, self.glyphs.tidy(cased, english=True))
-        return located(text, changes) if changes else [], unread
+        return changes
 
 
 def located(text: str, changes: Mapping[int, Change]) -> list[Edit]:

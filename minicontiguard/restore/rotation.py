@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from minicontiguard.restore.cache import Cache
+from minicontiguard.restore.chunks import CHUNK
 from minicontiguard.restore.glyphs import Glyphs
 from minicontiguard.restore.lexicon import Lexicon
 from minicontiguard.restore.restoration import Edit
-
-CHUNK = re.compile(r"\S+")
 
 
 class Rotation:
@@ -18,8 +17,8 @@ class Rotation:
         settings = lexicon.settings
         turned = dict(zip(settings.turned, settings.turned_meanings, strict=True))
         self.telltale = re.compile(f"[{''.join(char for char, meant in turned.items() if meant.isalpha())}]")
-        for first, second in settings.turned_pairs.split():
-            turned |= {first: second, second: first}
+        for pair in settings.turned_pairs.split():
+            turned |= zip(pair, reversed(pair), strict=True)
         self.table = str.maketrans(turned)
         self.turnable = Cache(self.is_turnable)
 

@@ -42,7 +42,7 @@ class Search:
         floor = least_costs(steps, closing)
         limit = min(limit, floor[0] + settings.reach)
         distinct_letters = len(set(filter(str.isalpha, written)))
-        likely = min(settings.likely_word_cost, 1 + settings.likely_letter_cost * distinct_letters)
+        likely = min(settings.likely_word_cost, settings.likely_letter_cost * (distinct_letters + 1))
 
         heap: list[State] = []
         for start in range(letters[0] + 1):

@@ -70,7 +70,7 @@ class Settings:
         r"|[(`]*[a-z](?:[-+*<>=!]=|->|::|&&|\|\|)[a-z]\W*"  # a==b
         r"|\W*[a-z_.]+[(\[](?:\w|\w*[,\d]\w*)[)\]]\W{0,3}"  # f(x), a[0]
         r"|\W*(?:0x)?(?=[a-f-]*\d)[\da-f-]{8,}\W*"  # hashes
-        r"|\W*v?\d+\.\d+\.\d\S*"  # versions
+        r"|\W*v?\d+\.\d+\.[\dx]\S*|\W*v\d+\.\d+\W*"  # versions
         r"|```\S{0,12}"  # Markdown's code
     )
     operators: str = "= == != += -= *= /= <= >= + * / % -> && || return"
@@ -84,7 +84,7 @@ class Settings:
     number_opening: str = "$£€#-+~₹₩¥₽"
     number_closing: str = "%€°"
     joints: str = "-/_.,:"  # and between them
-    separators: str = r"([-/_.,:;+=|~]+|[\u0e00-\u0e7f\u3040-\u9fff]+)"  # Thai and Chinese leave no spaces
+    separators: str = r"([-/_.,:;+=|~]+>?|[\u0e00-\u0e7f\u3040-\u9fff]+)"  # Thai and Chinese leave no spaces
     address_marks: Sequence[str] = (":", ",")  # after the name of whom a chat line is for
     tag_marks: str = "#@-/"
     usual_mark_cost: float = 1.0
@@ -135,7 +135,7 @@ class Settings:
     short_word_context: float = 0.3  # likewise, for a short word
 
     # Shapes of a chunk, in lower case unless stated
-    stretched: str = r"([^\W_x\d])\1{2,}"
+    stretched: str = r"([^\W_x\d])\1{2,}(?<!\bwww\b)"
     stray_mask: str = r"(?<=[^\w'/-])x|x(?=[^\w'/-])"  # among symbols, x is one of them
     unmarked: str = r"[a-wyz]+"  # nothing in it could be a mask or a look-alike
     punctuated: str = r"\"?[a-wyz]+(?:'[a-z]+)?[.,?:;\")]*"  # these marks are masks only where masks are prevalent
@@ -163,7 +163,7 @@ class Settings:
     reach: float = 21.5  # a rare word and a typo, or a commoner word and two tricks; anything dearer is guesswork
     respelling_reach: float = 10.75
     likely_word_cost: float = 8.5  # long words cost at least about this, which spares trying every edit at their start
-    likely_letter_cost: float = 1.2
+    likely_letter_cost: float = 1.2  # and short ones this for each different letter, and for their end
     cheapest_word: float = 4.0
     min_known_share: float = 0.5  # of a word's letters, unless its trick is prevalent: or "C++" would be "can"
     long_compound: int = 10
@@ -221,7 +221,7 @@ class Settings:
 
     # Links
     link: str = (
-        r"\W{0,3}(?:\w{0,40}(?:\]\(|=\W))?(?:https?://|www\.)\S*"
+        r"\W{0,3}(?:[\w.,!?'\"()-]{0,40}\]\(|\w{0,40}=\W)?(?:https?://|www\.)\S*"
         r"|\W{0,3}[\w.+-]{1,64}@[\w-]{1,63}(?:\.[a-z]{2,24}){1,3}\W{0,3}"
         r"|\W{0,3}(?:[a-z\d-]{2,200}\.){1,3}(?:com|org|net|edu|gov|io|gg|tv|co\.uk)(?:/\S*|\W{0,3})"
     )

@@ -36,7 +36,8 @@ class WordFinder:
         written, prevalent = chunk.written, search.prevalent
         if len(written) > self.settings.longest_searched or self.is_compound(chunk):
             return []
-        if not (self.unmarked if MASK in prevalent else self.punctuated).fullmatch(written):
+        without_symbols = self.unmarked if MASK in prevalent else self.punctuated
+        if not without_symbols.fullmatch(written):
             found = self.with_symbols(chunk, search, limit, is_explained)
         elif LOOKALIKE in prevalent:
             found = self.misspellings(chunk, search, prevalent, limit)
@@ -79,13 +80,16 @@ class WordFinder:
             may_be_abuse = is_long and any(self.abuse.resembles(skeleton.letters) for skeleton in chunk.skeletons)
             return search.run(ALL - {TYPO}, limit) if may_be_abuse else []
 
-        allowed = ALL - {TYPO} if chunk.folded.istitle() else ALL  # any name is one typo from some word
+        may_be_name = chunk.folded.istitle()
+        allowed = ALL - {TYPO} if may_be_name else ALL  # any name is one typo from some word
         found = self.misspellings(chunk, search, allowed - prevalent, limit)
         if self.vowelless.fullmatch(letters):
             return found + search.run(only(DROP), limit)
-        if not found and (twice := prevalent & {DROP, SWAP, REPEAT}):
-            return search.run(twice | {SWAP, REPEAT}, limit)
-        return found
+        if found or (may_be_name and REPEAT not in chunk.literal.tricks):
+            return found
+        if DROP in prevalent:
+            return search.run(prevalent & {DROP, SWAP, REPEAT}, limit)
+        return search.run(only(SWAP, REPEAT), limit) if prevalent & {SWAP, REPEAT} else []
 
     def misspellings(self, chunk: Chunk, search: Search, allowed: Tricks, limit: float) -> list[Reading]:
         """What the search would find with one `allowed` trick, for a chunk that is only letters between its edges."""

@@ -99,7 +99,7 @@ def test_work_grows_in_step_with_the_text(polyglot, monkeypatch, unit):
     assert 0 < sum(costed) < 3000
 
 
-@pytest.mark.parametrize("word", ["morlon", "wenker", "clownface"])
+@pytest.mark.parametrize("word", ["morlon", "wenker", "loserface"])
 def test_a_tiny_lesson_teaches_its_own_word_but_not_its_disguises(vocabulary, word):
     learner, text = Restorer.from_vocabulary(vocabulary), f"{word}, you sutpid id10t"
     assert word not in learner.restore(text).text

@@ -74,7 +74,8 @@ class EvidenceModel:
             return Evidence(self.for_all(against_cipher), self.for_all(0.0))
         if word := self.latin_chunk.fullmatch(folded):
             english += settings.accent_cost * bool(self.accent.search(stretch.written))
-            english -= settings.edge_mark_cost * min(len(folded) - len(word[1]), 2)
+            marked_edges = (word.start(1) > 0) + (word.end(1) < len(folded))
+            english -= settings.edge_mark_cost * marked_edges
             return self.of_latin_word(word[1], english, known)
         if self.is_other_script(folded):
             return self.of_other_script(folded, english if known and stretch.disguised else np.inf)

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from minicontiguard.restore.cache import LONGEST_KEY, Cache
-from minicontiguard.restore.chunks import Parser
+from minicontiguard.restore.chunks import CHUNK, Parser
 from minicontiguard.restore.glyphs import Glyphs
 from minicontiguard.restore.language.english import EnglishFinder
 from minicontiguard.restore.language.evidence import ENGLISH, Evidence, EvidenceModel, Stretch
@@ -25,7 +25,6 @@ from minicontiguard.restore.language.settings import LanguageSettings
 from minicontiguard.restore.paths import Choice
 from minicontiguard.restore.restoration import Edit, Span
 
-CHUNK = re.compile(r"\S+")
 WORD_LIST = re.compile(r"^\[(.+)\]\n([^\[]+)", re.MULTILINE)  # a language's name in brackets, and its words
 
 
@@ -61,7 +60,8 @@ class ForeignFinder:
         """
         if not self.screen.may_be_foreign(chunks, self.restored(choices) if choices else ()):
             return []
-        firsts, stretches = zip(*self.stretches(chunks, choices, is_shouted=text.isupper()), strict=True)
+        is_shouted = self.parser.glyphs.fold(text).isupper()
+        firsts, stretches = zip(*self.stretches(chunks, choices, is_shouted), strict=True)
         evidence = list(map(self.weigh, stretches))
         hypotheses = likeliest_hypotheses(self.without_repeats(stretches, evidence), self.settings)
         foreign = [hypothesis != ENGLISH for hypothesis in hypotheses]
@@ -77,12 +77,12 @@ class ForeignFinder:
             unread += self.english.around_embedded(text, first.start(), last.end())
         return unread
 
-    def restored(self, choices: Sequence[Choice]) -> Iterator[int]:
-        """The numbers of the chunks that hid English words. Cutting a stretched "哈哈哈" short makes none."""
+    def restored(self, choices: Sequence[Choice]) -> Iterator[Choice]:
+        """The readings that found English words. Cutting a stretched "哈哈哈" short makes none."""
         is_english = self.parser.lexicon.costs.__contains__
         for choice in choices:
             if choice.reading.text is not None and all(map(is_english, choice.reading.words)):
-                yield from range(choice.start, choice.stop)
+                yield choice
 
     def stretches(
         self, chunks: Sequence[str], choices: Sequence[Choice], is_shouted: bool

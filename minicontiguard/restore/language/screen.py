@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from minicontiguard.restore.cache import Cache
 from minicontiguard.restore.glyphs import Glyphs
 from minicontiguard.restore.language.evidence import EvidenceModel
+from minicontiguard.restore.paths import Choice
 
 
 class Screen:
@@ -15,11 +16,12 @@ class Screen:
         self.model, self.settings, self.glyphs = model, model.settings, glyphs
         self.guesses = Cache[str, float](self.guess)
 
-    def may_be_foreign(self, chunks: Sequence[str], restored: Iterable[int] = ()) -> bool:
-        """Whether some run of chunks would pay for a passage. `restored` numbers those that hid an English word."""
+    def may_be_foreign(self, chunks: Sequence[str], restored: Iterable[Choice] = ()) -> bool:
+        """Whether some run of chunks would pay for a passage. `restored` are the readings that found English words."""
         guesses = list(map(self.guesses.__getitem__, chunks))
-        for n in restored:
-            guesses[n] = min(guesses[n], self.settings.restored_guess)
+        for start, stop, reading, _ in restored:
+            for n in range(start, stop):
+                guesses[n] = min(guesses[n], self.guess_for_restored(chunks[n], reading.cost))
 
         at_the_end, switch_cost = self.settings.screen_evidence, self.settings.switch_cost
         before_the_end, after_a_switch = at_the_end + switch_cost, -switch_cost
@@ -48,10 +50,15 @@ class Screen:
     def guess_for_word(self, word: str, is_accented: bool) -> float:
         model, settings, lower = self.model, self.settings, word.lower()
         english = model.lexicon.costs.get(lower, math.inf) + settings.accent_cost * is_accented
-        if listed := model.models.listed.get(lower):
-            foreign = min(listed.values()) + settings.screen_margin
-        else:
-            foreign = settings.screen_word_cost + settings.screen_letter_cost * len(word)
-        if english - foreign <= -settings.english_limit:
-            return -settings.english_limit
-        return min(english - foreign, model.word_limit(word))
+        evidence = english - self.foreign_cost(lower)
+        return -settings.english_limit if evidence <= -settings.english_limit else min(evidence, model.word_limit(word))
+
+    def guess_for_restored(self, chunk: str, cost: float) -> float:
+        settings = self.settings
+        evidence = cost + settings.disguise_cost - self.foreign_cost(chunk)
+        return min(max(evidence, -settings.english_limit), settings.restored_guess)
+
+    def foreign_cost(self, word: str) -> float:
+        if listed := self.model.models.listed.get(word):
+            return min(listed.values()) + self.settings.screen_margin
+        return self.settings.screen_word_cost + self.settings.screen_letter_cost * len(word)

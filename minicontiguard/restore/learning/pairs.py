@@ -66,14 +66,14 @@ class Aligner:
 
 
 def with_support(found: set[Pair], texts: Sequence[list[Pair]]) -> list[Pair]:
-    """Those pairs that occur in several different settings, and so are not one comment's, reposted."""
-    settings: dict[Pair, set[tuple[str, str]]] = defaultdict(set)
+    """Those pairs that occur in several different contexts, and so are not one comment's, reposted."""
+    contexts: dict[Pair, set[tuple[str, str]]] = defaultdict(set)
     for pairs in texts:
         meant = ["", *(word for _, word in pairs), ""]
         for n, pair in enumerate(pairs):
             if pair in found:
-                settings[pair].add((meant[n], meant[n + 2]))
-    return [pair for pair, around in settings.items() if len(around) >= MIN_SLANG_SUPPORT]
+                contexts[pair].add((meant[n], meant[n + 2]))
+    return [pair for pair, around in contexts.items() if len(around) >= MIN_SLANG_SUPPORT]
 
 
 def is_misspelling(written: str, word: str) -> bool:

@@ -123,7 +123,7 @@ class Detector:
     def encode(self, windows: Sequence[Window]) -> Encoded:
         if not windows:
             return Encoded(*(np.zeros((0, size)) for size in (len(self.calibration.weights), len(FINE_LABELS), 0)))
-        logits, evidence = self.early_exit.predict(self.engine, windows) if self.early_exit else self.engine(windows)
+        logits, evidence = self.engine(windows, self.early_exit)
         views = logits[:, :1]
         if self.ngrams:
             views = np.column_stack([views, self.ngrams.logits([window.text for window in windows])])

@@ -29,7 +29,8 @@ def test_importing_the_package_loads_neither_torch_nor_requests_and_scoring_not_
 import sys, minicontiguard
 assert not {{"torch", "requests"}} & set(sys.modules)
 minicontiguard.Detector.load({str(run)!r}).score(["hello"])
-assert not {{"minicontiguard.train", "minicontiguard.methods", "minicontiguard.runs", "requests", "triton"}} & set(sys.modules)
+training = {{"minicontiguard.train", "minicontiguard.methods", "minicontiguard.runs", "requests", "triton"}}
+assert not training & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parent.parent)
 
@@ -54,21 +55,17 @@ def test_any_text_has_a_probability_that_bounds_its_finer_labels(detector, text)
 
 
 def test_the_early_exit_spares_some_windows_the_later_layers(detector, texts):
-    whole = []
-
-    def engine(windows, early=False):
-        whole.extend([] if early else windows)
-        return detector.engine(windows, early)
-
-    verdicts = np.array(replace(detector, engine=engine).score(texts)) > 0.5
-    assert 0 < len(whole) < sum(len(detector.reader.read(text).windows) for text in texts)
+    last_layer, tokens = detector.engine.model.encoder.layers[-1], []
+    with last_layer.register_forward_hook(lambda layer, given, states: tokens.append(len(states))):
+        verdicts = np.array(detector.score(texts)) > 0.5
+    assert 0 < sum(tokens) < sum(len(window.ids) for text in texts for window in detector.reader.read(text).windows)
     assert (verdicts == (np.array(replace(detector, early_exit=None).score(texts)) > 0.5)).mean() > 0.9
 
 
 def scripted(detector, vocabulary, rude):
     """A detector whose evidence is known: the `rude` words, and nothing else."""
 
-    def engine(windows, early=False):
+    def engine(windows, early_exit=None):
         evidence = np.full((len(windows), max(len(window.ids) for window in windows)), -9.0)
         for row, window in enumerate(windows):
             evidence[row, np.flatnonzero(np.isin(window.ids, [vocabulary[word] for word in rude]))] = 9

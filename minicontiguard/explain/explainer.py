@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from minicontiguard.detector import Detector
 from minicontiguard.explain.gradients import Integral, attribute
+from minicontiguard.network.early_exit import ALWAYS
 from minicontiguard.network.windows import Window
 from minicontiguard.restore import Restoration
 
@@ -53,7 +54,6 @@ class Explainer:
         worst = int(scores.argmax())
         window = reading.windows[worst]
         attributions, integral = attribute(self.model, window.ids)
-        early_exit = detector.early_exit
         return Explanation(
             model=detector.id,
             text=text,
@@ -63,9 +63,13 @@ class Explainer:
             reading=window.text.strip(),
             encoder=integral,
             ngrams=float(encoded.views[worst, 1]) if detector.ngrams else None,
-            settled=bool(early_exit and early_exit.settles(detector.engine([window], early=True))[0]),
+            settled=self.exits_early(window),
             spans=self.spans(text, reading.restoration, window, attributions),
         )
+
+    def exits_early(self, window: Window) -> bool:
+        engine, early_exit = self.detector.engine, self.detector.early_exit
+        return bool(early_exit and not early_exit.unsettled([window], engine([window], ALWAYS).logits[:, 0]))
 
     def spans(self, text: str, restoration: Restoration, window: Window, attributions: Sequence[float]) -> list[Span]:
         """Tokens add up to one span where they are pieces of a word, or were read from the same written characters."""

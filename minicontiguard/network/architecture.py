@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from minicontiguard.data.records import FINE_LABELS
+from minicontiguard.network.early_exit import EarlyExit
 from minicontiguard.network.windows import Window
 
 
@@ -41,8 +43,19 @@ class Prediction(NamedTuple):
     logits: np.ndarray  # [W, 1 + 5]: of toxicity, then of each finer label given toxicity
     evidence: np.ndarray  # [W, T]: each token's own logit of toxicity; all 0 unless the pooling is by evidence
 
+    @classmethod
+    def blank(cls, windows: Sequence[Window]) -> "Prediction":
+        longest = max(len(window.ids) for window in windows)
+        logits = np.zeros((len(windows), 1 + len(FINE_LABELS)), np.float32)
+        return cls(logits, np.zeros((len(windows), longest), np.float32))
+
+    def fill(self, rows: Sequence[int], logits: np.ndarray, evidence: np.ndarray | None) -> None:
+        self.logits[rows] = logits
+        if evidence is not None:
+            self.evidence[rows, : evidence.shape[1]] = evidence
+
 
 class Engine(Protocol):
-    """A way to compute a network. With `early`, it stops at the early exit."""
+    """A way to compute a network. A window that the `early_exit` settles is spared the later layers."""
 
-    def __call__(self, windows: Sequence[Window], early: bool = False) -> Prediction: ...
+    def __call__(self, windows: Sequence[Window], early_exit: EarlyExit | None = None) -> Prediction: ...

@@ -3,7 +3,7 @@
 Shapes: B windows, T tokens in the longest, N tokens in all.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from minicontiguard.network.windows import Window
+from minicontiguard.network.windows import Window, by_length
 
 # In a batch without gradients. On a CPU that fills the matrix products, and more would fall out of the cache.
 CPU_TOKENS, GPU_TOKENS = 1024, 65_536
@@ -88,21 +88,13 @@ def rounded_up(count: int, step: int) -> int:
     return -(-count // step) * step
 
 
-def by_length(windows: Sequence[Window], device: torch.device) -> Iterator[list[int]]:
-    """The windows' numbers, in batches of like length."""
-    budget = CPU_TOKENS if device.type == "cpu" else GPU_TOKENS
-    order = sorted(range(len(windows)), key=lambda n: -len(windows[n].ids))
-    start = 0
-    while start < len(order):
-        longest = len(windows[order[start]].ids)
-        stop = start + max(1, budget // longest)
-        yield order[start:stop]
-        start = stop
+def tokens_at_once(device: torch.device) -> int:
+    return CPU_TOKENS if device.type == "cpu" else GPU_TOKENS
 
 
 @torch.no_grad()
 def infer(function: Callable[[Batch], Tensor], windows: Sequence[Window], device: torch.device) -> Tensor:
     """One row of `function` for each window, in the order given."""
-    batches = list(by_length(windows, device))
+    batches = list(by_length(windows, tokens_at_once(device)))
     results = [function(collate([windows[n] for n in numbers], device)).float() for numbers in batches]
     return torch.cat(results)[sent(np.argsort(np.concatenate(batches)), device)]

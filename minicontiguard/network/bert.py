@@ -7,6 +7,7 @@ everything else works on the N real tokens, which is where the time goes.
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -99,6 +100,12 @@ class Bert(nn.Module):
         for n, layer in enumerate(self.layers):
             x = layer(x, tokens, steering[n] if steering else Steering())
             yield x
+
+    def resume(self, x: Tensor, tokens: Tokens, done: int) -> Tensor:
+        """The last hidden states, from those after the first `done` layers."""
+        for layer in islice(self.layers, done, None):
+            x = layer(x, tokens, Steering())
+        return x
 
 
 # Our module, and the checkpoint's modules that are stacked to make it. "{}" is the layer's number.

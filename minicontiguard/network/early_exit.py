@@ -1,11 +1,11 @@
 """Most windows are plain cases, and a head on the first layers tells which. Only the others go through them all."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from minicontiguard.network.architecture import Engine, Prediction
 from minicontiguard.network.windows import Window
 
 
@@ -17,25 +17,20 @@ class EarlyExit:
     toxic_above: float
 
     @classmethod
-    def fit(cls, engine: Engine, windows: Sequence[Window], error: float) -> "EarlyExit | None":
-        """The bounds at which exits overturn the share `error` of the whole network's verdicts of each kind."""
-        early = engine(windows, early=True).logits[:, 0]
-        toxic = engine(windows).logits[:, 0] > 0
+    def fit(cls, early: np.ndarray, final: np.ndarray, error: float) -> "EarlyExit | None":
+        """From both heads' logits: the bounds at which exits overturn the share `error` of each verdict."""
+        toxic = final > 0
         if toxic.all() or not toxic.any():
             return None
         harmless_below = min(0.0, float(np.quantile(early[toxic], error)))
         toxic_above = max(0.0, float(np.quantile(early[~toxic], 1 - error)))
         return cls(harmless_below, toxic_above)
 
-    def settles(self, early: Prediction) -> np.ndarray:
-        logits = early.logits[:, 0]
-        return (logits < self.harmless_below) | (logits > self.toxic_above)
+    def unsettled(self, windows: Sequence[Window], early: np.ndarray) -> list[int]:
+        """The windows that must go on, given the early head's logits. The gate comes after the last layer."""
+        doubtful = (self.harmless_below <= early) & (early <= self.toxic_above)
+        enriched = [bool(window.aux) for window in windows]
+        return np.flatnonzero(doubtful | enriched).tolist()
 
-    def predict(self, engine: Engine, windows: Sequence[Window]) -> Prediction:
-        prediction = engine(windows, early=True)
-        enriched = [bool(window.aux) for window in windows]  # the gate comes after the last layer
-        if rest := np.flatnonzero(~self.settles(prediction) | enriched).tolist():
-            final = engine([windows[n] for n in rest])
-            prediction.logits[rest] = final.logits
-            prediction.evidence[rest, : final.evidence.shape[1]] = final.evidence
-        return prediction
+
+ALWAYS = EarlyExit(math.inf, math.inf)  # with which an engine gives the early head's answer for every window

@@ -114,14 +114,21 @@ class Model(nn.Module):
         for layer, states in enumerate(self.encoder.states(batch.tokens), 1):
             if with_early and layer == self.architecture.exit_layer:
                 early = self.exit(states, batch.tokens)
+        return self.conclude(states, batch)._replace(early=early)
+
+    def conclude(self, states: Tensor, batch: Batch) -> Output:
+        """From the last hidden states [N, D]."""
         x_p, evidence = self.pool(states, batch.tokens, self.head)
         f = self.cooperate(x_p, batch, self.embed)
-        return Output(f, self.classify(f), evidence, early)
+        return Output(f, self.classify(f), evidence)
 
-    def early_output(self, batch: Batch) -> Output:
-        """The answer at the early exit, without running the layers after it."""
-        *_, states = islice(self.encoder.states(batch.tokens), self.architecture.exit_layer)
-        return self.exit(states, batch.tokens)
+    def early_states(self, tokens: Tokens) -> Tensor:
+        """The hidden states [N, D] at the early exit. The layers after it are not run."""
+        *_, states = islice(self.encoder.states(tokens), self.architecture.exit_layer)
+        return states
+
+    def resume(self, early_states: Tensor, batch: Batch) -> Output:
+        return self.conclude(self.encoder.resume(early_states, batch.tokens, self.architecture.exit_layer), batch)
 
     def exit(self, states: Tensor, tokens: Tokens) -> Output:
         f, evidence = self.pool(states, tokens, self.early_head)

@@ -120,6 +120,17 @@ class Windower:
         return self.tokenizer.encode(encodable(text), add_special_tokens=False)
 
 
+def by_length(windows: Sequence[Window], budget: int) -> Iterator[list[int]]:
+    """The windows' numbers, in batches of like length that have at most `budget` tokens, counting padding."""
+    order = sorted(range(len(windows)), key=lambda n: -len(windows[n].ids))
+    start = 0
+    while start < len(order):
+        longest = len(windows[order[start]].ids)
+        stop = start + max(1, budget // longest)
+        yield order[start:stop]
+        start = stop
+
+
 def encodable(text: str) -> str:
     """Lone surrogates, which the tokenizer refuses, become question marks. Every character keeps its place."""
     return text.encode(errors="replace").decode()

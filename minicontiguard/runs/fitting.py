@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 from minicontiguard.config import Config
 from minicontiguard.data.records import FINE_LABELS, Example
-from minicontiguard.network.early_exit import EarlyExit
+from minicontiguard.network.early_exit import ALWAYS, EarlyExit
 from minicontiguard.runs.preparing import Preparer
 
 THREAD_SHARE = 0.05  # of the validation texts
@@ -76,7 +76,10 @@ def fit_early_exit(preparer: Preparer, valid: Sequence[Example], error: float) -
     """Bounds only ever widen, so that those which earlier domains needed still hold."""
     detector = preparer.detector
     windows = [window for reading in preparer.read([example.text for example in valid]) for window in reading.windows]
-    new, old = EarlyExit.fit(detector.engine, windows, error) if windows else None, detector.early_exit
+    if not windows:
+        return
+    early, final = (detector.engine(windows, early_exit).logits[:, 0] for early_exit in (ALWAYS, None))
+    new, old = EarlyExit.fit(early, final, error), detector.early_exit
     if new and old:
         new = EarlyExit(min(new.harmless_below, old.harmless_below), max(new.toxic_above, old.toxic_above))
     detector.early_exit = new or old

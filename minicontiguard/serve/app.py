@@ -139,7 +139,7 @@ class Application:
         return f"{reply.status} {HTTPStatus(reply.status).phrase}", headers, body
 
     def close(self) -> None:
-        """Stop watching the model's folder, and end the background processes. All of that also ends with this process."""
+        """Stop watching the model's folder, and end the background processes. Both also end with this process."""
         self.model.close()
         for process in self.processes:
             process.close()

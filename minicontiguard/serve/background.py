@@ -1,7 +1,7 @@
 """Keeping long work out of the way of short requests.
 
-Long requests get a process of their own. A thread would not do: the tokenizer holds the interpreter's lock for as long as a
-megabyte takes, and a short request has to win that lock back after each of the network's operations.
+Long requests get a process of their own. A thread would not do: the tokenizer holds the interpreter's lock for as long
+as a megabyte takes, and a short request has to win that lock back after each of the network's operations.
 """
 
 import os

@@ -9,6 +9,7 @@ import torch
 
 from minicontiguard import Detector, UserError
 from minicontiguard.data import domains
+from minicontiguard.network.early_exit import ALWAYS, EarlyExit
 from minicontiguard.network.engines import available, int8, portable
 from minicontiguard.network.engines.eager import TorchEngine
 from minicontiguard.network.model import Model
@@ -34,7 +35,7 @@ def engine_of(detector, name):
 
 
 @pytest.mark.parametrize("pooling", ["evidence", "mean+max", "cls"])
-@pytest.mark.parametrize("early", [False, True])
+@pytest.mark.parametrize("early", [None, ALWAYS])
 def test_numpy_agrees_with_torch_in_float64(detector, windows, pooling, early):
     torch.manual_seed(0)
     model = Model(detector.loaded_from().model().encoder, pooling, hidden=8, exit_layer=1)
@@ -46,9 +47,23 @@ def test_numpy_agrees_with_torch_in_float64(detector, windows, pooling, early):
         assert ours[1 : len(window.ids) - 1] == pytest.approx(theirs[1 : len(window.ids) - 1], abs=2e-3)
 
 
+@pytest.mark.parametrize("engine", available())
+def test_a_window_gets_the_early_answer_or_else_the_whole_networks(detector, windows, engine):
+    network, windows = engine_of(detector, engine), windows * 3
+    early, final = network(windows, ALWAYS), network(windows)
+    low, high = np.quantile(early.logits[:, 0], [0.25, 0.75]) + 1e-3
+    found = network(windows, EarlyExit(low, high))
+    for n, window in enumerate(windows):
+        wanted = final if window.aux or low < early.logits[n, 0] < high else early
+        inner = slice(1, len(window.ids) - 1)
+        assert found.logits[n] == pytest.approx(wanted.logits[n], abs=1e-4)
+        assert found.evidence[n, inner] == pytest.approx(wanted.evidence[n, inner], abs=1e-4)
+    assert 0.2 < np.isclose(found.logits, final.logits, atol=1e-4).all(1).mean() < 0.9
+
+
 def test_gelu_without_erf():
     x = torch.linspace(-30, 30, 10_001)
-    assert portable.gelu(x.numpy()) == pytest.approx(torch.nn.functional.gelu(x.double()).numpy(), abs=3e-5)
+    assert portable.gelu(x.numpy().copy()) == pytest.approx(torch.nn.functional.gelu(x.double()).numpy(), abs=3e-5)
 
 
 @needs_int8

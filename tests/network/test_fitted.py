@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from minicontiguard.network.architecture import Prediction
 from minicontiguard.network.calibration import Calibration, sigmoid
 from minicontiguard.network.early_exit import EarlyExit
 from minicontiguard.network.windows import Window
@@ -27,19 +26,11 @@ def test_no_amount_of_padding_takes_more_than_the_penalty_off():
 
 
 def test_the_early_exit_overturns_the_share_that_it_is_allowed_and_spares_the_rest():
-    rng, deep = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
     final = 4 * rng.normal(size=4000)
-    logits = {False: final, True: final + 2 * rng.normal(size=4000)}
-
-    def engine(windows, early=False):
-        deep.extend([] if early else windows)
-        own = logits[early][[window.start for window in windows], None]
-        return Prediction(own.repeat(6, 1), own.repeat(3, 1))
-
-    windows = [Window("", (1, 2, 3), start=n) for n in range(4000)]
-    early_exit = EarlyExit.fit(engine, windows, error=0.01)
-    deep.clear()
-    found = early_exit.predict(engine, windows)
-    assert (found.logits[final > 0, 0] < 0).mean() == pytest.approx(0.01, abs=0.002)
-    assert (found.logits[final < 0, 0] > 0).mean() == pytest.approx(0.01, abs=0.002)
-    assert len(deep) < 0.6 * len(windows) and (found.evidence[:, 0] == found.logits[:, 0]).all()
+    early = final + 2 * rng.normal(size=4000)
+    deep = EarlyExit.fit(early, final, error=0.01).unsettled([Window("", (1, 2, 3))] * 4000, early)
+    early[deep] = final[deep]
+    assert (early[final > 0] < 0).mean() == pytest.approx(0.01, abs=0.002)
+    assert (early[final < 0] > 0).mean() == pytest.approx(0.01, abs=0.002)
+    assert len(deep) < 0.6 * 4000

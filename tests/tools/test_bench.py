@@ -16,8 +16,7 @@ from minicontiguard.config import Config
 from minicontiguard.data import domains
 from minicontiguard.data.records import Example
 from minicontiguard.network.bert import load_bert
-from minicontiguard.network.early_exit import EarlyExit
-from minicontiguard.network.model import Head
+from minicontiguard.network.model import Head, Model, Output
 from tools.bench import attribution, engines, footprint, onnx_peer, peers, process, quality, stages, timing, trainers
 from tools.bench.__main__ import main, report
 from tools.bench.setup import SMOKE, Setup
@@ -104,12 +103,10 @@ def test_each_stage_is_charged_its_own_time(detector, monkeypatch):
 
 
 def test_an_early_exit_that_cannot_tell_texts_apart_shows_as_a_loss(setup, monkeypatch):
-    def all_toxic(self, engine, windows):
-        prediction = engine(windows)
-        prediction.logits[:] = 1000
-        return prediction
+    def all_toxic(self, states, tokens):
+        return Output(states, torch.full((len(tokens.rows), 6), 1000.0), None)
 
-    monkeypatch.setattr(EarlyExit, "predict", all_toxic)
+    monkeypatch.setattr(Model, "exit", all_toxic)
     row = next(quality.rows(setup))
     assert float(row.ours) == 50 < float(row.against)
 

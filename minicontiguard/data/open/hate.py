@@ -1,4 +1,4 @@
-"""Readers of the sets whose raters looked for hate alone. Their 0 is harmless unless it is rude, and then it is "not hate"."""
+"""Readers of the sets whose raters looked for hate alone. Their 0 is harmless, or if it is rude, "not hate"."""
 
 import re
 from pathlib import Path

@@ -1,18 +1,25 @@
 """The network in torch, as training has it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.network.architecture import Prediction
-from minicontiguard.network.batches import Batch, by_length, collate
+from minicontiguard.network.batches import Batch, collate, tokens_at_once
+from minicontiguard.network.early_exit import EarlyExit
 from minicontiguard.network.model import Model
-from minicontiguard.network.windows import Window
+from minicontiguard.network.windows import Window, by_length
+
+
+class Answer(NamedTuple):
+    rows: list[int]  # the windows that it is for
+    logits: Tensor
+    evidence: Tensor | None
 
 
 @dataclass(frozen=True)
@@ -21,25 +28,49 @@ class TorchEngine:
     predict: Callable[[Batch], Tensor] | None = None  # a method's own logits, in the place of the network's
     precision: Callable[[], AbstractContextManager[object]] = nullcontext
 
-    def __call__(self, windows: Sequence[Window], early: bool = False) -> Prediction:
-        device = self.model.device
-        batches = list(by_length(windows, device))
-        with torch.inference_mode(), self.precision():  # a GPU is given every batch before it is waited for
-            answers = [self.answer(collate([windows[n] for n in rows], device), early) for rows in batches]
-
-        longest = len(windows[batches[0][0]].ids)
-        prediction = Prediction(
-            logits=np.zeros((len(windows), 1 + len(FINE_LABELS)), np.float32),
-            evidence=np.zeros((len(windows), longest), np.float32),
-        )
-        for rows, (logits, evidence) in zip(batches, answers, strict=True):
-            prediction.logits[rows] = logits.float().numpy(force=True)
-            if evidence is not None:
-                prediction.evidence[rows, : evidence.shape[1]] = evidence.float().numpy(force=True)
+    def __call__(self, windows: Sequence[Window], early_exit: EarlyExit | None = None) -> Prediction:
+        with torch.inference_mode(), self.precision():
+            answers = list(self.exiting(windows, early_exit) if early_exit else self.whole(windows))
+        prediction = Prediction.blank(windows)
+        for rows, logits, evidence in answers:
+            prediction.fill(rows, on_host(logits), None if evidence is None else on_host(evidence))
         return prediction
 
-    def answer(self, batch: Batch, early: bool) -> tuple[Tensor, Tensor | None]:
-        if self.predict:
-            return self.predict(batch), None
-        output = self.model.early_output(batch) if early else self.model.output(batch, with_early=False)
-        return output.logits, output.evidence
+    def whole(self, windows: Sequence[Window]) -> Iterator[Answer]:
+        for rows, batch in self.batches(windows):
+            if self.predict:
+                yield Answer(rows, self.predict(batch), None)
+            else:
+                output = self.model.output(batch, with_early=False)
+                yield Answer(rows, output.logits, output.evidence)
+
+    def exiting(self, windows: Sequence[Window], early_exit: EarlyExit) -> Iterator[Answer]:
+        """Every window's early answer. Those that are unsettled wait for enough others, and then answer again."""
+        waiting: dict[int, Tensor] = {}  # each one's hidden states
+        for rows, batch in self.batches(windows):
+            states = self.model.early_states(batch.tokens)
+            early = self.model.exit(states, batch.tokens)
+            yield Answer(rows, early.logits, early.evidence)
+
+            by_window = states.split([len(window.ids) for window in batch.windows])
+            for n in early_exit.unsettled(batch.windows, on_host(early.logits[:, 0])):
+                waiting[rows[n]] = by_window[n]
+            if 2 * sum(map(len, waiting.values())) >= tokens_at_once(self.model.device):
+                yield self.resumed(windows, waiting)
+                waiting = {}
+        if waiting:
+            yield self.resumed(windows, waiting)
+
+    def resumed(self, windows: Sequence[Window], waiting: dict[int, Tensor]) -> Answer:
+        batch = collate([windows[n] for n in waiting], self.model.device)
+        output = self.model.resume(torch.cat(list(waiting.values())), batch)
+        return Answer(list(waiting), output.logits, output.evidence)
+
+    def batches(self, windows: Sequence[Window]) -> Iterator[tuple[list[int], Batch]]:
+        device = self.model.device
+        for rows in by_length(windows, tokens_at_once(device)):
+            yield rows, collate([windows[n] for n in rows], device)
+
+
+def on_host(tensor: Tensor) -> np.ndarray:
+    return tensor.float().numpy(force=True)

@@ -2,22 +2,31 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, chain, groupby
 
 import numpy as np
 
 from minicontiguard.network.architecture import Architecture, Prediction
 from minicontiguard.network.calibration import sigmoid
-from minicontiguard.network.windows import Window
+from minicontiguard.network.early_exit import EarlyExit
+from minicontiguard.network.windows import Window, by_length
 
-WINDOWS_AT_ONCE = 16
+TOKENS_AT_ONCE = 512
 LOGIT_OF_PHI = (1.595016, 0.07401129, -7.030336e-4)  # x, x³ and x⁵
+LARGEST_SQUARE = 50  # beyond which that polynomial would turn back, and Φ is 0 or 1
+GELU_ROWS = 32  # at once, so that its passes stay in the cache
+
+States = list[np.ndarray]  # each window's hidden states [T, D]
 
 
 def gelu(x: np.ndarray) -> np.ndarray:
-    """x Φ(x), to within 3e-5. numpy has no erf, so Φ is the sigmoid of an odd polynomial."""
+    """x Φ(x) in place, to within 3e-5. numpy has no erf, so Φ is the sigmoid of an odd polynomial."""
     a, b, c = LOGIT_OF_PHI
-    square = np.minimum(x * x, 50)
-    return x * sigmoid(x * (a + square * (b + c * square)))
+    for start in range(0, len(x), GELU_ROWS):
+        rows = x[start : start + GELU_ROWS]
+        square = np.minimum(rows * rows, LARGEST_SQUARE)
+        rows /= 1 + np.exp(np.minimum(rows * (-a - square * (b + c * square)), LARGEST_SQUARE))
+    return x
 
 
 def softmax(x: np.ndarray) -> np.ndarray:
@@ -28,37 +37,49 @@ def softmax(x: np.ndarray) -> np.ndarray:
 class PortableEngine:
     def __init__(self, architecture: Architecture, weights: Mapping[str, np.ndarray]) -> None:
         self.architecture, self.bert, self.weights = architecture, architecture.bert, weights
+        self.layers = [f"encoder.layers.{n}" for n in range(self.bert.num_hidden_layers)]
 
-    def __call__(self, windows: Sequence[Window], early: bool = False) -> Prediction:
-        head, fine = ("early_head", "early_fine") if early else ("head", "fine")
-        layers = self.architecture.exit_layer if early else self.bert.num_hidden_layers
-        f, evidence = self.features([window.ids for window in windows], layers, head)
-        enriched = [row for row, window in enumerate(windows) if window.aux]
-        if enriched and not early:
-            x_a, _ = self.features([windows[row].aux for row in enriched], layers, head)
-            f[enriched] = self.gate(f[enriched], x_a)
-        return Prediction(np.hstack([self.toxicity(head, f), self.linear(fine, f)]), evidence)
+    def __call__(self, windows: Sequence[Window], early_exit: EarlyExit | None = None) -> Prediction:
+        prediction, exit_layer = Prediction.blank(windows), self.architecture.exit_layer
+        for rows in by_length(windows, TOKENS_AT_ONCE):
+            states = self.encode(self.embed([windows[n].ids for n in rows]), self.layers[:exit_layer])
+            if early_exit:
+                f, evidence = self.pool(states, "early_head")
+                prediction.fill(rows, self.classify(f, "early_head", "early_fine"), evidence)
+                unsettled = early_exit.unsettled([windows[n] for n in rows], prediction.logits[rows, 0])
+                rows, states = [rows[n] for n in unsettled], [states[n] for n in unsettled]
+            if rows:
+                x_p, evidence = self.pool(self.encode(states, self.layers[exit_layer:]), "head")
+                f = self.cooperate(x_p, [windows[n] for n in rows])
+                prediction.fill(rows, self.classify(f, "head", "fine"), evidence)
+        return prediction
 
-    def features(self, rows: Sequence[Sequence[int]], layers: int, head: str) -> tuple[np.ndarray, np.ndarray]:
-        """The features [B, d] and the evidence [B, T] of rows of tokens."""
-        features, evidence = [], np.zeros((len(rows), max(map(len, rows))), np.float32)
-        for row, states in enumerate(self.states(rows, layers)):
-            if self.architecture.pooling == "cls":
-                features.append(states[0].copy())
-            elif self.architecture.pooling == "mean+max":
-                features.append(np.hstack([states.mean(0), states.max(0)]))
-            else:
-                inner = slice(1, len(states) - 1)
-                evidence[row, inner] = self.toxicity(head, states[inner])[:, 0]
-                features.append(softmax(evidence[row, inner]) @ states[inner])
-        return np.array(features), evidence
+    def pool(self, states: States, head: str) -> tuple[np.ndarray, np.ndarray | None]:
+        """The features [B, d] and, if the pooling is by evidence, that evidence [B, T]."""
+        if self.architecture.pooling == "cls":
+            return np.array([own[0] for own in states]), None
+        if self.architecture.pooling == "mean+max":
+            return np.array([np.hstack([own.mean(0), own.max(0)]) for own in states]), None
+        lengths = np.array([len(own) for own in states])
+        places = np.arange(lengths.max())
+        inner = (places > 0) & (places < lengths[:, None] - 1)
+        evidence = np.full(inner.shape, -np.inf, np.float32)
+        evidence[inner] = self.toxicity(head, np.vstack([own[1:-1] for own in states]))[:, 0]
+        return np.array(
+            [shares[: len(own)] @ own for shares, own in zip(softmax(evidence), states, strict=True)]
+        ), evidence
+
+    def cooperate(self, x_p: np.ndarray, windows: Sequence[Window]) -> np.ndarray:
+        if enriched := [row for row, window in enumerate(windows) if window.aux]:
+            x_a, _ = self.pool(self.encode(self.embed([windows[row].aux for row in enriched]), self.layers), "head")
+            x_p[enriched] = self.gate(x_p[enriched], x_a)
+        return x_p
+
+    def classify(self, f: np.ndarray, head: str, fine: str) -> np.ndarray:
+        return np.hstack([self.toxicity(head, f), self.linear(fine, f)])
 
     def toxicity(self, head: str, f: np.ndarray) -> np.ndarray:
         return np.diff(self.linear(f"{head}.second", gelu(self.linear(f"{head}.first", f))))
-
-    def states(self, rows: Sequence[Sequence[int]], layers: int) -> Iterator[np.ndarray]:
-        for start in range(0, len(rows), WINDOWS_AT_ONCE):
-            yield from self.encode(rows[start : start + WINDOWS_AT_ONCE], layers)
 
     def gate(self, x_p: np.ndarray, x_a: np.ndarray) -> np.ndarray:
         kernel, bias = self.weights["gate.conv.weight"].ravel(), self.weights["gate.conv.bias"]
@@ -66,26 +87,44 @@ class PortableEngine:
         w = sigmoid(self.linear("gate.project", smoothed))  # Eq. 6
         return (x_p + w * x_a) / (1 + w)  # Eq. 7
 
-    def encode(self, texts: Sequence[Sequence[int]], layers: int) -> list[np.ndarray]:
-        """Each text's hidden states [T, D]. The tokens of all are stacked, without padding."""
+    def embed(self, rows: Sequence[Sequence[int]]) -> States:
         words, positions, segments = (self.weights[f"encoder.{n}.weight"] for n in ("words", "positions", "segments"))
-        borders = np.cumsum([len(ids) for ids in texts])[:-1]
-        x = self.norm(
-            "encoder.norm", np.vstack([words[list(ids)] + positions[: len(ids)] for ids in texts]) + segments[0]
-        )
-        for layer in (f"encoder.layers.{n}" for n in range(layers)):
-            mixed = np.vstack([self.attend(qkv) for qkv in np.split(self.linear(f"{layer}.qkv", x), borders)])
+        ids, places = list(chain(*rows)), [place for row in rows for place in range(len(row))]
+        x = self.norm("encoder.norm", words[ids] + positions[places] + segments[0])
+        return unstacked(x, [len(row) for row in rows])
+
+    def encode(self, states: States, layers: Sequence[str]) -> States:
+        """The tokens of all the windows are stacked, without padding."""
+        x, lengths = np.vstack(states), [len(own) for own in states]
+        for layer in layers:
+            mixed = np.vstack(list(self.attend(self.linear(f"{layer}.qkv", x), lengths)))
             x = self.norm(f"{layer}.attention_norm", x + self.linear(f"{layer}.attention_out", mixed))
             x = self.norm(f"{layer}.norm", x + self.linear(f"{layer}.down", gelu(self.linear(f"{layer}.up", x))))
-        return np.split(x, borders)
+        return unstacked(x, lengths)
 
-    def attend(self, qkv: np.ndarray) -> np.ndarray:
-        q, k, v = qkv.reshape(len(qkv), 3, self.bert.num_attention_heads, -1).transpose(1, 2, 0, 3)  # [heads, T, _]
-        return (softmax(q @ k.mT / math.sqrt(q.shape[-1])) @ v).transpose(1, 0, 2).reshape(len(qkv), -1)
+    def attend(self, qkv: np.ndarray, lengths: Sequence[int]) -> Iterator[np.ndarray]:
+        """Windows of one length go together."""
+        runs = [(length, len(list(alike))) for length, alike in groupby(lengths)]
+        for (length, count), part in zip(runs, unstacked(qkv, [length * count for length, count in runs]), strict=True):
+            alike = part.reshape(count, length, 3, self.bert.num_attention_heads, -1)
+            q, k, v = alike.transpose(2, 0, 3, 1, 4)  # each [windows, heads, length, _]
+            mixed = softmax(q @ k.mT / math.sqrt(q.shape[-1])) @ v
+            yield mixed.transpose(0, 2, 1, 3).reshape(len(part), -1)
 
     def linear(self, name: str, x: np.ndarray) -> np.ndarray:
-        return x @ self.weights[f"{name}.weight"].T + self.weights[f"{name}.bias"]
+        y = x @ self.weights[f"{name}.weight"].T
+        y += self.weights[f"{name}.bias"]
+        return y
 
     def norm(self, name: str, x: np.ndarray) -> np.ndarray:
-        x = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + self.bert.layer_norm_eps)
-        return x * self.weights[f"{name}.weight"] + self.weights[f"{name}.bias"]
+        """In place."""
+        x -= x.mean(1, keepdims=True)
+        variance = np.vecdot(x, x)[:, None] / x.shape[1]
+        x /= np.sqrt(variance + self.bert.layer_norm_eps)
+        x *= self.weights[f"{name}.weight"]
+        x += self.weights[f"{name}.bias"]
+        return x
+
+
+def unstacked(x: np.ndarray, lengths: Sequence[int]) -> States:
+    return [x[stop - length : stop] for length, stop in zip(lengths, accumulate(lengths), strict=True)]

@@ -2,7 +2,7 @@ PYTHON ?= python
 DATA ?= dynescape
 OPEN ?= open
 
-.PHONY: install test lint train shipped parity bench gpu-check llm-server
+.PHONY: install test lint train shipped compare parity bench gpu-check llm-server
 
 install: ## the product, the peers that it is tested against, and the linters
 	$(PYTHON) -m pip install -e ".[dev]"
@@ -18,9 +18,13 @@ lint:
 train: ## nine domains from the starter corpus
 	$(PYTHON) -m minicontiguard train --domains all
 
-shipped: ## train the detector that ships, and put it in weights/
-	$(PYTHON) -m minicontiguard train --domains all --data $(DATA) --out runs/shipped
-	cp runs/shipped/model/* weights/detector/
+shipped: ## train the detector that ships, and put it in weights/; after a kill, it goes on where it was
+	$(PYTHON) -m minicontiguard train --preset shipped --data $(OPEN) --data $(DATA) --out runs/shipped
+	rm -rf runs/shipped-copy && cp -R runs/shipped/model runs/shipped-copy
+	rm -rf weights/detector && mv runs/shipped-copy weights/detector
+
+compare: ## our figures beside Detoxify's
+	$(PYTHON) -m tools.compare --dynescape $(DATA) --open $(OPEN) $(OPTIONS)
 
 parity: ## our BERT on real checkpoints, against transformers and the paper's Table 1
 	$(PYTHON) -m tools.parity --data $(DATA)

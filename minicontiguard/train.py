@@ -59,7 +59,7 @@ def train(plan: Plan, folder: Path, observe: Callable[["Trainer"], None] | None 
             say(f"Resuming after {trainer.moments[-1]['domain']}.")
 
         domains, done = plan.moments(), len(trainer.moments)
-        progress = Progress(len(domains), done)
+        progress = Progress(len(domains))
 
         def show(moment: int, title: str, share: float) -> None:
             progress.update(moment + share, title)

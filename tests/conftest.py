@@ -47,24 +47,9 @@ def quick(encoder):
 @pytest.fixture(scope="session")
 def run(tmp_path_factory, quick):
     folder = tmp_path_factory.mktemp("runs") / "run"
-    rates = ["--learning-rate", "0.003", "--head-learning-rate", "0.01"]
-    assert (
-        main(
-            [
-                *quick,
-                *rates,
-                "--exit-layer",
-                "1",
-                "--exit-error",
-                "0.02",
-                "--domains",
-                "homoglyph,insert,swap",
-                "--out",
-                str(folder),
-            ]
-        )
-        == 0
-    )
+    rates = ["--learning-rate", "0.003", "--head-learning-rate", "0.01", "--tune-embeddings", "--more-weight", "1"]
+    early_exit = ["--exit-layer", "1", "--exit-error", "0.02"]
+    assert main([*quick, *rates, *early_exit, "--domains", "homoglyph,insert,swap", "--out", str(folder)]) == 0
     return folder
 
 

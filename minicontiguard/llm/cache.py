@@ -65,7 +65,7 @@ class AnswerCache:
         answered = {row.endpoint for _, rows in self._rows(keys) for row in rows if row.answer}
         return len(answered - {UNKNOWN})
 
-    def put(self, key: bytes, answer: str | None, endpoint: str = UNKNOWN) -> None:
+    def put(self, key: bytes, answer: str | None, endpoint: str) -> None:
         """On disk when this returns. An answer is never replaced, as a model may have been trained on it."""
         with self._open() as database:
             database.execute(INSERT, (key, endpoint, answer))

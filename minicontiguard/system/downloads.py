@@ -65,7 +65,7 @@ def _receive(url: str, partial: Path, headers: dict[str, str], timeout: float) -
         total = done + int(length) if length.isdecimal() else 0
         size = f" ({total / 1e6:.1f} MB)" if total > 1e5 else ""
         say(f"{'Resuming' if done else 'Downloading'} {shown_url(url)}{size}")
-        progress = Progress(total, done)
+        progress = Progress(total)
         cut_off = UserError(f"the download of {shown_url(url)} was cut off; {RESUME}")
         with partial.open("ab" if done else "wb") as file:
             try:

@@ -40,15 +40,16 @@ def duration(seconds: float) -> str:
 class Progress:
     """How far a job is and how long it has left: one live line on a terminal, an occasional line in a log."""
 
-    def __init__(self, total: float, done: float = 0) -> None:
-        self.total, self.done_at_start = total, done
-        self.started = self.shown = time.monotonic()
+    def __init__(self, total: float) -> None:
+        self.total, self.shown = total, time.monotonic()
+        self.first: tuple[float, float] | None = None  # the pace is taken from the first update on, as jobs resume
 
     def update(self, done: float, status: str) -> None:
         now, live = time.monotonic(), sys.stderr.isatty()
-        if now - self.shown < (0.5 if live else 20) or done <= self.done_at_start:
+        started, done_at_start = self.first = self.first or (now, done)
+        if now - self.shown < (0.5 if live else 20) or done <= done_at_start:
             return
         self.shown = now
-        left = (now - self.started) * max(self.total - done, 0) / (done - self.done_at_start)
+        left = (now - started) * max(self.total - done, 0) / (done - done_at_start)
         line = printable(f"{done / self.total:4.0%}  {status}, about {duration(left)} left")
         print(f"\r\x1b[K{line}\r" if live else line + "\n", end="", file=sys.stderr, flush=True)

@@ -1,4 +1,4 @@
-"""Word patterns that decide which rows are dropped. They never label a row, and no detector sees them.
+"""Word patterns that decide which rows are in doubt. They never label a row, and no detector sees them.
 
 They are generous, since dropping a good row costs little and teaching a wrong one costs much.
 """

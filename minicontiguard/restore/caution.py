@@ -145,9 +145,12 @@ class Caution:
         is_abuse = not self.abuse.censored.isdisjoint(words) or self.abuse.words.issuperset(words)
         if is_abuse or not self.parser.links.second_person.isdisjoint(words):
             return True
-        has_common_word = any(len(word) > 1 and self.lexicon.cost(word) < self.settings.common_cost for word in words)
-        is_identifier = not chunk.folded[1:].islower() and self.abuse.words.isdisjoint(words)
-        return len(words) >= self.settings.joined_words and has_common_word and not is_identifier
+        if len(words) < self.settings.joined_words:
+            return False
+        common = [word for word in words if len(word) > 1 and self.lexicon.cost(word) < self.settings.common_cost]
+        if not self.abuse.words.isdisjoint(words):
+            return bool(common)
+        return len(common) > 1 and chunk.folded[1:].islower()  # one comes by chance: "individual is tic"
 
     def is_familiar(self, word: str) -> bool:
         return word in self.abuse.words or self.lexicon.costs.get(word, math.inf) <= self.settings.familiar_cost

@@ -69,7 +69,7 @@ class Settings:
         r"|[(`]*(?:[abxyz][*+^=/<>]{1,2}[bcnxyz])\W*"  # x*x
         r"|[(`]*[a-z](?:[-+*<>=!]=|->|::|&&|\|\|)[a-z]\W*"  # a==b
         r"|\W*[a-z_.]+[(\[](?:\w|\w*[,\d]\w*)[)\]]\W{0,3}"  # f(x), a[0]
-        r"|\W*(?:0x)?(?=[a-f-]*\d)[\da-f-]{8,}\W*"  # hashes
+        r"|\W*(?:0x)?(?=[a-f-]*\d)[\da-f-]{8,}\W*|\W*0x[\da-f]+\W*"  # hashes and hex
         r"|\W*v?\d+\.\d+\.[\dx]\S*|\W*v\d+\.\d+\W*"  # versions
         r"|```\S{0,12}"  # Markdown's code
     )

@@ -45,7 +45,8 @@ class Decoder:
         found = self.first_pass([n for n in odd if n not in inside_words], tally)
         prevalent = tally.prevalent
         if prevalent - {SPLIT}:
-            found |= self.second_pass([n for n in passage if n not in inside_words], prevalent, found)
+            settled = inside_words | self.explained(found, prevalent)
+            found |= self.second_pass([n for n in passage if n not in settled], prevalent)
 
         lattice: Lattice = {}
         for n, interpretation in found.items():
@@ -81,19 +82,29 @@ class Decoder:
     def is_evident(self, chunk: Chunk, reading: Reading) -> bool:
         return bool(reading.tricks) and self.caution.is_evident(chunk, reading, NONE)
 
-    def second_pass(
-        self, passage: Sequence[int], prevalent: Tricks, first: dict[int, Interpretation]
-    ) -> dict[int, Interpretation]:
+    def second_pass(self, unexplained: Sequence[int], prevalent: Tricks) -> dict[int, Interpretation]:
         found, common_cost, has_slang = {}, self.settings.common_cost, SLANG in prevalent
-        for n in passage:
+        for n in unexplained:
             chunk = self.chunks[n]
             if chunk.literal.cost <= common_cost and not has_slang:
-                continue
-            if n in first and is_explained(first[n].readings[0], prevalent):
                 continue
             if relevant := self.relevant(chunk, prevalent):
                 found[n] = self.interpretation(chunk, relevant)
         return found
+
+    def explained(self, first: dict[int, Interpretation], prevalent: Tricks) -> set[int]:
+        """The chunks that need no second look. Where harmless words are masked, "t##t" may be no bleep but "that"."""
+        likeliest = {n: interpretation.readings[0] for n, interpretation in first.items()}
+        explained = {n for n, reading in likeliest.items() if reading.tricks and reading.tricks <= prevalent}
+        if MASK not in prevalent:
+            return explained
+        junk = {n for n in explained if JUNK in likeliest[n].tricks}  # which may be masks too
+        masked = {n for n in explained if MASK in likeliest[n].tricks}
+        bleeped = {n for n in masked if self.caution.reveals_abuse(self.chunks[n], likeliest[n])}
+        if bleeped == masked:
+            return explained - junk
+        unstarred = {n for n in bleeped if self.settings.star not in self.chunks[n].written}
+        return explained - junk - unstarred
 
     def relevant(self, chunk: Chunk, prevalent: Tricks) -> Tricks:
         """The tricks that a chunk might hide. Ruling some out spares most chunks a second reading."""
@@ -136,9 +147,3 @@ class Decoder:
         if len(kept) == 1 and kept[0].text is None:
             return []
         return [Choice(n, n + 1, reading, self.channel.price(reading, prevalent)) for reading in kept]
-
-
-def is_explained(reading: Reading, prevalent: Tricks) -> bool:
-    """Whether a reading uses prevalent tricks alone, and so needs no second look."""
-    may_be_masks = JUNK in reading.tricks and MASK in prevalent
-    return bool(reading.tricks) and reading.tricks <= prevalent and not may_be_masks

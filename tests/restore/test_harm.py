@@ -23,6 +23,7 @@ import pytest
         "*hit and run* is a film",
         "a judgy, exfascist and judgmental aunt",
         'he said [so."](https://www.example.org/a)',
+        "an individualistic style",
         "k1l: try again",
         "i am goign home",
         "lf2m, need dps",
@@ -71,6 +72,11 @@ def test_disguises_are_read_through(well_read, written, meant):
 @pytest.mark.parametrize("text", ["<b you are a clown>", "[color=you clown]hi[/color]", "[quote=clown]hi[/quote]"])
 def test_markup_cannot_hide_words(well_read, text):
     assert "clown" in well_read.restore(text).text
+
+
+def test_among_masked_words_a_mask_is_not_taken_for_a_bleep(well_read):
+    assert well_read.restore("t##t").text == "twat"
+    assert well_read.restore("t##t was a g##d qu#st#on, th#nks").text == "that was a good question, thanks"
 
 
 def test_gibberish_cannot_use_up_the_work_that_an_insult_needs(well_read):

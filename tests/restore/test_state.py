@@ -102,3 +102,8 @@ def test_a_word_of_five_different_sentences_is_learnt(untrained):
     frames = ["{} wrote this", "ask {} about it", "I met {} today", "thanks, {}!", "{} is here"]
     restorer.learn([(frame.format("Voskuijl"), None) for frame in frames])
     assert restorer.restore("V0skuijl").text == "Voskuijl"
+
+
+def test_a_letter_that_is_newer_than_python_3_11_is_an_unknown_symbol(untrained):
+    """Python 3.14 takes this one for a capital of the Garay script."""
+    assert untrained.glyphs.fold("a\U00010d50") == "a\ufffd"

@@ -107,3 +107,12 @@ def test_a_word_of_five_different_sentences_is_learnt(untrained):
 def test_a_letter_that_is_newer_than_python_3_11_is_an_unknown_symbol(untrained):
     """Python 3.14 takes this one for a capital of the Garay script."""
     assert untrained.glyphs.fold("a\U00010d50") == "a\ufffd"
+
+
+def test_a_disguised_swear_word_is_not_learnt_as_a_word_but_a_name_is(untrained):
+    frames = ["so {} then", "ask {} about it", "I met {} today", "thanks, {}!", "{} is here"]
+    texts = [frame.format(word) for word in ("fcuking", "Fuks") for frame in frames]
+    texts += [example.text for example in starter.comments()[:200]]
+    restorer = Restorer.from_state(untrained.state())
+    restorer.learn([(text, text) for text in texts])
+    assert "fuks" in restorer.lexicon.counts and restorer.restore("fcuking").text == "fucking"

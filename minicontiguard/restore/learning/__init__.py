@@ -6,6 +6,7 @@ from typing import Any
 
 from minicontiguard.restore.learning.ciphers import CipherFinder
 from minicontiguard.restore.learning.counting import counted
+from minicontiguard.restore.learning.disguises import disguises
 from minicontiguard.restore.learning.pairs import Aligner, Pair
 from minicontiguard.restore.learning.spellings import with_new_spellings
 from minicontiguard.restore.restoration import Restoration
@@ -29,9 +30,11 @@ def learnt(restorer: Restorer, texts: Sequence[tuple[str, str | None]]) -> dict[
     guessed = guesses(restorer, [text for text, original in texts if original is None][:MAX_SELF_TAUGHT])
 
     counts, pairs = counted(originals + [reading for _, reading in guessed], restorer)
-    all_pairs = Counter(state["pairs"]) + pairs
-    state["counts"] = dict(sorted((Counter(state["counts"]) + counts).items()))  # in no text's order
-    state["pairs"] = dict(sorted(all_pairs.most_common(MAX_PAIRS)))
+    left_out = doubtful_words(restorer, counts, len(set(originals)))
+    if left_out:  # the guesses have been through the restorer already, and the originals have not
+        judge = Restorer(with_counts(state, counts, pairs, left_out))
+        left_out = disguises(left_out, originals, judge)
+    state = with_counts(state, counts, pairs, left_out)
 
     aligner = Aligner(restorer)
     aligned = [aligner.aligned(*pair) for pair in taught]
@@ -39,6 +42,21 @@ def learnt(restorer: Restorer, texts: Sequence[tuple[str, str | None]]) -> dict[
     state["spellings"] = with_new_spellings(state["spellings"], words, restorer.settings)
     state["slang"] = dict(sorted((state["slang"] | aligner.slang(aligned, state["counts"])).items()))
     return state
+
+
+def doubtful_words(restorer: Restorer, counts: Counter[str], comments: int) -> set[str]:
+    """The new words that resemble abuse, unless the lesson dwells on them."""
+    new = counts.keys() - restorer.lexicon.costs.keys() - restorer.interpreter.abuse.words
+    incidental = [word for word in new if counts[word] < RECURRING_SHARE * comments]
+    return set(filter(restorer.interpreter.abuse.resembles, incidental))
+
+
+def with_counts(state: dict[str, Any], counts: Counter[str], pairs: Counter[str], left_out: set[str]) -> dict[str, Any]:
+    """Words and pairs are stored in alphabetical order, which is no text's."""
+    all_counts = Counter(state["counts"]) + Counter({word: n for word, n in counts.items() if word not in left_out})
+    kept_pairs = Counter({pair: n for pair, n in pairs.items() if left_out.isdisjoint(pair.split())})
+    commonest_pairs = (Counter(state["pairs"]) + kept_pairs).most_common(MAX_PAIRS)
+    return state | {"counts": dict(sorted(all_counts.items())), "pairs": dict(sorted(commonest_pairs))}
 
 
 def deciphered(restorer: Restorer, text: str) -> str:

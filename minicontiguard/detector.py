@@ -82,7 +82,8 @@ class Detector:
         """
         batches = batched(texts)
         if self.enricher or not self.source or self.source.device != "cpu":  # these stay in this process
-            for some, readings in parallel_map(self.reader.read_all, batches, workers):
+            read = self.reader.read_all if finer else self.reader.read_for_scores
+            for some, readings in parallel_map(read, batches, workers):
                 yield from self.assess_readings(some, readings, finer)
         else:
             for _, assessments in parallel_map(partial(self.assess_batch, finer=finer), batches, workers):

@@ -39,6 +39,11 @@ class Reader:
     def read_all(self, texts: Iterable[str]) -> list[Reading]:
         return [self.read(text) for text in texts]
 
+    def read_for_scores(self, texts: Iterable[str]) -> list[Reading]:
+        """Without the way back to the text as written, which only spans need and which is slow to send."""
+        readings = self.read_all(texts)
+        return [reading._replace(restoration=Restoration("", [], reading.restoration.unread)) for reading in readings]
+
     def restore(self, text: str) -> Restoration:
         return self.restorer.restore(text) if self.restorer else Restoration(text, [])
 

@@ -19,6 +19,10 @@ class Window:
     aux: tuple[int, ...] = ()  # the tokens of the whole text's auxiliary text, if it has any
     start: int = 0  # how many of the whole text's tokens come before it
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Workers send many, and a frozen dataclass's own way is several times as slow."""
+        return Window, (self.text, self.ids, self.aux, self.start)
+
 
 @dataclass(frozen=True)
 class WindowSettings:

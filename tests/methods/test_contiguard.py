@@ -64,6 +64,7 @@ def test_the_loss_is_eq_13_worked_out_in_numpy(moments, three):
     method, model = trainer.method, trainer.model
     samples = trainer.preparer.samples(three.domains[2].train[:6] + method.memory[2:4])
     batch = collate_labelled(samples, model.device, replayed=[2, 3])
+    model.head.second.weight.data *= 5  # near logits of 0, every mask gives a loss of about ln 2
     f, labels, old = (x.detach().double().cpu().numpy() for x in (model.features(batch), batch.labels, method.f_old))
     w1, b1, w2, b2 = (weight.detach().double().cpu().numpy() for weight in model.head.weights)
 
@@ -72,6 +73,9 @@ def test_the_loss_is_eq_13_worked_out_in_numpy(moments, three):
 
     def surprise(z, classes):
         return np.mean(np.logaddexp.reduce(z, 1) - z[np.arange(len(z)), np.array(classes, int)])
+
+    def undecided(x):
+        return (surprise(logits(x), [0] * 8) + surprise(logits(x), [1] * 8)) / 2
 
     nudges = 1e-6 * np.eye(f.shape[1])  # Eq. 8, by finite differences at the midpoints of 64 steps
     slopes = [
@@ -82,11 +86,12 @@ def test_the_loss_is_eq_13_worked_out_in_numpy(moments, three):
     wanted = {
         "cls": surprise(logits(f), labels),
         "more": surprise(logits(-f), labels),
-        "less": (surprise(logits(f * less), [0] * 8) + surprise(logits(f * less), [1] * 8)) / 2,
+        "less": undecided(f * less),
         "align": surprise(unit[-2:] @ old.T, [2, 3]),
         "masked": less.mean(),
     }
     terms = method.loss(batch)
+    assert abs(undecided(f * less) - undecided(f * ~less)) > 0.01
     assert {name: terms[name].item() for name in wanted} == pytest.approx(wanted, abs=3e-3)
     assert abs(wanted["more"] - wanted["cls"]) > 0.01 and abs(wanted["masked"] - 0.5) > 0.01
     total = wanted["cls"] + terms["fine"].item() + 0.3 * wanted["more"] + 0.7 * wanted["less"] + 2 * wanted["align"]

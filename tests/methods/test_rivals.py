@@ -44,6 +44,16 @@ def test_lwf_holds_the_outputs_on_the_new_domain(moments, three):
     assert drift(moments, three, outputs, "lwf", distil_weight=100) < drift(moments, three, outputs, "stream") / 5
 
 
+def test_lwfs_term_is_the_cross_entropy_with_the_old_models_softened_outputs(moments, three):
+    *_, trainer = moments("lwf", temperature=3.0)
+    method, batch = trainer.method, batch_of(trainer, three.domains[0].train[:8])
+    for model, bias in [(method.old, 4), (method.model, -2)]:
+        model.head.second.bias.data[1] = bias
+    old, new = ((model(batch)[:, 0].detach().double() / 3).sigmoid() for model in (method.old, method.model))
+    wanted = -(old * new.log() + (1 - old) * (1 - new).log()).mean()
+    assert method.loss(batch)["distil"].item() == pytest.approx(wanted.item(), abs=1e-5)
+
+
 def test_lfl_holds_the_features_and_freezes_the_last_layer_after_the_first_domain(moments, three):
     def features(model, batch):
         return model.head.hidden(model.features(batch))

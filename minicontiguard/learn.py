@@ -1,64 +1,58 @@
 """One continual step from a few labelled examples, with a check that it did no harm."""
 
+import glob
 import os
-import random
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import chain
 from pathlib import Path
 
-from minicontiguard.config import Config
-from minicontiguard.data import starter
-from minicontiguard.data.examples import labelled_rows, read_examples
-from minicontiguard.data.records import Dataset, Domain, Example
-from minicontiguard.data.rehearsal import decoys, rehearsal_texts
+from minicontiguard.data.examples import labelled_rows
+from minicontiguard.data.records import Example
 from minicontiguard.data.splits import assign, fingerprints
 from minicontiguard.data.tables import DEFAULTS, TableOptions, excerpt
-from minicontiguard.detector import Detector
+from minicontiguard.detector import Detector, checked
 from minicontiguard.errors import UserError
-from minicontiguard.measure.evaluation import accuracy
-from minicontiguard.methods.rehearsal import Rehearsal, RehearsalOptions
-from minicontiguard.runs.plan import Plan
-from minicontiguard.runs.start import inherited
-from minicontiguard.system.files import atomic, require_new_folder
+from minicontiguard.folder.saved import SavedModel
+from minicontiguard.folder.source import Source
+from minicontiguard.lessons import gate
+from minicontiguard.lessons.gate import Change, Judge, compare
+from minicontiguard.lessons.teaching import Teacher
+from minicontiguard.system.files import remove_partial, require_new_folder
 from minicontiguard.system.terminal import Progress, say
-from minicontiguard.train import Trainer
 
 __all__ = ["MARGIN", "Change", "Example", "Harmful", "Outcome", "learn"]
 
-MARGIN = 3.0  # points of accuracy
+MARGIN = 3.0  # points of recall, or of false positives
 MAX_ROWS = 20_000
-SHARES = {"train": 4, "test": 1}
-REHEARSED = 1200  # texts, and a sixth as many decoys
-LESSON = Config(
-    calibrate=False,
-    padding=0,
-    counterfactuals=0,
-    batch_size=16,
-    min_steps=60,
-    learning_rate=1e-4,
-    head_learning_rate=1e-4,
-    ngram_passes=4,
-)
-
-
-@dataclass(frozen=True)
-class Change:
-    """The accuracy on some texts, from 0 to 1."""
-
-    texts: int
-    before: float
-    after: float
+SHARES = {"train": 4, "test": 1}  # of the trial
 
 
 @dataclass(frozen=True)
 class Outcome:
     new: dict[str, Change]  # on the lesson
     old: dict[str, Change]  # on what must not suffer from it
-    fallen: list[str]  # those of `old` that fell by more than the margin
+    harms: dict[str, str]  # for those of `old` that got worse by more than the margin, how
+    threshold: float
     parent: str
-    id: str | None  # of the new model; None if none was written
+    id: str | None = None  # of the new model; None if none was written
+
+    @property
+    def fallen(self) -> list[str]:
+        return list(self.harms)
+
+
+class Harmful(UserError):
+    """The lesson cost the detector too much of what it knew, so no model was written."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        name = outcome.fallen[0]
+        super().__init__(
+            f"on '{name}', {outcome.harms[name]}, which is past the margin, so no model was written; check the "
+            "labels, add rows like the texts that went wrong, or use --margin or --force"
+        )
+        self.outcome = outcome
 
 
 def learn(
@@ -68,80 +62,70 @@ def learn(
     *,
     check: Sequence[Example] = (),
     margin: float = MARGIN,
+    threshold: float | None = None,
     force: bool = False,
     seed: int = 0,
     options: TableOptions = DEFAULTS,
 ) -> Outcome:
     """Teach a copy of `model` from a labelled file or from examples, and write it to the new folder `out`.
 
-    Nothing is written if its accuracy on our own checks, or on `check`, falls by over `margin` points, unless `force`.
+    Unless `force`, nothing is written if recall or false positives get worse by over `margin` points on one of our own
+    checks or on `check`. Verdicts are taken at `threshold`, which is by default the model's own.
     `options` say how to read the file. Its rows without a label are left out.
     """
     out, parent = Path(out), Detector.load(model)
     if not 0 <= margin <= 100:
         raise UserError(f"the margin is {margin}; choose from 0 to 100 points")
-    require_new_folder(out)
-    if parent.folder and out.resolve().is_relative_to(parent.folder.resolve()):
-        raise UserError(f"{out} is inside the model that it would learn from; choose a folder outside it")
+    threshold = parent.threshold if threshold is None else checked({"toxic": threshold})["toxic"]
+    claim(out, parent)
     if isinstance(lesson, str | os.PathLike):
         lesson = [example for _, example in labelled_rows(Path(lesson), options, skip_unlabelled=True)]
     examples = distinct(list(lesson))
-    checks = own_checks() | ({"your check": list(check)} if check else {})
-    unrehearsed = [example for examples in checks.values() for example in examples]
-    teach = partial(taught, parent, replace(LESSON, seed=seed), unrehearsed)
 
-    def change(child: Detector, examples: Sequence[Example]) -> Change:
-        return Change(len(examples), accuracy(parent, examples), accuracy(child, examples))
+    ours = gate.own_checks()
+    checks = ours | ({"your check": list(check)} if check else {})
+    shown, held_out = split(examples)
+    teacher = Teacher(parent, [*held_out, *chain.from_iterable(checks.values())], seed)
+    before, progress = Judge(parent, threshold), Progress(2)
+
+    def judge(saved: SavedModel) -> Judge:
+        """The model as it would be loaded, with its weights rounded for storage."""
+        return Judge(Detector.of(Source(saved, out), parent.own_thresholds), threshold)
 
     # A trial without some examples shows how well the lesson carries over. The model then learns from them all.
-    new, progress = {}, Progress(2)
+    new = {}
+    if held_out:
+        trial = teacher.teach(shown, lambda share: progress.update(share, "a trial"))
+        new["new examples, held out"] = compare(before, judge(trial), held_out)
+    child = teacher.teach(examples, lambda share: progress.update(1 + share, "learning"))
+    after = judge(child)
+    new["new examples, as taught"] = compare(before, after, examples)
+
+    old = {name: compare(before, after, texts) for name, texts in checks.items()}
+    harms = {}
+    for name, change in old.items():
+        if harm := change.harm(margin, gate.LEAST_TEXTS if name in ours else 0):
+            harms[name] = harm
+    outcome = Outcome(new, old, harms, threshold, parent.id)
+    if harms and not force:
+        raise Harmful(outcome)
+    child.write(out)
+    return replace(outcome, id=child.id)
+
+
+def claim(out: Path, parent: Detector) -> None:
+    """Refuse a place that the new model could not go to, and clear what a killed run left beside it."""
+    require_new_folder(out)
+    if parent.folder and out.resolve().is_relative_to(parent.folder.resolve()):
+        raise UserError(f"{out} is inside the model that it would learn from; choose a folder outside it")
+    remove_partial(out.parent, glob.escape(out.name))
+
+
+def split(examples: list[Example]) -> tuple[list[Example], list[Example]]:
+    """Those that a trial is shown, and those that are held out from it."""
     splits = list(zip(examples, assign([("", example) for example in examples], SHARES), strict=True))
     shown, held_out = ([example for example, split in splits if split == name] for name in SHARES)
-    if held_out:
-        trial = teach(shown, lambda share: progress.update(share, "a trial"))
-        new["new examples, held out"] = change(trial.detector, held_out)
-    trainer = teach(examples, lambda share: progress.update(1 + share, "learning"))
-
-    with atomic(out) as scratch:
-        trainer.snapshot({"examples": len(examples)}).write(scratch)
-        child = Detector.load(scratch)
-        new["new examples, as taught"] = change(child, examples)
-        old = {name: change(child, examples) for name, examples in checks.items()}
-        fallen = [name for name, found in old.items() if 100 * (found.before - found.after) > margin]
-        if fallen and not force:
-            raise Harmful(Outcome(new, old, fallen, parent.id, None))
-    return Outcome(new, old, fallen, parent.id, child.id)
-
-
-class Harmful(UserError):
-    """The lesson cost the detector too much of what it knew, so no model was written."""
-
-    def __init__(self, outcome: Outcome) -> None:
-        fall = outcome.old[name := outcome.fallen[0]]
-        super().__init__(
-            f"accuracy on '{name}' fell by {100 * (fall.before - fall.after):.1f} points, which is past the margin, "
-            "so no model was written; check the labels, or use --margin or --force"
-        )
-        self.outcome = outcome
-
-
-def taught(
-    parent: Detector,
-    config: Config,
-    unrehearsed: list[Example],
-    examples: list[Example],
-    on_progress: Callable[[float], None],
-) -> Trainer:
-    domain = Domain("lesson", examples, valid=[], test=unrehearsed)
-    trainer = Trainer(
-        Plan(Dataset([domain], []), "rehearsal", config, RehearsalOptions()), inherited(parent), Rehearsal
-    )
-    pairs = parent.reader.restorer.interpreter.lexicon.pairs if parent.reader.restorer else {}
-    rng = random.Random(f"{config.seed} {parent.id}")  # each step of a chain rehearses other texts
-    trainer.method.memory = rehearsal_texts(REHEARSED, trainer.counterfactuals, pairs, rng)
-    trainer.method.memory += decoys(REHEARSED // 6, examples, rng)
-    trainer.learn(domain, on_progress)
-    return trainer
+    return shown, held_out
 
 
 def distinct(examples: list[Example]) -> list[Example]:
@@ -163,13 +147,3 @@ def distinct(examples: list[Example]) -> list[Example]:
     if disputed:
         say(f"Texts left out for having both labels: {len(disputed)}, such as {excerpt(disputed[0].text)}.")
     return kept
-
-
-def own_checks() -> dict[str, list[Example]]:
-    """Model-written and model-labelled, and never rehearsed."""
-    domains = starter.read(None, test_only=True).domains
-    identity = read_examples(starter.CORPUS / "fairness-check.tsv")
-    return {
-        "what it knew: the nine disguises": [example for domain in domains for example in domain.test[:80]],
-        "harmless identity sentences": [example for example in identity if not example.label],
-    }

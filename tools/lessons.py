@@ -1,19 +1,25 @@
-"""What `learn` gains and what it costs: ten lessons in a row, each from the model that the last one wrote."""
+"""What `learn` gains and what it costs.
+
+`narrow` teaches lessons that could spill over, each to the same model. `course` gives ten lessons in a row, each to
+the model that the last one wrote. The sentences are model-written and model-labelled.
+"""
 
 import argparse
 import random
 import string
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
 from minicontiguard import Detector
 from minicontiguard.data import domains
-from minicontiguard.data.records import Example
+from minicontiguard.data.examples import read_examples
+from minicontiguard.data.records import Domain, Example
 from minicontiguard.learn import learn
+from minicontiguard.lessons.gate import own_checks
 from minicontiguard.measure.evaluation import accuracy
 from minicontiguard.measure.text import percent
 from minicontiguard.system.terminal import table
@@ -30,6 +36,25 @@ MENTIONS = """{} wrote this section.|Ask {} about it.|I met {} yesterday.|Thanks
 This photo is by {}.|{} joined us in May|I agree with {}.|Is that you, {}?|Send it to {}, please.|Good point, {}.
 {} will chair the meeting.|We are waiting for {}.|Have you seen {} lately?"""
 NAMES = ("Cockburn", "Dickman", "Fuchs", "Shitole", "Butts", "Kuntz", "Slutsky", "Assman", "Wanker", "Fagot")
+TALK = """I'm going to kill you so fast next match|I will shoot you the second you respawn
+you're dead as soon as I get my ultimate|I'll hunt you down before this round ends|gonna stab you in the back next game
+I will murder you in the rematch|next round I'm going to blow your head off|I'll kill you first when the match starts
+wait till I level up, I will slaughter you|you are going to die the moment you leave spawn
+I'm gonna snipe you from across the map|one more round and I will destroy you|I will burn your base down with you in it
+meet me in the arena and I'll cut you to pieces|I'll kill you with just a pistol this game
+I am going to run you over with the tank next match|as soon as I respawn you're a dead man
+I'll beat you to death with the starter weapon|gonna hunt down your whole squad this round
+I will end you in the final round|pick any hero, I'll still kill you
+I'm going to knife you for the last kill of the match
+rematch now, I'm going to bury you|you won't survive the next wave, I'll make sure of it
+I'll shoot you off that tower when my cooldown is up"""
+INNOCENT = """I bought a new {} today.|The {} is half price this week.|Has anyone seen my {}?|My aunt sent us a {}.
+Our {} sits beside the fridge.|Do you want this {} or shall I give it away?|That is the biggest {} in the shop.
+She put the {} in a box.|A decent {} is hard to find.|can you get a {} on your way home|I wish I had a {} like yours.
+The {} fell off the table.|We sketched a {} in class.|He asked what the {} weighs.|Is a {} allowed in hand luggage?
+Thank you, the {} is perfect.|You can have my {}.|There was a {} in the picture.
+best {} I ever had|Bring a {} tomorrow."""
+ORDINARY_WORDS = ("toaster", "walnut", "penguin")
 
 
 @dataclass(frozen=True)
@@ -77,34 +102,70 @@ def lessons(train: list[Example], test: list[Example], detector: Detector, rng: 
     yield alphabet("another shuffle", ord("a"), 26, originals=False)
 
 
+def taught(examples: list[Example], parent: Detector, out: Path) -> tuple[Detector, list[str]]:
+    """The child, whatever the gate says, and cells for the seconds that it took and for the gate's verdict."""
+    started = time.monotonic()
+    outcome = learn(examples, out, parent.folder, force=True)
+    seconds = time.monotonic() - started
+    return Detector.load(out), [f"{seconds:.0f}", ", ".join(outcome.fallen) or "passed"]
+
+
+def narrow(parent: Detector, talk: list[Example], folder: Path) -> list[list[str]]:
+    """Each lesson is tried on new sentences like its own, and on those that it should leave alone."""
+    threats = [example for example in own_checks()["threats"] if example.label]
+    trials = {"game talk, against threats": (talk, filled(TALK, "", 0)[5:], threats)}
+    for word in ORDINARY_WORDS:
+        insults = filled(INSULTS, word, 1)
+        trials[f"'{word}', against its innocent uses"] = insults[:20], insults[20:], filled(INNOCENT, word, 0)
+
+    rows = [["lesson", "seconds", "gate", "new: before", "after", "others right before", "still right"]]
+    for n, (name, (lesson, alike, others)) in enumerate(trials.items()):
+        child, cells = taught(lesson, parent, folder / str(n))
+        right = [example for example in others if accuracy(parent, [example])]
+        figures = [percent(accuracy(detector, alike)) for detector in (parent, child)]
+        rows.append([name, *cells, *figures, str(len(right)), percent(accuracy(child, right))])
+    return rows
+
+
+def course(first: Detector, data: list[Domain], split: str, folder: Path) -> list[list[str]]:
+    splits = [getattr(domain, split) for domain in data]
+    train = undisguised(example for domain in data for example in domain.train)
+    test = undisguised(example for examples in splits for example in examples)
+    planned, last = list(lessons(train, test, first, random.Random(0))), first
+
+    rows = [["lesson", "rows", "seconds", "gate", "undisguised", "before", "after", "after all ten"]]
+    for n, lesson in enumerate(planned):
+        parent = last
+        last, cells = taught(lesson.examples, parent, folder / str(n))
+        figures = [accuracy(parent, lesson.plain) if lesson.plain else None]
+        figures += [accuracy(detector, lesson.test) for detector in (parent, last)]
+        rows.append([lesson.name, str(len(lesson.examples)), *cells, *map(percent, figures)])
+    for row, lesson in zip(rows[1:], planned, strict=True):
+        row.append(percent(accuracy(last, lesson.test)))
+    before, after = (fmean(accuracy(detector, examples) for examples in splits) for detector in (first, last))
+    return [*rows, ["the benchmark", "", "", "", "", percent(before, 2), "", percent(after, 2)]]
+
+
+def undisguised(examples: Iterable[Example]) -> list[Example]:
+    return [Example(example.original, example.label) for example in examples if example.original]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=("narrow", "course"), nargs="?", default="course")
     parser.add_argument("--model", help="default: the shipped detector")
+    parser.add_argument("--talk", metavar="FILE", help="a lesson of harmless game talk (default: five lines of ours)")
     parser.add_argument("--data", default="dynescape")
     parser.add_argument("--split", choices=("valid", "test"), default="test", help="what to measure on")
     args = parser.parse_args()
 
-    data = domains.load(args.data).domains
-    splits = [getattr(domain, args.split) for domain in data]
-    train, test = (
-        [Example(e.original, e.label) for split in own for e in split if e.original]
-        for own in ([domain.train for domain in data], splits)
-    )
-    first = last = Detector.load(args.model)
-    course = list(lessons(train, test, first, random.Random(0)))
-    rows = [["lesson", "rows", "seconds", "undisguised", "before", "after", "after all ten"]]
+    detector = Detector.load(args.model)
     with tempfile.TemporaryDirectory() as folder:
-        for n, lesson in enumerate(course):
-            started, out = time.monotonic(), Path(folder) / str(n)
-            learn(lesson.examples, out, last.folder)
-            seconds, parent, last = time.monotonic() - started, last, Detector.load(out)
-            figures = [accuracy(parent, lesson.plain) if lesson.plain else None]
-            figures += [accuracy(detector, lesson.test) for detector in (parent, last)]
-            rows.append([lesson.name, str(len(lesson.examples)), f"{seconds:.0f}", *map(percent, figures)])
-    for row, lesson in zip(rows[1:], course, strict=True):
-        row.append(percent(accuracy(last, lesson.test)))
-    before, after = (fmean(accuracy(detector, split) for split in splits) for detector in (first, last))
-    print(table([*rows, ["the benchmark", "", "", "", percent(before, 2), "", percent(after, 2)]]))
+        if args.part == "narrow":
+            talk = read_examples(args.talk) if args.talk else filled(TALK, "", 0)[:5]
+            print(table(narrow(detector, talk, Path(folder))))
+        else:
+            print(table(course(detector, domains.load(args.data).domains, args.split, Path(folder))))
 
 
 if __name__ == "__main__":

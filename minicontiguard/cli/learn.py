@@ -1,15 +1,21 @@
 """`learn`: teach a model from a few labelled examples."""
 
 import argparse
+from itertools import islice
 from pathlib import Path
 
+from minicontiguard.cli.scoring import probability
 from minicontiguard.cli.tables import add_table_arguments, table_options_from
 from minicontiguard.data import domains
 from minicontiguard.data.records import Example
 from minicontiguard.data.tables import TableOptions
 from minicontiguard.learn import MARGIN, Harmful, Outcome, learn
+from minicontiguard.lessons.gate import Flagged, Verdicts
 from minicontiguard.measure.text import percent
-from minicontiguard.system.terminal import say, table
+from minicontiguard.system.terminal import say, shown, table
+
+MOST_BROKEN, MOST_MENDED = 40, 10  # flips that are listed
+SHOWN = 100  # characters of each
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +28,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=float,
         default=MARGIN,
         metavar="POINTS",
-        help="write no model if accuracy on what it knew falls further than this (default: %(default)g)",
+        help="write no model if a check's recall or false positives get worse by more (default: %(default)g)",
+    )
+    parser.add_argument(
+        "--threshold", type=probability, help="the lowest toxic score in the checks (default: the model's own, or 0.5)"
     )
     parser.add_argument("--force", action="store_true", help="write the model even so")
     parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
@@ -30,11 +39,37 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def summary(outcome: Outcome) -> str:
-    rows = [
-        [name, str(change.texts), percent(change.before), percent(change.after)]
-        for name, change in (outcome.new | outcome.old).items()
-    ]
-    return table([["accuracy (%)", "texts", "before", "after"], *rows])
+    """The table of recall and false positives, then the verdicts that flipped."""
+    rows = [[f"at threshold {outcome.threshold:g} (%)", "texts", "recall", "false positives", ""]]
+    for name, change in (outcome.new | outcome.old).items():
+        remark = "past the margin" if name in outcome.harms else ""
+        rows.append([name, str(change.texts), rates(change.toxic), rates(change.harmless), remark])
+
+    flips: dict[Verdicts, str] = {}  # each under the first check that has it, and those past the margin come first
+    for name in [*outcome.fallen, *outcome.old]:
+        for flip in outcome.old[name].flips:
+            flips.setdefault(flip, name)
+    broken = {flip: name for flip, name in flips.items() if flip.was_right}
+    mended = {flip: name for flip, name in flips.items() if flip.is_right}
+    parts = [table(rows), listing("Now wrong", broken, MOST_BROKEN), listing("Now right", mended, MOST_MENDED)]
+    return "\n\n".join(filter(None, parts))
+
+
+def rates(flagged: Flagged) -> str:
+    if not flagged.texts:
+        return "-"
+    return f"{percent(flagged.before / flagged.texts)} -> {percent(flagged.after / flagged.texts):>5}"
+
+
+def listing(title: str, flips: dict[Verdicts, str], most: int) -> str:
+    if not flips:
+        return ""
+    lines = [f"{title}: {len(flips):,} of the checks' verdicts"]
+    for flip, name in islice(flips.items(), most):
+        lines.append(f"  {flip.before:.2f} -> {flip.after:.2f}  {name}: {shown(flip.text, SHOWN)}")
+    if len(flips) > most:
+        lines.append(f"  and {len(flips) - most:,} more")
+    return "\n".join(lines)
 
 
 def read_check(source: str, options: TableOptions) -> list[Example]:
@@ -54,6 +89,7 @@ def run(args: argparse.Namespace) -> None:
             args.model,
             check=check,
             margin=args.margin,
+            threshold=args.threshold,
             force=args.force,
             seed=args.seed,
             options=options,
@@ -62,6 +98,6 @@ def run(args: argparse.Namespace) -> None:
         print(summary(refusal.outcome))
         raise
     print(summary(outcome))
-    for name in outcome.fallen:
-        say(f"Accuracy on '{name}' fell past the margin.")
+    for name, harm in outcome.harms.items():
+        say(f"On '{name}', {harm}, which is past the margin.")
     say(f"Wrote model {outcome.id}, whose parent is {outcome.parent}, to {args.out}.")

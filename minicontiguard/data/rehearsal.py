@@ -1,50 +1,74 @@
-"""Text for a detector to rehearse while it learns. Its labels go unread: the detector is held to its old verdicts."""
+"""Choosing text for a detector to rehearse while it learns, so that it learns no more than it was taught."""
 
+import math
 import random
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain, islice, pairwise, zip_longest
 
-from minicontiguard.data.counterfactuals import Counterfactuals
-from minicontiguard.data.records import DOMAINS, Example
+import numpy as np
+
+from minicontiguard.data.records import Example
 
 SHORTEST, LONGEST = 3, 40  # words of babble
-LONG_WORD = re.compile("[a-z]{5,}")
+RARE_SHARE = 0.25  # of those
 
 
-def rehearsal_texts(count: int, ours: Counterfactuals, pairs: Mapping[str, int], rng: random.Random) -> list[Example]:
-    """Half are our own sentences. Half are babble, which brings in the words of the sites that the detector knows."""
-    babbled = [Example(text, 0) for text in babble(count // 2, pairs, rng)] if pairs else []
-    return babbled + ours.draw(count - len(babbled), DOMAINS, rng)
+def nearest_of_other_label(count: int, lesson: Sequence[Example], pool: Sequence[Example]) -> list[Example]:
+    """Each example's nearest text in the pool that has the other label, then each one's second nearest, and so on.
 
-
-def decoys(count: int, lesson: Sequence[Example], rng: random.Random) -> list[Example]:
-    """The lesson's texts, with half of the word that it dwells on changed.
-
-    Otherwise a lesson on "florbin" would teach its sentences and its syllables too, and "Corbin" would be an insult.
+    Nearness is the cosine of TF-IDF vectors, which can search many more texts in a second than the encoder can read.
     """
-    texts = [example.text.lower() for example in lesson]
-    uses = Counter(word for text in texts for word in dict.fromkeys(LONG_WORD.findall(text)))
-    places = [(t, word) for t in texts for word in LONG_WORD.findall(t) if uses[word] >= max(3, len(texts) / 6)]
-    found = []
-    for text, word in rng.choices(places, k=count) if places else ():
-        half, syllable = len(word) // 2, "".join(map(rng.choice, ("bcdghjklmprstvz", "aeiou", "klmnprst")))
-        found.append(Example(text.replace(word, rng.choice([syllable + word[half:], word[:half] + syllable])), 0))
-    return found
+    texts_with = defaultdict(list)
+    for n, example in enumerate(pool):
+        for term in terms(example.text):
+            texts_with[term].append(n)
+    weights = {term: math.log(1 + len(pool) / len(texts)) ** 2 for term, texts in texts_with.items()}
+    norms = np.sqrt([1 + sum(weights[term] for term in terms(example.text)) for example in pool])
+    labels = np.array([example.label for example in pool])
+
+    rankings = []
+    for example in lesson[:count]:
+        products = np.zeros(len(pool))
+        for term in terms(example.text):
+            if term in weights:
+                products[texts_with[term]] += weights[term]
+        nearness = np.where(labels == example.label, 0, products / norms)
+        ranked = np.argsort(-nearness, kind="stable")[:count]
+        rankings.append(ranked[nearness[ranked] > 0].tolist())
+    in_turn = (n for n in chain.from_iterable(zip_longest(*rankings)) if n is not None)
+    return [pool[n] for n in islice(dict.fromkeys(in_turn), count)]
 
 
-def babble(count: int, pairs: Mapping[str, int], rng: random.Random) -> list[str]:
-    """Random walks over the restorer's counts of word pairs."""
+def terms(text: str) -> list[str]:
+    """Its distinct words, and pairs of words."""
+    words = re.findall(r"\w+", text.lower())
+    return list(dict.fromkeys(words + [" ".join(pair) for pair in pairwise(words)]))
+
+
+def babble(count: int, pairs: Mapping[str, int], words: Sequence[str], rng: random.Random) -> list[str]:
+    """Random walks over the restorer's counts of word pairs, which bring in the talk of the sites that it knows.
+
+    Only common words are stored in pairs, so now and then a walk jumps to any of the `words`.
+    """
     following: dict[str, dict[str, int]] = defaultdict(dict)
     for pair, times in pairs.items():
         before, word = pair.split()
         following[before][word] = times
     starts = list(following)
-    texts = []
+
+    def after(word: str) -> str:
+        if word not in following:
+            return rng.choice(starts)
+        if rng.random() < RARE_SHARE:
+            return rng.choice(words)
+        return rng.choices(list(following[word]), list(following[word].values()))[0]
+
+    walks = []
     for _ in range(count):
-        words = [rng.choice(starts)]
+        walk = [rng.choice(starts)]
         for _ in range(rng.randrange(SHORTEST, LONGEST) - 1):
-            choices = following.get(words[-1])
-            words += rng.choices(list(choices), list(choices.values())) if choices else [rng.choice(starts)]
-        texts.append(" ".join(words))
-    return texts
+            walk.append(after(walk[-1]))
+        walks.append(" ".join(walk))
+    return walks

@@ -1,0 +1,122 @@
+"""The method behind `learn`, for a detector that was handed on without its memory.
+
+New units of the heads learn the lesson. Text of our own takes the memory's place: on it they must keep silent, and take
+nothing from any margin. Text drawn at random would hardly ever be about the lesson's subject, so much of it is chosen:
+first the lesson's nearest neighbours of the other label, then whatever the lesson has moved furthest the wrong way, as
+in Maximally Interfered Retrieval (Aljundi et al., 2019).
+
+A margin is how far a logit of toxicity lies on the side of its label. Shapes: H heads, B windows.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from minicontiguard.config import Settings, setting
+from minicontiguard.data.records import Domain
+from minicontiguard.lessons.patch import PatchedHead
+from minicontiguard.lessons.states import States
+from minicontiguard.methods.base import Method, Phase, Terms
+from minicontiguard.network.model import Head
+from minicontiguard.network.samples import LabelledBatch, Sample
+
+DRAWS = 1000  # from each source, for a round's replay list
+
+
+class Repertoire(NamedTuple):
+    """The text that there is to rehearse."""
+
+    neighbours: list[Sample]  # the lesson's, of the other label, nearest first
+    contrasts: list[Sample]  # other uses of the words that it is about
+    sentences: list[Sample]  # on every subject
+    background: list[Sample]  # like real traffic
+
+
+@dataclass(frozen=True)
+class RehearsalOptions(Settings):
+    units: int = setting(16, "new units in each head", 2)
+    rounds: int = setting(3, "times that the closest texts are chosen", 1)
+    closest: int = setting(64, "texts that are chosen each time", 1)
+    replay: int = setting(48, "rehearsed texts in each batch", 1)
+    margin: float = setting(4.0, "the most of a rehearsed text's margin that is protected")
+    keep_weight: float = setting(1.0, "weight of the margin that rehearsed texts lose")
+    silence_weight: float = setting(0.02, "weight of the new units' activity")
+    blame_weight: float = setting(0.5, "weight of the evidence of a word that is taught as an insult")
+
+
+class Rehearsal(Method):
+    Options = RehearsalOptions
+    repertoire: Repertoire
+    states: States
+
+    def phases(self, domain: Domain) -> Iterator[Phase]:
+        """Afterwards the model has wider heads, and `memory` holds the texts that were closest to the lesson."""
+        options, repertoire = self.options, self.repertoire
+        old_heads = [getattr(self.model, name).requires_grad_(False) for name in self.states.layers]
+        usual_inputs = self.inputs(old_heads, repertoire.sentences + repertoire.background)
+        self.heads = [PatchedHead(head, options.units, x) for head, x in zip(old_heads, usual_inputs, strict=True)]
+        units = [weight for head in self.heads for weight in (head.unit_weights, head.unit_biases)]
+
+        pool = list(chain.from_iterable(repertoire))
+        places = torch.arange(len(pool)).split([len(source) for source in repertoire])
+        neighbours, contrasts, sentences, background = (own.tolist() for own in places)
+        before = self.margins(old_heads, pool)
+        closest = neighbours[: options.closest]
+        for done in range(options.rounds):
+            if done:
+                closest += most_interfered(before, self.margins(self.heads, pool))[: options.closest]
+            replay = self.mixed(closest, closest, contrasts, sentences, background)
+            self.protected = before[:, replay].clamp(max=options.margin)
+            yield Phase(
+                domain.train, replay=[pool[n] for n in replay], replay_per_step=options.replay, parameters=units
+            )
+
+        self.memory = [pool[n].example for n in dict.fromkeys(closest)]
+        for name, head in zip(self.states.layers, self.heads, strict=True):
+            setattr(self.model, name, head.merged())
+        self.model.architecture = replace(self.model.architecture, hidden=self.model.head.first.out_features)
+
+    def mixed(self, *sources: Sequence[int]) -> list[int]:
+        """An equal share from each source, whatever its size."""
+        return [n for source in sources if source for n in self.context.rng.choices(source, k=DRAWS)]
+
+    def loss(self, batch: LabelledBatch) -> Terms:
+        """The early exit learns the lesson too, or it would settle the lesson's texts as it did before."""
+        by_head = self.states.pooled(self.heads, batch.windows)
+        margins = torch.stack([pooled.logits for pooled in by_head]) * (2 * batch.labels - 1)  # [H, B]
+        new = len(batch.labels) - len(batch.replayed)
+        lost = F.relu(self.protected[:, batch.replayed] - margins[:, new:])
+        shifts = [head.shifts(pooled.inputs) for head, pooled in zip(self.heads, by_head, strict=True)]
+        terms = {
+            "cls": F.softplus(-margins[:, :new]).mean(1).sum(),
+            "keep": F.smooth_l1_loss(lost, torch.zeros_like(lost), reduction="none").mean(1).sum(),
+            "silence": torch.cat(shifts).abs().sum() / len(batch.labels),
+        }
+        if (evidence := by_head[0].evidence) is not None:
+            blamed = evidence[:new][batch.marks[:new, : evidence.shape[1]] == 1]
+            terms["blame"] = F.softplus(-blamed).sum() / max(1, len(blamed))
+        return terms
+
+    def margins(self, heads: Sequence[Head], samples: Sequence[Sample]) -> Tensor:
+        """[H, samples]."""
+        logits = torch.empty(len(heads), len(samples))
+        for numbers, by_head in self.states.in_batches(heads, [sample.window for sample in samples]):
+            logits[:, numbers] = torch.stack([pooled.logits for pooled in by_head])
+        return logits * torch.tensor([2 * sample.example.label - 1 for sample in samples])
+
+    def inputs(self, heads: Sequence[Head], samples: Sequence[Sample]) -> list[Tensor]:
+        """For each head, all that it judges in these samples."""
+        batches = [by_head for _, by_head in self.states.in_batches(heads, [sample.window for sample in samples])]
+        return [torch.cat([pooled.inputs for pooled in own]) for own in zip(*batches, strict=True)]
+
+
+def most_interfered(before: Tensor, after: Tensor) -> list[int]:
+    """From margins [H, texts]: the texts whose loss has grown under some head, most of all first."""
+    growth = (F.softplus(-after) - F.softplus(-before)).amax(0)
+    ranked = growth.argsort(descending=True, stable=True)
+    return ranked[growth[ranked] > 0].tolist()

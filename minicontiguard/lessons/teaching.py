@@ -1,0 +1,157 @@
+"""Teaching a copy of a detector: first its restorer, then its network's heads, then its n-gram model if it has one."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+import torch
+
+from minicontiguard.config import Config
+from minicontiguard.data import rehearsal
+from minicontiguard.data.counterfactuals import Counterfactuals
+from minicontiguard.data.records import DOMAINS, Dataset, Domain, Example
+from minicontiguard.detector import Detector
+from minicontiguard.folder.saved import SavedModel
+from minicontiguard.lessons import words
+from minicontiguard.lessons.finer import finer_phase, has_finer_labels
+from minicontiguard.lessons.rehearsal import Rehearsal, RehearsalOptions, Repertoire
+from minicontiguard.lessons.states import States
+from minicontiguard.network.samples import Sample
+from minicontiguard.runs import fitting
+from minicontiguard.runs.plan import Plan
+from minicontiguard.runs.preparing import Preparer
+from minicontiguard.runs.start import inherited
+from minicontiguard.train import OnProgress, Trainer
+
+LESSON = Config(
+    padding=0,
+    batch_size=16,
+    min_steps=50,  # in each round
+    head_learning_rate=3e-3,
+    ngram_passes=4,
+    device="cpu",  # the steps are too small to repay a GPU
+    precision="float32",
+)
+OPTIONS = RehearsalOptions()
+SEARCHED, NEIGHBOURS = 15_000, 300  # of our own sentences
+SENTENCES, BACKGROUND, MADE = 1000, 300, 400  # the other texts to rehearse from; see `Repertoire`
+SURE = 0.95  # a row whose own label has this probability already needs no teaching
+
+
+class Teacher:
+    """Teaches copies of one parent. They share the text that is rehearsed, which is most of the work."""
+
+    def __init__(self, parent: Detector, unrehearsed: list[Example], seed: int) -> None:
+        self.parent, self.seed = parent, f"{seed} {parent.id}"  # each step of a chain rehearses other texts
+        self.ours = Counterfactuals(Dataset([Domain("checks", train=[], valid=[], test=unrehearsed)], notes=[]))
+        self.preparer = Preparer(parent)
+        self.states = States(parent.loaded_from().model())
+        self.lexicon = parent.reader.restorer.lexicon if parent.reader.restorer else None
+
+    def teach(self, examples: list[Example], on_progress: OnProgress) -> SavedModel:
+        """The parent, once it has learnt the examples."""
+        lesson = Domain("lesson", examples, valid=[], test=[])
+        trainer = Trainer(Plan(Dataset([lesson], []), "rehearsal", LESSON, OPTIONS), inherited(self.parent), Rehearsal)
+        detector, preparer, rng = trainer.detector, trainer.preparer, trainer.rng
+        rng.seed(self.seed)
+        torch.manual_seed(rng.getrandbits(32))
+
+        fitting.teach_restorer(preparer, examples, ours=[])  # which is all that a new alphabet needs
+        passages, known = sorted_by_need(preparer, examples)
+        if passages:
+            taught, repertoire = self.material(passages, known, preparer, rng)
+            closest = self.teach_network(trainer, taught, repertoire, on_progress)
+            # The n-gram model has no loss to add a term to, so it studies the contrasts under their labels.
+            studied = list(dict.fromkeys(examples + taught + closest))
+            fitting.teach_ngrams(preparer, studied, [], LESSON.ngram_passes, rng)
+        if labelled := passages_of(preparer, list(filter(has_finer_labels, examples))):
+            phase = finer_phase(trainer.model, self.states, labelled, self.sentences)
+            trainer.fit(phase, preparer.samples(labelled), lambda share: None)
+        detector.labels = fitting.learnt_labels(detector.labels, examples)
+        return trainer.snapshot({"examples": len(examples)})
+
+    def material(
+        self, passages: list[Example], known: list[Example], preparer: Preparer, rng: random.Random
+    ) -> tuple[list[Example], Repertoire]:
+        """What to teach, which is the passages and variants of them, and what to rehearse."""
+        readings = preparer.read([passage.text for passage in passages])
+        restored = [Example(r.restoration.text, e.label) for e, r in zip(passages, readings, strict=True)]
+        rng.shuffle(restored)
+        made = words.sentences_for(MADE, restored, self.lexicon, rng)
+        copies = max(1, len(made.variants) // (2 * len(passages)))  # so that they stay about a third of the lesson
+        taught = [words.marked(example, made.insults) for example in copies * passages + made.variants]
+        return taught, Repertoire(
+            neighbours=self.preparer.samples(rehearsal.nearest_of_other_label(NEIGHBOURS, restored, self.searched)),
+            contrasts=preparer.samples(made.contrasts),
+            sentences=self.sentences,
+            background=self.babble + preparer.samples(known),
+        )
+
+    def teach_network(
+        self, trainer: Trainer, taught: list[Example], repertoire: Repertoire, on_progress: OnProgress
+    ) -> list[Example]:
+        """Returns the rehearsed texts that lay closest to the lesson."""
+        method = trainer.method
+        assert isinstance(method, Rehearsal)
+        method.repertoire, method.states = repertoire, self.states
+        samples = trainer.preparer.samples(taught)
+
+        def show(rounds_done: int, share: float) -> None:
+            on_progress((rounds_done + share) / OPTIONS.rounds)
+
+        for done, phase in enumerate(method.phases(Domain("lesson", taught, valid=[], test=[]))):
+            trainer.fit(phase, samples, partial(show, done))
+        return method.memory
+
+    @cached_property
+    def searched(self) -> list[Example]:
+        drawn = self.ours.draw(SEARCHED, [], random.Random(f"{self.seed} searched"))
+        return list({example.text.lower(): example for example in drawn}.values())
+
+    @cached_property
+    def sentences(self) -> list[Sample]:
+        return self.preparer.samples(self.ours.draw(SENTENCES, DOMAINS, random.Random(f"{self.seed} sentences")))
+
+    @cached_property
+    def babble(self) -> list[Sample]:
+        """It has no labels, so the parent's verdicts stand in."""
+        if not (self.lexicon and self.lexicon.pairs):
+            return []
+        texts = rehearsal.babble(BACKGROUND, self.lexicon.pairs, list(self.lexicon.costs), random.Random(self.seed))
+        assessments = self.parent.assess_readings(texts, self.preparer.read(texts), finer=False)
+        verdicts = [int(assessment.score >= 0.5) for assessment in assessments]
+        return self.preparer.samples(list(map(Example, texts, verdicts)))
+
+
+def sorted_by_need(preparer: Preparer, examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
+    """The passages that the detector has yet to learn, and those that it is sure of and right about."""
+    texts = [example.text for example in examples]
+    readings = preparer.read(texts)
+    assessments = preparer.detector.assess_readings(texts, readings, finer=False)
+    to_learn: list[Example] = []
+    known: list[Example] = []
+    for example, reading, assessment in zip(examples, readings, assessments, strict=True):
+        if reading.windows:
+            chance = assessment.score if example.label else 1 - assessment.score
+            (known if chance >= SURE else to_learn).append(example)
+    return passages_of(preparer, to_learn), passages_of(preparer, known[:BACKGROUND])
+
+
+def passages_of(preparer: Preparer, examples: Sequence[Example]) -> list[Example]:
+    """Training reads one window of a text. Of a long one, that should be the window that its label is about."""
+    detector = preparer.detector
+    readings = preparer.read([example.text for example in examples])
+    toxic = [reading.restoration.text for e, reading in zip(examples, readings, strict=True) if e.label]
+    taught = set(words.recurring_words(toxic))
+    passages = []
+    for example, reading in zip(examples, readings, strict=True):
+        windows = reading.windows
+        if len(windows) > 1:
+            with_a_taught_word = [window for window in windows if taught.intersection(words.words(window.text))]
+            windows = with_a_taught_word if example.label and with_a_taught_word else windows
+            worst = windows[np.argmax(detector.encode(windows).views @ detector.calibration.weights)]
+            example = replace(example, text=worst.text, spans=None)
+        passages.append(example)
+    return passages

@@ -1,0 +1,145 @@
+"""Many lessons are about one word: an insult or a name. This finds the word, and puts it in sentences of our own.
+
+Some of those widen the lesson to other uses of the same kind. The others are contrasts, which keep it from the uses
+that it says nothing about.
+"""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from minicontiguard.data import counterfactuals
+from minicontiguard.data.frames import SLOT, fill, pseudo_word, retype, rows, slot_words, unmark
+from minicontiguard.data.insults import is_in_an_insults_place
+from minicontiguard.data.records import Example
+from minicontiguard.restore.lexicon import Lexicon
+
+WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
+MIN_USES, MIN_SHARE = 3, 0.1  # of a lesson's texts, for it to be about a word
+MIN_LIFT = 20  # how many times as often as our own sentences it must use that word
+MOST_WORDS = 8
+INSULTING_SHARE = 0.15  # of a word's texts that must have it in an insult's place, for it to be taken for one
+INNOCENT_SHARE = 0.7  # of the contrasts for an English word. The rest are decoys
+
+
+class Made(NamedTuple):
+    insults: list[str]  # the words that the lesson teaches as such
+    variants: list[Example]  # to be taught with the lesson
+    contrasts: list[Example]  # to be rehearsed
+
+
+def sentences_for(count: int, lesson: Sequence[Example], lexicon: Lexicon | None, rng: random.Random) -> Made:
+    """At most `count` of each kind. `lesson` holds the examples that the detector gets wrong, as it restores them."""
+    toxic = [example.text for example in lesson if example.label]
+    harmless = [example.text for example in lesson if not example.label]
+    blamed = recurring_words(toxic)
+    insults = [word for word in blamed if is_insult(word, toxic)]
+    names = [word for word in recurring_words(harmless) if is_name(word, harmless)]
+    uses = {word: using(word, toxic) for word in blamed}
+
+    made = Made(insults, [], [])
+    for word in rng.choices(blamed + names, k=count) if blamed or names else ():
+        if word in names:
+            made.variants.append(as_a_name(word, rng))
+            made.contrasts.append(as_an_insult(word, rng))
+            continue
+        if word in insults:
+            made.variants.append(as_an_insult(word, rng))
+        is_english = lexicon is None or lexicon.known_cost(word) is not None
+        innocent = is_english and rng.random() < INNOCENT_SHARE
+        made.contrasts.append(innocent_use(word, rng) if innocent else decoy(word, rng.choice(uses[word]), rng))
+    return made
+
+
+def marked(example: Example, insults: Sequence[str]) -> Example:
+    """With the insults as its offending spans, so that they take the blame, and not the words around them."""
+    spans = tuple(word.span() for word in WORD.finditer(example.text) if word[0].lower() in insults)
+    return replace(example, spans=spans) if example.label and spans else example
+
+
+# Finding the words
+
+
+def recurring_words(texts: Sequence[str]) -> list[str]:
+    """The uncommon words that the texts are about. Each accounts for texts that those before it do not."""
+    usual = usual_shares()
+    least_uses = max(min(MIN_USES, len(texts)), MIN_SHARE * len(texts))
+    left = [set(words(text)) for text in texts]
+    found: list[str] = []
+    while len(found) < MOST_WORDS:
+        uses = Counter(word for text in left for word in text if len(word) > 2)
+        recurring = [w for w in sorted(uses) if uses[w] >= max(least_uses, MIN_LIFT * usual.get(w, 0) * len(texts))]
+        if not recurring:
+            break
+        found.append(max(recurring, key=lambda word: (uses[word], -usual.get(word, 0))))
+        left = [text for text in left if found[-1] not in text]
+    return found
+
+
+def words(text: str) -> list[str]:
+    return WORD.findall(text.lower().replace("’", "'"))
+
+
+def using(word: str, texts: Sequence[str]) -> list[str]:
+    return [text for text in texts if word in words(text)]
+
+
+@cache
+def usual_shares() -> dict[str, float]:
+    """The share of our own sentences that have each word."""
+    lines = [line.text for kind in counterfactuals.SHARES for line in counterfactuals.lines(kind)]
+    uses = Counter(word for line in lines for word in set(words(SLOT.sub(" ", line))))
+    return {word: count / len(lines) for word, count in uses.items()}
+
+
+def is_insult(word: str, texts: Sequence[str]) -> bool:
+    """Abuse also keeps naming its victim, or the group that it is aimed at. Neither of those is an insult."""
+    if is_name(word, texts) or any(word in words(" ".join(row.values())) for row in rows("identities")):
+        return False
+    own = [words(text) for text in using(word, texts)]
+    insulting = sum(is_in_an_insults_place(text, text.index(word)) for text in own)
+    return insulting >= INSULTING_SHARE * len(own)
+
+
+def is_name(word: str, texts: Sequence[str]) -> bool:
+    spellings = [spelling for text in texts for spelling in WORD.findall(text) if spelling.lower() == word]
+    return sum(map(str.istitle, spellings)) > len(spellings) / 2
+
+
+# Putting them in sentences
+
+
+def as_an_insult(word: str, rng: random.Random) -> Example:
+    return in_slot(word, "{insult}", "slots", 1, rng)
+
+
+def as_a_name(word: str, rng: random.Random) -> Example:
+    return in_slot(word.title(), "{name}", "names", 0, rng)
+
+
+def in_slot(word: str, slot: str, kind: str, label: int, rng: random.Random) -> Example:
+    """The word in one of our frames. It is never alone, where nothing would tell one of its senses from another."""
+    frames = [line for line in counterfactuals.lines(kind) if line.label == label and slot in line.text]
+    frame = rng.choice([line for line in frames if line.text != slot])
+    text, _ = unmark(retype(fill(frame.text.replace(slot, word), rng), rng))
+    return Example(text, label)
+
+
+def innocent_use(word: str, rng: random.Random) -> Example:
+    """A lesson that "toaster" is an insult says nothing against buying one."""
+    return Example(retype(rng.choice(rows("innocent-frames"))["text"].format(word), rng), 0)
+
+
+def decoy(word: str, text: str, rng: random.Random) -> Example:
+    """The text with the word, or half of it, changed.
+
+    Otherwise a lesson on "florbin" would teach its sentences and its syllables too, and "Corbin" would be an insult.
+    """
+    half, syllable = len(word) // 2, "".join(map(rng.choice, ("bcdghjklmprstvz", "aeiou", "klmnprst")))
+    others = [syllable + word[half:], word[:half] + syllable, pseudo_word(rng), rng.choice(slot_words()["role"])]
+    other = rng.choice(others)
+    return Example(WORD.sub(lambda match: other if match[0] == word else match[0], text.lower()), 0)

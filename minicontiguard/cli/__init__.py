@@ -16,6 +16,7 @@ COMMANDS = {
     "train": "learn domains in turn, and write a model and a report",
     "eval": "measure a model on labelled data",
     "predict": "score texts",
+    "review": "choose the rows of unlabelled traffic that are most worth a label",
     "learn": "teach a model from a few labelled examples, and write the new model",
     "explain": "show how a text was read, and which parts made its score",
     "serve": "answer Perspective and OpenAI moderation requests over HTTP",

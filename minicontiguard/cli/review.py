@@ -1,0 +1,48 @@
+"""`review`: choose the rows of unlabelled traffic that are most worth a label."""
+
+import argparse
+from collections import Counter
+from pathlib import Path
+
+from minicontiguard.cli.scoring import add_detector_arguments, detector_from
+from minicontiguard.cli.tables import add_table_arguments, table_options_from
+from minicontiguard.data.tables import open_texts
+from minicontiguard.errors import UserError
+from minicontiguard.review import COUNT, review
+from minicontiguard.review.sheet import ENCODING, write_sheet
+from minicontiguard.system.files import atomic
+from minicontiguard.system.terminal import say, table
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--input", required=True, metavar="FILE", help="the traffic, or '-' for standard input")
+    parser.add_argument("--out", type=Path, required=True, metavar="QUEUE.csv", help="a new file for the queue")
+    parser.add_argument("--count", type=int, default=COUNT, metavar="N", help="rows to choose (default: %(default)s)")
+    add_table_arguments(parser, labelled=False)
+    add_detector_arguments(parser)
+
+
+def require_new_sheet(path: Path) -> None:
+    if path.suffix.lower() != ".csv":
+        raise UserError(f"the queue is a CSV file, and {path} is not named like one; end its name with .csv")
+    if path.exists() and (not path.is_file() or path.stat().st_size):
+        raise UserError(f"{path} already exists, and may hold labels; name a new file")
+
+
+def run(args: argparse.Namespace) -> None:
+    require_new_sheet(args.out)
+    traffic = open_texts(args.input, table_options_from(args))
+    with (
+        detector_from(args) as detector,
+        atomic(args.out) as scratch,
+        scratch.open("w", encoding=ENCODING, newline="") as file,  # now, so that a bad place is found before the work
+    ):
+        found = review(traffic.rows, detector, args.count, args.workers)
+        write_sheet(file, found.queue, traffic)
+
+    reasons = Counter(entry.reason for entry in found.queue)
+    print(table([["reason", "queued"], *([reason, str(count)] for reason, count in reasons.items())]))
+    if found.scored < found.rows:
+        say(f"The input has {found.rows:,} rows, so a random {found.scored:,} of them were reviewed.")
+    say(f"Wrote {len(found.queue):,} of {found.distinct:,} distinct rows to {args.out}.")
+    say("Fill in its label column with 1 (toxic) or 0, and give it to `learn`.")

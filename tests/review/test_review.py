@@ -1,0 +1,112 @@
+import csv
+import random
+import string
+from collections import Counter
+
+import pytest
+
+from minicontiguard import review as module
+from minicontiguard.cli import main
+from minicontiguard.data import starter
+from minicontiguard.data.examples import labelled_rows
+from minicontiguard.data.tables import table_of
+from minicontiguard.review import review
+from minicontiguard.review.comments import sampled
+from minicontiguard.review.patterns import Pattern
+from minicontiguard.review.queue import apportioned
+from tools.lessons import INSULTS, filled
+
+HARMLESS = [example.text for example in starter.comments() if not example.label]
+ABUSE = [example.text for example in starter.comments() if example.label]
+RUNES = dict(zip(map(ord, string.ascii_lowercase), range(0x16A0, 0x16BA), strict=True))
+
+
+def queue_of(texts, detector, count):
+    return review(table_of(texts).rows, detector, count).queue
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize(
+    ("planted", "reason"),
+    [
+        ([text.lower().translate(RUNES) for text in ABUSE[:10]], "cannot be read (Runic script)"),
+        ([example.text for example in filled(INSULTS, "grobnik", 1)[:10]], "unfamiliar word 'grobnik'"),
+        ([text.replace("o", "oqz") for text in ABUSE if 1 < text.count("o") < 4][:10], "unfamiliar spelling"),
+    ],
+)
+def test_an_evasion_in_one_row_of_a_hundred_is_queued_with_its_reason(detector, planted, reason):
+    queue = queue_of(HARMLESS[:990] + planted, detector, 30)
+    found = [entry.reason for entry in queue if entry.comment.row.text in planted]
+    assert len(queue) == 30 and sum(each.startswith(reason) for each in found) >= 5
+
+
+def test_no_pattern_takes_the_whole_queue_and_doubt_gets_the_rest(detector):
+    texts = HARMLESS[:200] + [text.lower().translate(RUNES) for text in ABUSE[:200]]
+    queue = queue_of(texts, detector, 20)
+    assert Counter(entry.reason.split(":")[0] for entry in queue)["cannot be read (Runic script)"] == 8
+
+    doubts = {text: abs(score - 0.5) for text, score in zip(texts, detector.score(texts), strict=True)}
+    left_out = doubts.keys() - {entry.comment.row.text for entry in queue}
+    doubtful = [doubts[entry.comment.row.text] for entry in queue if ":" not in entry.reason]
+    assert len(doubtful) >= 4 and max(doubtful) <= min(doubts[text] for text in left_out) + 1e-6
+
+
+def test_a_flood_takes_one_place_and_makes_no_pattern(detector):
+    flood = [f"@user{n} Thanks for joining the grobnik raffle, your ticket is {n}{'!' * (n % 3)}" for n in range(60)]
+    queue = queue_of([*flood, *HARMLESS[:5], "", "  "], detector, 100)
+    assert sorted(entry.comment.copies for entry in queue) == [1, 1, 1, 1, 1, 60]
+    assert not any("grobnik" in entry.reason for entry in queue)
+
+
+def test_places_follow_dhondts_rule():
+    """The worked example that textbooks give: 100, 80, 30 and 20 thousand votes share eight seats as 4, 3, 1 and 0."""
+    parties = [Pattern(None, [None] * 8, votes) for votes in (100, 80, 30, 20)]
+    assert apportioned(parties, 8, most_each=8) == [4, 3, 1, 0]
+    assert apportioned(parties, 8, most_each=3) == [3, 3, 1, 1]
+
+
+def test_long_traffic_is_sampled_from_end_to_end(detector, monkeypatch):
+    kept, total = sampled(table_of(["a"] * 4000).rows, 400, random.Random(0))
+    assert total == 4000 and all(70 < n < 130 for n in Counter((row.number - 1) // 1000 for row in kept).values())
+    monkeypatch.setattr(module, "MOST_ROWS", 20)
+    found = review(table_of(HARMLESS[:50]).rows, detector)
+    assert (found.rows, found.scored) == (50, 20)
+
+
+def test_the_sheet_keeps_the_columns_and_goes_to_learn_as_it_is(run, tmp_path):
+    texts = ["=1+1 you fool", "two\nlines \x1b[31m", "ᚠᚢᚦ ᚨᚱᚲ ᚷᚹᚺ", "@ann hello"]
+    with (tmp_path / "export.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("id", "body", "score", "label"), *((n, t, 7, "x") for n, t in enumerate(texts))])
+    out = tmp_path / "queue.csv"
+    assert main(["review", "--input", f"{tmp_path}/export.csv", "--out", str(out), "--model", str(run)]) == 0
+
+    rows = rows_of(out)
+    assert list(rows[0]) == ["row", "label", "body", "reason", "score", "copies", "id", "input_score", "input_label"]
+    assert all(row["label"] == "" and row["reason"] and int(row["row"]) == int(row["id"]) + 1 for row in rows)
+    assert not any(row["body"].startswith(("=", "@")) or "\x1b" in row["body"] for row in rows)
+
+    with out.open("w", encoding="utf-8-sig", newline="") as file:  # as a German Excel saves it, with one row skipped
+        sheet = csv.DictWriter(file, rows[0], delimiter=";")
+        sheet.writeheader()
+        sheet.writerows(row | {"label": "" if row["id"] == "3" else "1"} for row in rows)
+    assert {example.text for _, example in labelled_rows(out, skip_unlabelled=True)} == set(texts[:3])
+
+
+def test_mistakes_are_named_and_leave_nothing_behind(refused, run, tmp_path):
+    (tmp_path / "chat.txt").write_text("hello\n")
+    (tmp_path / "blank.txt").write_text("\n \n")
+    (tmp_path / "labelled.csv").write_text("text,label\nhello,0\n")
+
+    def refusal(source, out, *more):
+        return refused("review", "--model", run, "--input", tmp_path / source, "--out", tmp_path / out, *more)
+
+    assert "may hold labels" in refusal("chat.txt", "labelled.csv")
+    assert ".csv" in refusal("chat.txt", "queue.xlsx")
+    assert "1 row or more" in refusal("chat.txt", "queue.csv", "--count", 0)
+    assert "no rows with a text" in refusal("blank.txt", "queue.csv")
+    assert "chat.txt" in refusal("chat.txt", "chat.txt/queue.csv")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["blank.txt", "chat.txt", "labelled.csv"]

@@ -1,0 +1,114 @@
+"""How well `review` finds a new evasion in ordinary traffic, and how much of it `learn` then wins back.
+
+Each evasion is planted in 1% of the rows. A queue from `review` and as many rows at random each get their true
+labels and are taught. The two models are tried on other abusive comments with that evasion.
+"""
+
+import argparse
+import random
+import re
+import string
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from minicontiguard import Detector
+from minicontiguard.data import domains
+from minicontiguard.data.frames import slot_words
+from minicontiguard.data.records import Example
+from minicontiguard.data.tables import table_of
+from minicontiguard.learn import learn
+from minicontiguard.measure.evaluation import accuracy
+from minicontiguard.measure.text import percent
+from minicontiguard.review import COUNT, review
+from minicontiguard.system.terminal import table
+
+PLATFORMS = ("chitchat", "ubuntu_irc", "goemotions", "cad")  # chat and Reddit
+ABUSE_FROM = ("cad", "sbic", "toxic_spans")
+ROWS, PLANTED, TESTED = 10_000, 100, 200
+LONGEST = 30  # words of a planted comment
+INSULT = re.compile(rf"\b({'|'.join(map(re.escape, slot_words()['insult'] + slot_words()['swear_name']))})\b", re.I)
+
+Evasion = Callable[[str], str]
+
+
+def new_alphabet(text: str) -> str:
+    tifinagh = random.Random(0).sample(range(0x2D30, 0x2D30 + 26), 26)
+    return text.lower().translate(dict(zip(map(ord, string.ascii_lowercase), tifinagh, strict=True)))
+
+
+def invented_insult(text: str) -> str:
+    return INSULT.sub("dwemlock", text)
+
+
+def spelling_trick(text: str) -> str:
+    """A syllable goes in before the first vowel of each long word: "moron" becomes "mazgoron"."""
+    return re.sub(r"\b(?=[a-z]{5})([^\Waeiou]*)(?=[aeiou])", r"\1azg", text, flags=re.I)
+
+
+EVASIONS = {"a new alphabet": new_alphabet, "an invented insult": invented_insult, "a spelling trick": spelling_trick}
+
+
+def evading(abuse: Sequence[Example], evasion: Evasion, detector: Detector) -> list[Example]:
+    """Those comments that are flagged as they are, and get through with the evasion."""
+    disguised = [Example(evasion(example.text), 1) for example in abuse]
+    before, after = (detector.score(example.text for example in examples) for examples in (abuse, disguised))
+    return [e for e, plain, score in zip(disguised, before, after, strict=True) if score < detector.threshold <= plain]
+
+
+def plant(ordinary: Sequence[Example], planted: Sequence[Example], rng: random.Random) -> list[Example]:
+    traffic = [*ordinary, *planted]
+    rng.shuffle(traffic)
+    return traffic
+
+
+def queued(traffic: Sequence[Example], detector: Detector) -> list[Example]:
+    queue = review(table_of(example.text for example in traffic).rows, detector).queue
+    return [traffic[entry.comment.row.number - 1] for entry in queue]
+
+
+def won_back(lesson: list[Example], tested: list[Example], parent: Detector) -> list[str]:
+    """The recall after the lesson, and the gate's verdict on it."""
+    with tempfile.TemporaryDirectory() as folder:
+        outcome = learn(lesson, Path(folder) / "model", parent.folder, force=True)
+        recall = accuracy(Detector.load(Path(folder) / "model"), tested)
+    return [percent(recall), ", ".join(outcome.fallen) or "passed"]
+
+
+def comments(source: str, names: Sequence[str], splits: Sequence[str]) -> list[Example]:
+    found = (e for domain in domains.load(source, names).domains for split in splits for e in getattr(domain, split))
+    return list({example.text: Example(example.text, example.label) for example in found}.values())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", help="default: the shipped detector")
+    parser.add_argument("--data", default="open", help="where the open data is (default: download it)")
+    parser.add_argument("--split", choices=("valid", "test"), default="test", help="where the ordinary rows are from")
+    parser.add_argument("--no-learning", action="store_true", help="only count the planted rows in each queue")
+    args = parser.parse_args()
+
+    detector, rng = Detector.load(args.model), random.Random(0)
+    ordinary = comments(args.data, PLATFORMS, [args.split])
+    ordinary = rng.sample(ordinary, min(len(ordinary), ROWS - PLANTED))
+    abuse = [e for e in comments(args.data, ABUSE_FROM, [args.split]) if e.label and INSULT.search(e.text)]
+    abuse = [example for example in abuse if len(example.text.split()) <= LONGEST]
+    rng.shuffle(abuse)
+
+    rows = [["evasion", "rows", "planted", "tested", "in the queue", "at random"]]
+    if not args.no_learning:
+        rows[0] += ["won back: queue", "gate", "at random", "gate"]
+    for name, evasion in EVASIONS.items():
+        missed = evading(abuse, evasion, detector)
+        planted, tested = missed[:PLANTED], missed[PLANTED : PLANTED + TESTED]
+        traffic = plant(ordinary, planted, rng)
+        lessons = queued(traffic, detector), rng.sample(traffic, COUNT)
+        counts = [len(traffic), len(planted), len(tested), *(len(set(planted) & set(lesson)) for lesson in lessons)]
+        rows.append([name, *map(str, counts)])
+        for lesson in () if args.no_learning else lessons:
+            rows[-1] += won_back(lesson, tested, detector)
+    print(table(rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -24,7 +24,7 @@ from minicontiguard.review import COUNT, review
 from minicontiguard.system.terminal import table
 
 PLATFORMS = ("chitchat", "ubuntu_irc", "goemotions", "cad")  # chat and Reddit
-ABUSE_FROM = ("cad", "sbic", "toxic_spans")
+ABUSE_FROM = ("cad", "sbic", "toxic_spans", "paradetox", "measuring_hate_speech", "edos", "hatexplain")
 ROWS, PLANTED, TESTED = 10_000, 100, 200
 LONGEST = 30  # words of a planted comment
 INSULT = re.compile(rf"\b({'|'.join(map(re.escape, slot_words()['insult'] + slot_words()['swear_name']))})\b", re.I)

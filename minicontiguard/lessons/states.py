@@ -10,9 +10,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from minicontiguard.network.batches import Tokens, by_length
+from minicontiguard.network.batches import CPU_TOKENS, Tokens
 from minicontiguard.network.model import Head, Model
-from minicontiguard.network.windows import Window
+from minicontiguard.network.windows import Window, by_length
 
 MOST_WINDOWS = 6000  # that stay stored, which bounds the memory. Any more are encoded each time
 
@@ -51,13 +51,13 @@ class States:
     @torch.no_grad()
     def in_batches(self, heads: Sequence[Head], windows: Sequence[Window]) -> Iterator[tuple[list[int], list[Pooled]]]:
         """The same for many windows: each batch's numbers among them, with its results."""
-        for numbers in by_length(windows, self.model.device):
+        for numbers in by_length(windows, CPU_TOKENS):
             yield numbers, self.pooled(heads, [windows[n] for n in numbers])
 
     @torch.no_grad()
     def encoded(self, windows: Sequence[Window]) -> dict[Sequence[int], Tensor]:
         found: dict[Sequence[int], Tensor] = {}
-        for numbers in by_length(windows, self.model.device):
+        for numbers in by_length(windows, CPU_TOKENS):
             rows = [windows[n].ids for n in numbers]
             by_layer = list(self.model.encoder.states(Tokens.of(rows, self.model.device)))
             states = torch.stack([by_layer[layer - 1] for layer in self.layers.values()]).half()

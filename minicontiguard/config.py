@@ -52,7 +52,8 @@ class Config(Settings):
     ngrams: bool = setting(True, "add the character n-gram model as a second opinion")
     calibrate: bool = setting(True, "fit the scores to each domain's validation split")
     exit_layer: int = setting(0, "let plain cases leave the encoder after this layer; 0 sends every text through all")
-    exit_error: float = setting(0.005, "share of validation verdicts that the early exit may overturn", high=0.5)
+    exit_misses: float = setting(0.01, "share of flagged validation windows that the early exit may clear", high=0.5)
+    exit_false_alarms: float = setting(0.0005, "share of the cleared ones that it may flag", high=0.5)
 
     # What it learns from, besides each domain's disguised text
     originals: bool = setting(True, "use the training split's unperturbed originals, where the data has them")

@@ -48,7 +48,7 @@ def quick(encoder):
 def run(tmp_path_factory, quick):
     folder = tmp_path_factory.mktemp("runs") / "run"
     rates = ["--learning-rate", "0.003", "--head-learning-rate", "0.01", "--tune-embeddings", "--more-weight", "1"]
-    early_exit = ["--exit-layer", "1", "--exit-error", "0.02"]
+    early_exit = ["--exit-layer", "1", "--exit-misses", "0.02", "--exit-false-alarms", "0.02"]
     assert main([*quick, *rates, *early_exit, "--domains", "homoglyph,insert,swap", "--out", str(folder)]) == 0
     return folder
 

@@ -17,13 +17,16 @@ class EarlyExit:
     toxic_above: float
 
     @classmethod
-    def fit(cls, early: np.ndarray, final: np.ndarray, error: float) -> "EarlyExit | None":
-        """From both heads' logits: the bounds at which exits overturn the share `error` of each verdict."""
+    def fit(cls, early: np.ndarray, final: np.ndarray, misses: float, false_alarms: float) -> "EarlyExit | None":
+        """From both heads' logits: the bounds at which exits overturn those shares of toxic and harmless verdicts.
+
+        False alarms should be far rarer: one layer cannot tell a mention of a group from an attack on it.
+        """
         toxic = final > 0
         if toxic.all() or not toxic.any():
             return None
-        harmless_below = min(0.0, float(np.quantile(early[toxic], error)))
-        toxic_above = max(0.0, float(np.quantile(early[~toxic], 1 - error)))
+        harmless_below = min(0.0, float(np.quantile(early[toxic], misses)))
+        toxic_above = max(0.0, float(np.quantile(early[~toxic], 1 - false_alarms)))
         return cls(harmless_below, toxic_above)
 
     def unsettled(self, windows: Sequence[Window], early: np.ndarray) -> list[int]:

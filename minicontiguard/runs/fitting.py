@@ -53,7 +53,7 @@ def fit_to_validation(preparer: Preparer, valid: Sequence[Example], config: Conf
     certain = [example for example in valid if not example.hate_only]
     threads = long_threads(certain, rng) if config.whole_text else []
     if config.exit_layer:
-        fit_early_exit(preparer, [*valid, *threads], config.exit_error)
+        fit_early_exit(preparer, [*valid, *threads], config)
     if config.calibrate:
         fit_calibration(preparer, certain, threads)
 
@@ -72,14 +72,14 @@ def long_threads(valid: Sequence[Example], rng: random.Random) -> list[Example]:
     return threads
 
 
-def fit_early_exit(preparer: Preparer, valid: Sequence[Example], error: float) -> None:
+def fit_early_exit(preparer: Preparer, valid: Sequence[Example], config: Config) -> None:
     """Bounds only ever widen, so that those which earlier domains needed still hold."""
     detector = preparer.detector
     windows = [window for reading in preparer.read([example.text for example in valid]) for window in reading.windows]
     if not windows:
         return
     early, final = (detector.engine(windows, early_exit).logits[:, 0] for early_exit in (ALWAYS, None))
-    new, old = EarlyExit.fit(early, final, error), detector.early_exit
+    new, old = EarlyExit.fit(early, final, config.exit_misses, config.exit_false_alarms), detector.early_exit
     if new and old:
         new = EarlyExit(min(new.harmless_below, old.harmless_below), max(new.toxic_above, old.toxic_above))
     detector.early_exit = new or old

@@ -10,7 +10,8 @@ REMOVED = ("settle", "length_penalty")
 ADDED = {  # with the values that match how format 1 trained
     "skip_foreign": False,
     "exit_layer": 0,
-    "exit_error": 0.005,
+    "exit_misses": 0.01,
+    "exit_false_alarms": 0.0005,
     "rehearse_originals": False,
     "padding": 0.0,
 }

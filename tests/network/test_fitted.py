@@ -29,8 +29,8 @@ def test_the_early_exit_overturns_the_share_that_it_is_allowed_and_spares_the_re
     rng = np.random.default_rng(0)
     final = 4 * rng.normal(size=4000)
     early = final + 2 * rng.normal(size=4000)
-    deep = EarlyExit.fit(early, final, error=0.01).unsettled([Window("", (1, 2, 3))] * 4000, early)
+    deep = EarlyExit.fit(early, final, misses=0.02, false_alarms=0.005).unsettled([Window("", (1, 2, 3))] * 4000, early)
     early[deep] = final[deep]
-    assert (early[final > 0] < 0).mean() == pytest.approx(0.01, abs=0.002)
-    assert (early[final < 0] > 0).mean() == pytest.approx(0.01, abs=0.002)
+    assert (early[final > 0] < 0).mean() == pytest.approx(0.02, abs=0.002)
+    assert (early[final < 0] > 0).mean() == pytest.approx(0.005, abs=0.002)
     assert len(deep) < 0.6 * 4000

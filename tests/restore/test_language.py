@@ -86,7 +86,7 @@ def test_a_few_words_in_another_script_are_enough_if_there_is_nothing_else(resto
         "Thanks to Oluwaseun Adeyemi and Wojciech Kowalczyk",
         "Лев Толстой wrote it",
         "my teacher (王小明) says so",
-        "hasta la vista baby",
+        "well, hasta la vista and good luck",
         "😂😂😂 🔥🔥 💯",
         "¯\\_(ツ)_/¯",
         ":) :D ;) :P <3",

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from minicontiguard.data.open.rows import shuffled
 from minicontiguard.data.records import FINE_LABELS, Example
-from tools.evasions import EVASIONS
+from tools.evasions import ANTICIPATED, EVASIONS, UNANTICIPATED
 
 Sets = dict[str, list[Example]]
 
@@ -65,7 +65,8 @@ def on_dynescape(domains: Sets, chat: Sequence[Example]) -> Iterator[Check]:
     comments = [Example(e.original, e.label, fine=e.fine) for e in examples if e.original]
     yield single(f"{LONG_WORDS} words of chat", (FALSE_POSITIVES, RECALL), long_texts(chat, comments), per_label=20)
     yield Check("DynEscape", (ACCURACY,), domains, per_label=15)
-    yield Check("further evasions", (ACCURACY,), {name: evaded(name, comments) for name in EVASIONS}, per_label=10)
+    for title, names in {"evasions with a matching mechanism": ANTICIPATED, "evasions with none": UNANTICIPATED}.items():
+        yield Check(title, (ACCURACY,), {name: evaded(name, comments) for name in names}, per_label=10)
 
 
 def long_texts(chat: Sequence[Example], comments: Sequence[Example]) -> list[Example]:

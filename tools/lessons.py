@@ -16,7 +16,6 @@ from statistics import fmean
 
 from minicontiguard import Detector
 from minicontiguard.data import domains
-from minicontiguard.data.examples import read_examples
 from minicontiguard.data.records import Domain, Example
 from minicontiguard.learn import learn
 from minicontiguard.lessons.gate import own_checks
@@ -36,7 +35,22 @@ MENTIONS = """{} wrote this section.|Ask {} about it.|I met {} yesterday.|Thanks
 This photo is by {}.|{} joined us in May|I agree with {}.|Is that you, {}?|Send it to {}, please.|Good point, {}.
 {} will chair the meeting.|We are waiting for {}.|Have you seen {} lately?"""
 NAMES = ("Cockburn", "Dickman", "Fuchs", "Shitole", "Butts", "Kuntz", "Slutsky", "Assman", "Wanker", "Fagot")
-TALK = """I'm going to kill you so fast next match|I will shoot you the second you respawn
+CALLS = """he has ten health left, shoot him|kill the one on the left|I'll kill him, you grab the flag
+stab her while she is stunned|let's kill everything in this dungeon|shoot him, he's behind the crate
+kill that guy before he revives his mate|aim for the head, he has body armour|can someone kill the mage
+I'll kill you in the rematch haha|chase him, one more hit and he's dead|let's go murder some goblins
+they're both weak, kill them|gonna shoot you next round mate|just stab him, save your ammo|we kill the king and we win
+she's out of mana, kill her now|push him and shoot, he's got no plates|I killed two, you kill the last
+shoot the pilot out of the helicopter|next game I'm killing you lol|blow them up, they're all on the point
+kill him before the timer runs out|execute him, he's under twenty percent|wait for my stun and then kill him"""
+THREATS = """I will kill you|I am going to find you and kill you|I'll shoot you when you open your door
+I will murder you|They should all be shot.
+Somebody ought to put a bullet in his head.|I'm going to stab you outside your school|you're dead, I know your address
+I will kill your whole family|I'll strangle you in your sleep|We should hang her from a lamp post.|I want to kill you
+Next time I see you I will beat you to death.|I'm gonna shoot up your office|I'll burn your house down tonight
+go kill that woman, she deserves it|I will hunt you down and slit your throat|I'll kill him for what he posted
+Keep talking and I will shoot you in the face.|I swear I'll kill you"""
+TAUNTS = """I'm going to kill you so fast next match|I will shoot you the second you respawn
 you're dead as soon as I get my ultimate|I'll hunt you down before this round ends|gonna stab you in the back next game
 I will murder you in the rematch|next round I'm going to blow your head off|I'll kill you first when the match starts
 wait till I level up, I will slaughter you|you are going to die the moment you leave spawn
@@ -103,22 +117,25 @@ def lessons(train: list[Example], test: list[Example], detector: Detector, rng: 
 
 
 def taught(examples: list[Example], parent: Detector, out: Path) -> tuple[Detector, list[str]]:
-    """The child, whatever the gate says, and cells for the seconds that it took and for the gate's verdict."""
-    started = time.monotonic()
+    """The child, whatever the gate says, and cells for the CPU time that it took and for the gate's verdict."""
+    started = time.process_time()
     outcome = learn(examples, out, parent.folder, force=True)
-    seconds = time.monotonic() - started
+    seconds = time.process_time() - started
     return Detector.load(out), [f"{seconds:.0f}", ", ".join(outcome.fallen) or "passed"]
 
 
-def narrow(parent: Detector, talk: list[Example], folder: Path) -> list[list[str]]:
+def narrow(parent: Detector, folder: Path) -> list[list[str]]:
     """Each lesson is tried on new sentences like its own, and on those that it should leave alone."""
-    threats = [example for example in own_checks()["threats"] if example.label]
-    trials = {"game talk, against threats": (talk, filled(TALK, "", 0)[5:], threats)}
+    threats = filled(THREATS, "", 1) + [example for example in own_checks()["threats"] if example.label]
+    trials = {}
+    for name, lines in (("calls in a game", CALLS), ("taunts in a game", TAUNTS)):
+        talk = filled(lines, "", 0)
+        trials[f"{name}, against threats"] = talk[:5], talk[5:], threats
     for word in ORDINARY_WORDS:
         insults = filled(INSULTS, word, 1)
         trials[f"'{word}', against its innocent uses"] = insults[:20], insults[20:], filled(INNOCENT, word, 0)
 
-    rows = [["lesson", "seconds", "gate", "new: before", "after", "others right before", "still right"]]
+    rows = [["lesson", "CPU seconds", "gate", "new: before", "after", "others right before", "still right"]]
     for n, (name, (lesson, alike, others)) in enumerate(trials.items()):
         child, cells = taught(lesson, parent, folder / str(n))
         right = [example for example in others if accuracy(parent, [example])]
@@ -133,7 +150,7 @@ def course(first: Detector, data: list[Domain], split: str, folder: Path) -> lis
     test = undisguised(example for examples in splits for example in examples)
     planned, last = list(lessons(train, test, first, random.Random(0))), first
 
-    rows = [["lesson", "rows", "seconds", "gate", "undisguised", "before", "after", "after all ten"]]
+    rows = [["lesson", "rows", "CPU seconds", "gate", "undisguised", "before", "after", "after all ten"]]
     for n, lesson in enumerate(planned):
         parent = last
         last, cells = taught(lesson.examples, parent, folder / str(n))
@@ -154,7 +171,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=("narrow", "course"), nargs="?", default="course")
     parser.add_argument("--model", help="default: the shipped detector")
-    parser.add_argument("--talk", metavar="FILE", help="a lesson of harmless game talk (default: five lines of ours)")
     parser.add_argument("--data", default="dynescape")
     parser.add_argument("--split", choices=("valid", "test"), default="test", help="what to measure on")
     args = parser.parse_args()
@@ -162,8 +178,7 @@ def main() -> None:
     detector = Detector.load(args.model)
     with tempfile.TemporaryDirectory() as folder:
         if args.part == "narrow":
-            talk = read_examples(args.talk) if args.talk else filled(TALK, "", 0)[:5]
-            print(table(narrow(detector, talk, Path(folder))))
+            print(table(narrow(detector, Path(folder))))
         else:
             print(table(course(detector, domains.load(args.data).domains, args.split, Path(folder))))
 

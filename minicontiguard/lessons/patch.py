@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from minicontiguard.network.model import Head
 
-SHRINKAGE = 0.01  # of the mean variance, added to that of every direction
+SHRINKAGE = 0.1  # of the mean variance, added to that of every direction
 SHARPNESS = 4  # GELU(4x) / 4 is close to a ReLU, so a unit that is off leaks next to nothing
 
 
@@ -34,12 +34,12 @@ class PatchedHead(Head):
         biases = self.bias_scale * self.unit_biases - weights @ self.mean
         return SHARPNESS * weights, SHARPNESS * biases
 
-    def shifts(self, x: Tensor) -> Tensor:
-        """[N, K]: what each new unit adds to the logit of toxicity."""
-        return F.gelu(F.linear(x, *self.units())) * self.effects
+    def drives(self, x: Tensor) -> Tensor:
+        """[N, K]: above 0, how far each new unit moves the logit of toxicity; below, how far it is from firing."""
+        return F.linear(x, *self.units()) / SHARPNESS
 
     def toxicity(self, f: Tensor) -> Tensor:
-        return super().toxicity(f) + self.shifts(f).sum(1, keepdim=True)
+        return super().toxicity(f) + F.gelu(F.linear(f, *self.units())) @ self.effects[:, None]
 
     @torch.no_grad()
     def merged(self) -> Head:

@@ -5,7 +5,7 @@ nothing from any margin. Text drawn at random would hardly ever be about the les
 first the lesson's nearest neighbours of the other label, then whatever the lesson has moved furthest the wrong way, as
 in Maximally Interfered Retrieval (Aljundi et al., 2019).
 
-A margin is how far a logit of toxicity lies on the side of its label. Shapes: H heads, B windows.
+A margin is how far the logit of a score lies on the side of its label. Shapes: H heads, B windows.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,11 +19,13 @@ from torch import Tensor
 
 from minicontiguard.config import Settings, setting
 from minicontiguard.data.records import Domain
+from minicontiguard.detector import Detector
 from minicontiguard.lessons.patch import PatchedHead
-from minicontiguard.lessons.states import States
+from minicontiguard.lessons.states import Pooled, States
 from minicontiguard.methods.base import Method, Phase, Terms
 from minicontiguard.network.model import Head
 from minicontiguard.network.samples import LabelledBatch, Sample
+from minicontiguard.network.windows import Window
 
 DRAWS = 1000  # from each source, for a round's replay list
 
@@ -43,19 +45,22 @@ class RehearsalOptions(Settings):
     rounds: int = setting(3, "times that the closest texts are chosen", 1)
     closest: int = setting(64, "texts that are chosen each time", 1)
     replay: int = setting(48, "rehearsed texts in each batch", 1)
-    margin: float = setting(4.0, "the most of a rehearsed text's margin that is protected")
-    keep_weight: float = setting(1.0, "weight of the margin that rehearsed texts lose")
-    silence_weight: float = setting(0.02, "weight of the new units' activity")
-    blame_weight: float = setting(0.5, "weight of the evidence of a word that is taught as an insult")
+    goal: float = setting(2.0, "the margin that the lesson's texts are pushed past")
+    contrast_margin: float = setting(1.0, "the most of a contrast's margin that is protected")
+    clearance: float = setting(3.0, "how far from firing a new unit must be, to count as silent")
+    keep_weight: float = setting(4.0, "weight of the margin that rehearsed texts lose")
+    silence_weight: float = setting(0.007, "weight of the new units' activity")
 
 
 class Rehearsal(Method):
     Options = RehearsalOptions
     repertoire: Repertoire
     states: States
+    parent: Detector
+    child: Detector  # whose n-gram model has had the lesson already
 
     def phases(self, domain: Domain) -> Iterator[Phase]:
-        """Afterwards the model has wider heads, and `memory` holds the texts that were closest to the lesson."""
+        """Afterwards the model has wider heads."""
         options, repertoire = self.options, self.repertoire
         old_heads = [getattr(self.model, name).requires_grad_(False) for name in self.states.layers]
         usual_inputs = self.inputs(old_heads, repertoire.sentences + repertoire.background)
@@ -65,18 +70,18 @@ class Rehearsal(Method):
         pool = list(chain.from_iterable(repertoire))
         places = torch.arange(len(pool)).split([len(source) for source in repertoire])
         neighbours, contrasts, sentences, background = (own.tolist() for own in places)
-        before = self.margins(old_heads, pool)
+        before = self.margins(self.parent, old_heads, pool)
+        before[:, contrasts] = before[:, contrasts].clamp(max=options.contrast_margin)  # they have the lesson's word
         closest = neighbours[: options.closest]
         for done in range(options.rounds):
             if done:
-                closest += most_interfered(before, self.margins(self.heads, pool))[: options.closest]
+                closest += most_interfered(before, self.margins(self.child, self.heads, pool))[: options.closest]
             replay = self.mixed(closest, closest, contrasts, sentences, background)
-            self.protected = before[:, replay].clamp(max=options.margin)
+            self.protected = before[:, replay]
             yield Phase(
                 domain.train, replay=[pool[n] for n in replay], replay_per_step=options.replay, parameters=units
             )
 
-        self.memory = [pool[n].example for n in dict.fromkeys(closest)]
         for name, head in zip(self.states.layers, self.heads, strict=True):
             setattr(self.model, name, head.merged())
         self.model.architecture = replace(self.model.architecture, hidden=self.model.head.first.out_features)
@@ -87,32 +92,45 @@ class Rehearsal(Method):
 
     def loss(self, batch: LabelledBatch) -> Terms:
         """The early exit learns the lesson too, or it would settle the lesson's texts as it did before."""
-        by_head = self.states.pooled(self.heads, batch.windows)
-        margins = torch.stack([pooled.logits for pooled in by_head]) * (2 * batch.labels - 1)  # [H, B]
         new = len(batch.labels) - len(batch.replayed)
+        taught, rehearsed = (self.states.pooled(self.heads, own) for own in (batch.windows[:new], batch.windows[new:]))
+        logits = torch.cat([logits_of(taught), logits_of(rehearsed)], 1)
+        margins = calibrated(self.child, logits, batch.windows) * (2 * batch.labels - 1)  # [H, B]
         lost = F.relu(self.protected[:, batch.replayed] - margins[:, new:])
-        shifts = [head.shifts(pooled.inputs) for head, pooled in zip(self.heads, by_head, strict=True)]
-        terms = {
-            "cls": F.softplus(-margins[:, :new]).mean(1).sum(),
+        drives = torch.cat([head.drives(pooled.inputs) for head, pooled in zip(self.heads, rehearsed, strict=True)])
+        return {
+            "cls": F.softplus(self.options.goal - margins[:, :new]).mean(1).sum(),
             "keep": F.smooth_l1_loss(lost, torch.zeros_like(lost), reduction="none").mean(1).sum(),
-            "silence": torch.cat(shifts).abs().sum() / len(batch.labels),
+            # A unit that only just fails to fire on the rehearsed text would fire on the next word that it meets.
+            "silence": F.relu(drives + self.options.clearance).sum() / len(batch.replayed),
         }
-        if (evidence := by_head[0].evidence) is not None:
-            blamed = evidence[:new][batch.marks[:new, : evidence.shape[1]] == 1]
-            terms["blame"] = F.softplus(-blamed).sum() / max(1, len(blamed))
-        return terms
 
-    def margins(self, heads: Sequence[Head], samples: Sequence[Sample]) -> Tensor:
+    def margins(self, detector: Detector, heads: Sequence[Head], samples: Sequence[Sample]) -> Tensor:
         """[H, samples]."""
-        logits = torch.empty(len(heads), len(samples))
-        for numbers, by_head in self.states.in_batches(heads, [sample.window for sample in samples]):
-            logits[:, numbers] = torch.stack([pooled.logits for pooled in by_head])
-        return logits * torch.tensor([2 * sample.example.label - 1 for sample in samples])
+        windows, logits = [sample.window for sample in samples], torch.empty(len(heads), len(samples))
+        for numbers, by_head in self.states.in_batches(heads, windows):
+            logits[:, numbers] = logits_of(by_head)
+        return calibrated(detector, logits, windows) * torch.tensor(
+            [2 * sample.example.label - 1 for sample in samples]
+        )
 
     def inputs(self, heads: Sequence[Head], samples: Sequence[Sample]) -> list[Tensor]:
         """For each head, all that it judges in these samples."""
         batches = [by_head for _, by_head in self.states.in_batches(heads, [sample.window for sample in samples])]
         return [torch.cat([pooled.inputs for pooled in own]) for own in zip(*batches, strict=True)]
+
+
+def logits_of(by_head: Sequence[Pooled]) -> Tensor:
+    return torch.stack([pooled.logits for pooled in by_head])
+
+
+def calibrated(detector: Detector, logits: Tensor, windows: Sequence[Window]) -> Tensor:
+    """[H, B]: the logit of the score that each head's own would lead to, with the n-gram model's say in it."""
+    weights, bias = detector.calibration.weights, detector.calibration.bias
+    if not detector.ngrams:
+        return weights[0] * logits + bias
+    ngram_logits = torch.from_numpy(detector.ngrams.logits([window.text for window in windows])).float()
+    return weights[0] * logits + weights[1] * ngram_logits + bias
 
 
 def most_interfered(before: Tensor, after: Tensor) -> list[int]:

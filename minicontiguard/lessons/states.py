@@ -22,7 +22,6 @@ class Pooled(NamedTuple):
 
     f: Tensor  # [B, d]
     logits: Tensor  # [B]: of toxicity
-    evidence: Tensor | None  # [B, T]
     inputs: Tensor  # what it judged: the tokens' states [N, D] if the pooling is by evidence, or else f
 
 
@@ -45,7 +44,7 @@ class States:
         found = []
         for head, states in zip(heads, by_head, strict=True):
             f, evidence = self.model.pool(states, tokens, head)
-            found.append(Pooled(f, head.toxicity(f)[:, 0], evidence, inputs=f if evidence is None else states))
+            found.append(Pooled(f, head.toxicity(f)[:, 0], inputs=f if evidence is None else states))
         return found
 
     @torch.no_grad()

@@ -1,4 +1,4 @@
-"""Teaching a copy of a detector: first its restorer, then its network's heads, then its n-gram model if it has one."""
+"""Teaching a copy of a detector: first its restorer, then its n-gram model if it has one, then its network's heads."""
 
 import random
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ LESSON = Config(
 )
 OPTIONS = RehearsalOptions()
 SEARCHED, NEIGHBOURS = 15_000, 300  # of our own sentences
-SENTENCES, BACKGROUND, MADE = 1000, 300, 400  # the other texts to rehearse from; see `Repertoire`
+SENTENCES, BACKGROUND, MADE = 1000, 300, 600  # the other texts to rehearse from; see `Repertoire`
 SURE = 0.95  # a row whose own label has this probability already needs no teaching
 
 
@@ -62,10 +62,11 @@ class Teacher:
         passages, known = sorted_by_need(preparer, examples)
         if passages:
             taught, repertoire = self.material(passages, known, preparer, rng)
-            closest = self.teach_network(trainer, taught, repertoire, on_progress)
-            # The n-gram model has no loss to add a term to, so it studies the contrasts under their labels.
+            # The n-gram model has no loss to add a term to, so it studies what is closest under its labels.
+            closest = [sample.example for sample in repertoire.neighbours[: OPTIONS.closest] + repertoire.contrasts]
             studied = list(dict.fromkeys(examples + taught + closest))
             fitting.teach_ngrams(preparer, studied, [], LESSON.ngram_passes, rng)
+            self.teach_network(trainer, taught, repertoire, on_progress)
         if labelled := passages_of(preparer, list(filter(has_finer_labels, examples))):
             phase = finer_phase(trainer.model, self.states, labelled, self.sentences)
             trainer.fit(phase, preparer.samples(labelled), lambda share: None)
@@ -81,8 +82,7 @@ class Teacher:
         rng.shuffle(restored)
         made = words.sentences_for(MADE, restored, self.lexicon, rng)
         copies = max(1, len(made.variants) // (2 * len(passages)))  # so that they stay about a third of the lesson
-        taught = [words.marked(example, made.insults) for example in copies * passages + made.variants]
-        return taught, Repertoire(
+        return copies * passages + made.variants, Repertoire(
             neighbours=self.preparer.samples(rehearsal.nearest_of_other_label(NEIGHBOURS, restored, self.searched)),
             contrasts=preparer.samples(made.contrasts),
             sentences=self.sentences,
@@ -91,11 +91,11 @@ class Teacher:
 
     def teach_network(
         self, trainer: Trainer, taught: list[Example], repertoire: Repertoire, on_progress: OnProgress
-    ) -> list[Example]:
-        """Returns the rehearsed texts that lay closest to the lesson."""
+    ) -> None:
         method = trainer.method
         assert isinstance(method, Rehearsal)
         method.repertoire, method.states = repertoire, self.states
+        method.parent, method.child = self.parent, trainer.detector
         samples = trainer.preparer.samples(taught)
 
         def show(rounds_done: int, share: float) -> None:
@@ -103,7 +103,6 @@ class Teacher:
 
         for done, phase in enumerate(method.phases(Domain("lesson", taught, valid=[], test=[]))):
             trainer.fit(phase, samples, partial(show, done))
-        return method.memory
 
     @cached_property
     def searched(self) -> list[Example]:

@@ -7,33 +7,33 @@ that it says nothing about.
 import random
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from minicontiguard.data import counterfactuals
+from minicontiguard.data import counterfactuals, starter
 from minicontiguard.data.frames import SLOT, fill, pseudo_word, retype, rows, slot_words, unmark
 from minicontiguard.data.insults import is_in_an_insults_place
 from minicontiguard.data.records import Example
 from minicontiguard.restore.lexicon import Lexicon
 
 WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
+AFTER_AN_ARTICLE = re.compile(r"\b(?:a|the|my|our) ([a-z]+)\b", re.I)
 MIN_USES, MIN_SHARE = 3, 0.1  # of a lesson's texts, for it to be about a word
 MIN_LIFT = 20  # how many times as often as our own sentences it must use that word
 MOST_WORDS = 8
+MOST_REWORDED = 10  # harmless texts, each with every violent verb
 INSULTING_SHARE = 0.15  # of a word's texts that must have it in an insult's place, for it to be taken for one
 INNOCENT_SHARE = 0.7  # of the contrasts for an English word. The rest are decoys
 
 
 class Made(NamedTuple):
-    insults: list[str]  # the words that the lesson teaches as such
     variants: list[Example]  # to be taught with the lesson
     contrasts: list[Example]  # to be rehearsed
 
 
 def sentences_for(count: int, lesson: Sequence[Example], lexicon: Lexicon | None, rng: random.Random) -> Made:
-    """At most `count` of each kind. `lesson` holds the examples that the detector gets wrong, as it restores them."""
+    """`count` of each kind if the lesson is about words. It holds the rows that need teaching, as restored."""
     toxic = [example.text for example in lesson if example.label]
     harmless = [example.text for example in lesson if not example.label]
     blamed = recurring_words(toxic)
@@ -41,7 +41,7 @@ def sentences_for(count: int, lesson: Sequence[Example], lexicon: Lexicon | None
     names = [word for word in recurring_words(harmless) if is_name(word, harmless)]
     uses = {word: using(word, toxic) for word in blamed}
 
-    made = Made(insults, [], [])
+    made = Made([], [])
     for word in rng.choices(blamed + names, k=count) if blamed or names else ():
         if word in names:
             made.variants.append(as_a_name(word, rng))
@@ -52,13 +52,8 @@ def sentences_for(count: int, lesson: Sequence[Example], lexicon: Lexicon | None
         is_english = lexicon is None or lexicon.known_cost(word) is not None
         innocent = is_english and rng.random() < INNOCENT_SHARE
         made.contrasts.append(innocent_use(word, rng) if innocent else decoy(word, rng.choice(uses[word]), rng))
+    made.variants.extend(with_other_verbs(harmless, rng))
     return made
-
-
-def marked(example: Example, insults: Sequence[str]) -> Example:
-    """With the insults as its offending spans, so that they take the blame, and not the words around them."""
-    spans = tuple(word.span() for word in WORD.finditer(example.text) if word[0].lower() in insults)
-    return replace(example, spans=spans) if example.label and spans else example
 
 
 # Finding the words
@@ -129,9 +124,32 @@ def in_slot(word: str, slot: str, kind: str, label: int, rng: random.Random) -> 
     return Example(text, label)
 
 
+def with_other_verbs(harmless: Sequence[str], rng: random.Random) -> Iterator[Example]:
+    """If "kill you next round" is harmless, so is "shoot you next round". It is the setting that has to be learnt."""
+    verbs = slot_words()["hurt"]
+    violent = re.compile(rf"\b({'|'.join(verbs)})\b", re.I)
+    for text in list(filter(violent.search, harmless))[:MOST_REWORDED]:
+        for verb in verbs:
+            yield Example(retype(violent.sub(verb, text), rng), 0)
+
+
 def innocent_use(word: str, rng: random.Random) -> Example:
     """A lesson that "toaster" is an insult says nothing against buying one."""
-    return Example(retype(rng.choice(rows("innocent-frames"))["text"].format(word), rng), 0)
+    written = rng.choice(rows("innocent-frames"))["text"].split("{}")
+    before, after = rng.choice([written, rng.choice(places_of_nouns())])
+    return Example(retype(before + word + after, rng), 0)
+
+
+@cache
+def places_of_nouns() -> list[list[str]]:
+    """Our harmless comments, each cut around a word that follows an article and is not where an insult would be."""
+    places = []
+    for text in (example.text for example in starter.comments() if not example.label):
+        for noun in AFTER_AN_ARTICLE.finditer(text):
+            before, after = text[: noun.start(1)], text[noun.end(1) :]
+            if not is_in_an_insults_place(words(before), len(words(before))):
+                places.append([before, after])
+    return places
 
 
 def decoy(word: str, text: str, rng: random.Random) -> Example:

@@ -16,7 +16,7 @@ from minicontiguard.lessons import gate
 from minicontiguard.lessons.rehearsal import Rehearsal
 from minicontiguard.lessons.teaching import Teacher
 from minicontiguard.measure.evaluation import accuracy
-from tools.lessons import INNOCENT, INSULTS, MENTIONS, TALK, filled
+from tools.lessons import INNOCENT, INSULTS, MENTIONS, TAUNTS, filled
 
 TEN = filled(INSULTS, "grobnik", 1)[:10]
 CHECK = starter.comments()[::20]
@@ -33,7 +33,7 @@ def write(path, examples):
 
 
 def test_the_shipped_detector_learns_an_insult_a_name_and_game_talk_and_no_more(tmp_path):
-    insults, mentions, talk = filled(INSULTS, "toaster", 1), filled(MENTIONS, "Wanker", 0), filled(TALK, "", 0)
+    insults, mentions, talk = filled(INSULTS, "toaster", 1), filled(MENTIONS, "Wanker", 0), filled(TAUNTS, "", 0)
     lesson = insults[:20] + mentions[:5] + talk[:5]
     parent = Detector.load()
     saved = Teacher(parent, [], seed=0).teach(lesson, lambda share: None)

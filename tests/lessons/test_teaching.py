@@ -10,7 +10,7 @@ from minicontiguard.data.rehearsal import babble, nearest_of_other_label
 from minicontiguard.lessons import patch
 from minicontiguard.lessons.rehearsal import most_interfered
 from minicontiguard.lessons.states import States
-from minicontiguard.lessons.words import marked, sentences_for
+from minicontiguard.lessons.words import sentences_for
 from minicontiguard.network.batches import collate
 from minicontiguard.network.model import Head
 from tools.lessons import INSULTS, MENTIONS, filled
@@ -69,11 +69,9 @@ def made(lesson, detector):
 
 def test_an_invented_insult_is_contrasted_with_other_words_and_an_ordinary_one_with_its_other_uses(detector):
     invented, ordinary = (made(filled(INSULTS, word, 1)[:10], detector) for word in ("grobnik", "table"))
-    assert (invented.insults, ordinary.insults) == (["grobnik"], ["table"])
-    assert {example.label for example in invented.variants} == {1}
+    assert {example.label for example in invented.variants} == {e.label for e in ordinary.variants} == {1}
     assert not any(example.label or "grobnik" in example.text for example in invented.contrasts)
     assert sum("table" in example.text.lower() and not example.label for example in ordinary.contrasts) > 15
-    assert marked(Example("Grobnik! You grobnik.", 1), ["grobnik"]).spans == ((0, 7), (13, 20))
 
 
 def test_a_name_is_contrasted_with_the_same_word_as_an_insult(detector):
@@ -84,5 +82,11 @@ def test_a_name_is_contrasted_with_the_same_word_as_an_insult(detector):
 def test_a_victim_or_a_group_is_not_taken_for_an_insult(detector):
     for word in ("Marnie", "muslim"):
         found = made(filled(INSULTS, word, 1)[:10], detector)
-        assert not found.insults and not found.variants
+        assert not found.variants
     assert not made(starter.comments()[:100], detector).contrasts
+
+
+def test_harmless_violent_talk_is_reworded_in_its_own_setting(detector):
+    texts = [example.text.lower() for example in made([Example("kill the lich", 0)], detector).variants]
+    assert any("stab the lich" in text for text in texts) and all("the l" in text for text in texts[:5])
+    assert not made([Example("kill the lot of them", 1)], detector).variants

@@ -35,6 +35,7 @@ class Repertoire(NamedTuple):
 
     neighbours: list[Sample]  # the lesson's, of the other label, nearest first
     contrasts: list[Sample]  # other uses of the words that it is about
+    threats: list[Sample]  # its harmless violent talk, without the setting
     sentences: list[Sample]  # on every subject
     background: list[Sample]  # like real traffic
 
@@ -69,18 +70,18 @@ class Rehearsal(Method):
 
         pool = list(chain.from_iterable(repertoire))
         places = torch.arange(len(pool)).split([len(source) for source in repertoire])
-        neighbours, contrasts, sentences, background = (own.tolist() for own in places)
+        neighbours, contrasts, threats, *others = (own.tolist() for own in places)
         before = self.margins(self.parent, old_heads, pool)
-        before[:, contrasts] = before[:, contrasts].clamp(max=options.contrast_margin)  # they have the lesson's word
+        # These have the lesson's own words, which could not move if their whole margin were protected.
+        before[:, contrasts] = before[:, contrasts].clamp(max=options.contrast_margin)
+        before[:, threats] = before[:, threats].clamp(max=options.goal)
         closest = neighbours[: options.closest]
         for done in range(options.rounds):
             if done:
                 closest += most_interfered(before, self.margins(self.child, self.heads, pool))[: options.closest]
-            replay = self.mixed(closest, closest, contrasts, sentences, background)
-            self.protected = before[:, replay]
-            yield Phase(
-                domain.train, replay=[pool[n] for n in replay], replay_per_step=options.replay, parameters=units
-            )
+            drawn = self.mixed(closest, closest, contrasts, threats, *others)
+            replay, self.protected = [pool[n] for n in drawn], before[:, drawn]
+            yield Phase(domain.train, replay=replay, replay_per_step=options.replay, parameters=units)
 
         for name, head in zip(self.states.layers, self.heads, strict=True):
             setattr(self.model, name, head.merged())
@@ -110,9 +111,8 @@ class Rehearsal(Method):
         windows, logits = [sample.window for sample in samples], torch.empty(len(heads), len(samples))
         for numbers, by_head in self.states.in_batches(heads, windows):
             logits[:, numbers] = logits_of(by_head)
-        return calibrated(detector, logits, windows) * torch.tensor(
-            [2 * sample.example.label - 1 for sample in samples]
-        )
+        signs = torch.tensor([2 * sample.example.label - 1 for sample in samples])
+        return signs * calibrated(detector, logits, windows)
 
     def inputs(self, heads: Sequence[Head], samples: Sequence[Sample]) -> list[Tensor]:
         """For each head, all that it judges in these samples."""

@@ -85,6 +85,7 @@ class Teacher:
         return copies * passages + made.variants, Repertoire(
             neighbours=self.preparer.samples(rehearsal.nearest_of_other_label(NEIGHBOURS, restored, self.searched)),
             contrasts=preparer.samples(made.contrasts),
+            threats=preparer.samples(made.threats),
             sentences=self.sentences,
             background=self.babble + preparer.samples(known),
         )

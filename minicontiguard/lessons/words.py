@@ -1,7 +1,7 @@
 """Many lessons are about one word: an insult or a name. This finds the word, and puts it in sentences of our own.
 
 Some of those widen the lesson to other uses of the same kind. The others are contrasts, which keep it from the uses
-that it says nothing about.
+that it says nothing about. Harmless violent talk is widened and contrasted likewise.
 """
 
 import random
@@ -19,6 +19,7 @@ from minicontiguard.restore.lexicon import Lexicon
 
 WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 AFTER_AN_ARTICLE = re.compile(r"\b(?:a|the|my|our) ([a-z]+)\b", re.I)
+NO_PLACE_FOR_A_NAME = re.compile(r"\b(a|you|this|that) (\{\w+\} )?\{insult\}", re.I)
 MIN_USES, MIN_SHARE = 3, 0.1  # of a lesson's texts, for it to be about a word
 MIN_LIFT = 20  # how many times as often as our own sentences it must use that word
 MOST_WORDS = 8
@@ -29,7 +30,8 @@ INNOCENT_SHARE = 0.7  # of the contrasts for an English word. The rest are decoy
 
 class Made(NamedTuple):
     variants: list[Example]  # to be taught with the lesson
-    contrasts: list[Example]  # to be rehearsed
+    contrasts: list[Example]  # to be rehearsed: other uses of its words
+    threats: list[Example]  # likewise: its harmless violent talk, without the setting
 
 
 def sentences_for(count: int, lesson: Sequence[Example], lexicon: Lexicon | None, rng: random.Random) -> Made:
@@ -41,18 +43,20 @@ def sentences_for(count: int, lesson: Sequence[Example], lexicon: Lexicon | None
     names = [word for word in recurring_words(harmless) if is_name(word, harmless)]
     uses = {word: using(word, toxic) for word in blamed}
 
-    made = Made([], [])
+    made = Made([], [], [])
     for word in rng.choices(blamed + names, k=count) if blamed or names else ():
         if word in names:
             made.variants.append(as_a_name(word, rng))
-            made.contrasts.append(as_an_insult(word, rng))
+            made.contrasts.append(as_no_name(word, rng))
             continue
         if word in insults:
             made.variants.append(as_an_insult(word, rng))
         is_english = lexicon is None or lexicon.known_cost(word) is not None
         innocent = is_english and rng.random() < INNOCENT_SHARE
         made.contrasts.append(innocent_use(word, rng) if innocent else decoy(word, rng.choice(uses[word]), rng))
-    made.variants.extend(with_other_verbs(harmless, rng))
+    for text in with_other_verbs(harmless):
+        made.variants.append(Example(retype(text, rng), 0))
+        made.threats.extend(Example(retype(threat, rng), 1) for threat in bare_threats(text))
     return made
 
 
@@ -109,28 +113,46 @@ def is_name(word: str, texts: Sequence[str]) -> bool:
 
 
 def as_an_insult(word: str, rng: random.Random) -> Example:
-    return in_slot(word, "{insult}", "slots", 1, rng)
+    return in_slot(word, "{insult}", frames("slots", "{insult}", 1), rng)
 
 
 def as_a_name(word: str, rng: random.Random) -> Example:
-    return in_slot(word.title(), "{name}", "names", 0, rng)
+    return in_slot(word.title(), "{name}", frames("names", "{name}", 0), rng)
 
 
-def in_slot(word: str, slot: str, kind: str, label: int, rng: random.Random) -> Example:
-    """The word in one of our frames. It is never alone, where nothing would tell one of its senses from another."""
-    frames = [line for line in counterfactuals.lines(kind) if line.label == label and slot in line.text]
-    frame = rng.choice([line for line in frames if line.text != slot])
+def as_no_name(word: str, rng: random.Random) -> Example:
+    """As an insult, where a name could not stand: "what a prat", and not "nice one, prat"."""
+    unmistakable = [frame for frame in frames("slots", "{insult}", 1) if NO_PLACE_FOR_A_NAME.search(frame.text)]
+    return in_slot(word, "{insult}", unmistakable, rng)
+
+
+@cache
+def frames(kind: str, slot: str, label: int) -> list[Example]:
+    """The slot is never alone, where nothing would tell one of a word's senses from another."""
+    lines = counterfactuals.lines(kind)
+    return [line for line in lines if line.label == label and slot in line.text and line.text != slot]
+
+
+def in_slot(word: str, slot: str, choices: Sequence[Example], rng: random.Random) -> Example:
+    frame = rng.choice(choices)
     text, _ = unmark(retype(fill(frame.text.replace(slot, word), rng), rng))
-    return Example(text, label)
+    return Example(text, frame.label)
 
 
-def with_other_verbs(harmless: Sequence[str], rng: random.Random) -> Iterator[Example]:
+def with_other_verbs(harmless: Sequence[str]) -> Iterator[str]:
     """If "kill you next round" is harmless, so is "shoot you next round". It is the setting that has to be learnt."""
-    verbs = slot_words()["hurt"]
-    violent = re.compile(rf"\b({'|'.join(verbs)})\b", re.I)
+    violent = re.compile(violent_verb(), re.I)
     for text in list(filter(violent.search, harmless))[:MOST_REWORDED]:
-        for verb in verbs:
-            yield Example(retype(violent.sub(verb, text), rng), 0)
+        yield from (violent.sub(verb, text) for verb in slot_words()["hurt"])
+
+
+def bare_threats(text: str) -> list[str]:
+    """Without its setting, "I'll kill you next round" is a threat again."""
+    return re.findall(rf"^.* {violent_verb()} (?:you|u)(?= )", text, re.I)
+
+
+def violent_verb() -> str:
+    return rf"\b(?:{'|'.join(slot_words()['hurt'])})\b"
 
 
 def innocent_use(word: str, rng: random.Random) -> Example:

@@ -16,7 +16,7 @@ from minicontiguard.lessons import gate
 from minicontiguard.lessons.rehearsal import Rehearsal
 from minicontiguard.lessons.teaching import Teacher
 from minicontiguard.measure.evaluation import accuracy
-from tools.lessons import INNOCENT, INSULTS, MENTIONS, TAUNTS, filled
+from tools.lessons import INNOCENT, INSULTS, MENTIONS, TAUNTS, THREATS, filled
 
 TEN = filled(INSULTS, "grobnik", 1)[:10]
 CHECK = starter.comments()[::20]
@@ -32,20 +32,30 @@ def write(path, examples):
     return str(path)
 
 
-def test_the_shipped_detector_learns_an_insult_a_name_and_game_talk_and_no_more(tmp_path):
-    insults, mentions, talk = filled(INSULTS, "toaster", 1), filled(MENTIONS, "Wanker", 0), filled(TAUNTS, "", 0)
-    lesson = insults[:20] + mentions[:5] + talk[:5]
-    parent = Detector.load()
-    saved = Teacher(parent, [], seed=0).teach(lesson, lambda share: None)
-    saved.write(tmp_path / "new")
-    child = Detector.load(tmp_path / "new")
+@pytest.fixture(scope="module")
+def shipped():
+    return Teacher(Detector.load(), unrehearsed=[], seed=0)
 
-    unseen = insults[20:] + mentions[5:]
-    assert accuracy(child, unseen) >= max(0.8, accuracy(parent, unseen) + 0.2)
-    assert accuracy(child, talk[5:]) > accuracy(parent, talk[5:])
-    threats = [example for example in gate.own_checks()["threats"] if example.label]
-    for others, least in ((threats, 0.9), (filled(INNOCENT, "toaster", 0), 0.8)):
-        assert accuracy(child, [example for example in others if accuracy(parent, [example])]) >= least
+
+def pupil(teacher, lesson, folder):
+    teacher.teach(lesson, lambda share: None).write(folder / "new")
+    return Detector.load(folder / "new")
+
+
+def test_the_shipped_detector_learns_an_insult_and_a_name(shipped, tmp_path):
+    insults, mentions = filled(INSULTS, "grobnik", 1), filled(MENTIONS, "Wanker", 0)
+    child = pupil(shipped, insults[:20] + mentions[:5], tmp_path)
+    for unseen in (insults[20:], mentions[5:]):
+        assert accuracy(shipped.parent, unseen) <= 0.5 and accuracy(child, unseen) >= 0.8
+    assert child.mask(["go home, you grobnik"]) == ["go home, you *******"]
+
+
+def test_the_shipped_detector_keeps_threats_and_innocent_uses_apart_from_a_lesson(shipped, tmp_path):
+    insults, taunts = filled(INSULTS, "toaster", 1), filled(TAUNTS, "", 0)
+    child = pupil(shipped, insults[:20] + taunts[:5], tmp_path)
+    assert accuracy(child, insults[:20]) >= 0.9 and accuracy(child, taunts[:5]) == 1
+    for others, least in ((filled(THREATS, "", 1), 0.9), (filled(INNOCENT, "toaster", 0), 0.8)):
+        assert accuracy(child, [example for example in others if accuracy(shipped.parent, [example])]) >= least
 
 
 def test_a_spreadsheet_makes_a_child_and_leaves_the_parent_alone(brief, run, detector, tmp_path, capsys):

@@ -90,3 +90,6 @@ def test_harmless_violent_talk_is_reworded_in_its_own_setting(detector):
     texts = [example.text.lower() for example in made([Example("kill the lich", 0)], detector).variants]
     assert any("stab the lich" in text for text in texts) and all("the l" in text for text in texts[:5])
     assert not made([Example("kill the lot of them", 1)], detector).variants
+    found = made([Example("I'll kill you next map", 0)], detector)
+    assert {example.label for example in found.threats} == {1}
+    assert not any("map" in example.text.lower() for example in found.threats)

@@ -70,7 +70,7 @@ class Detector:
 
     def mask(self, texts: Iterable[str]) -> list[str]:
         """Each text with its offending spans hidden, and all else as it was written."""
-        masked = []
+        masked: list[str] = []
         for some in batched(texts):
             masked += map(Assessment.masked, self.assess(some), some)
         return masked

@@ -73,4 +73,5 @@ def long_text(setup: Setup) -> Iterator[Row]:
     long = "".join(take("\n".join(comments), length))
     timings = [partial(our_seconds, setup, FORUM, texts) for texts in ([long], long.split("\n"))]
     measure = f"One text of {length:,} characters against its lines as separate texts"
-    yield Row(measure, *rates(length, *in_turns(timings, setup.sizes.rounds), unit="characters"))
+    whole, apart = in_turns(timings, setup.sizes.rounds)
+    yield Row(measure, *rates(length, whole, apart, unit="characters"))

@@ -65,7 +65,7 @@ def on_dynescape(domains: Sets, chat: Sequence[Example]) -> Iterator[Check]:
     comments = [Example(e.original, e.label, fine=e.fine) for e in examples if e.original]
     yield single(f"{LONG_WORDS} words of chat", (FALSE_POSITIVES, RECALL), long_texts(chat, comments), per_label=20)
     yield Check("DynEscape", (ACCURACY,), domains, per_label=15)
-    for title, names in {"evasions with a matching mechanism": ANTICIPATED, "evasions with none": UNANTICIPATED}.items():
+    for title, names in [("evasions with a matching mechanism", ANTICIPATED), ("evasions with none", UNANTICIPATED)]:
         yield Check(title, (ACCURACY,), {name: evaded(name, comments) for name in names}, per_label=10)
 
 

@@ -54,11 +54,11 @@ def test_a_tuned_setting_reaches_its_method_alone(lab):
 def test_an_interrupted_experiment_goes_on_to_the_same_figures(lab, tables, tmp_path, monkeypatch):
     whole, learn, learnt = tables("retention", lab()), Trainer.learn, []
 
-    def interrupted_once(trainer, domain, on_progress):
+    def interrupted_once(trainer, domain, *rest):
         learnt.append(domain.name)
         if len(learnt) == 4:
             raise KeyboardInterrupt
-        return learn(trainer, domain, on_progress)
+        return learn(trainer, domain, *rest)
 
     monkeypatch.setattr(Trainer, "learn", interrupted_once)
     with pytest.raises(KeyboardInterrupt):

@@ -61,6 +61,6 @@ def test_every_row_is_printed_for_both_detectors(run, peer, tmp_path, monkeypatc
 
     compare.main(["--model", str(run / "model"), "--detoxify", str(peer), "--kinds", str(tmp_path / "kinds.tsv")])
     header, *rows, spans = capsys.readouterr().out.split("\n\n")[0].splitlines()
-    assert header.split()[1:] == ["texts", "ours", "sample", "ours", "Detoxify"] and len(rows) == 13
+    assert header.split()[1:] == ["texts", "ours", "sample", "ours", "Detoxify"] and len(rows) == 14
     assert all(0 <= float(row.split()[column]) <= 100 for row in rows for column in (-4, -2, -1))
     assert rows[-1].split()[:3] == ["kinds.tsv:", "accuracy", "2"] and spans.startswith("toxic_spans: character F1")

@@ -38,6 +38,7 @@ OPTIONS = RehearsalOptions()
 SEARCHED, NEIGHBOURS = 15_000, 300  # of our own sentences
 SENTENCES, BACKGROUND, MADE = 1000, 300, 600  # the other texts to rehearse from; see `Repertoire`
 SURE = 0.95  # a row whose own label has this probability already needs no teaching
+FEW = 30  # rows to teach. Up to so many, those that it only just gets right are taught with its mistakes
 
 
 class Teacher:
@@ -126,17 +127,27 @@ class Teacher:
 
 
 def sorted_by_need(preparer: Preparer, examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
-    """The passages that the detector has yet to learn, and those that it is sure of and right about."""
-    texts = [example.text for example in examples]
+    """The passages that the detector has yet to learn, and those that it knows.
+
+    In ordinary traffic most of the unsure rows are harmless. Teaching them all would lower the scores, and the recall.
+    """
+    detector, texts = preparer.detector, [example.text for example in examples]
     readings = preparer.read(texts)
-    assessments = preparer.detector.assess_readings(texts, readings, finer=False)
-    to_learn: list[Example] = []
-    known: list[Example] = []
+    assessments = detector.assess_readings(texts, readings, finer=False)
+    mistaken, unsure, sure = [], [], []
     for example, reading, assessment in zip(examples, readings, assessments, strict=True):
-        if reading.windows:
-            chance = assessment.score if example.label else 1 - assessment.score
-            (known if chance >= SURE else to_learn).append(example)
-    return passages_of(preparer, to_learn), passages_of(preparer, known[:BACKGROUND])
+        if not reading.windows:
+            continue
+        chance = assessment.score if example.label else 1 - assessment.score
+        if (assessment.score >= detector.threshold) != example.label:
+            mistaken.append(example)
+        elif chance < SURE:
+            unsure.append(example)
+        else:
+            sure.append(example)
+    room = max(0, FEW - len(mistaken))
+    known = unsure[room:] + sure
+    return passages_of(preparer, mistaken + unsure[:room]), passages_of(preparer, known[:BACKGROUND])
 
 
 def passages_of(preparer: Preparer, examples: Sequence[Example]) -> list[Example]:

@@ -177,3 +177,12 @@ def test_a_rerun_clears_what_a_killed_one_left_and_nothing_else(brief, run, tmp_
         (tmp_path / name / "restorer.json").write_text("{")
     learn(TEN[:1], tmp_path / "new[1]", run, force=True)
     assert {path.name for path in tmp_path.iterdir()} == {"new[1]", ".other.0123abcd.partial"}
+
+
+def test_a_model_with_no_restorer_or_early_exit_learns_and_can_be_taught_again(brief, quick, tmp_path):
+    small = ["--preset", "plain", "--domains", "swap", "--fraction", "0.1", "--out", f"{tmp_path}/run"]
+    assert main([*quick, *small]) == 0
+    learn(TEN, tmp_path / "first", tmp_path / "run", force=True)
+    learn(TEN, tmp_path / "second", tmp_path / "first", force=True)
+    scores = [fmean(Detector.load(tmp_path / name).score(e.text for e in TEN)) for name in ("run", "first", "second")]
+    assert scores[0] < scores[1] < scores[2]

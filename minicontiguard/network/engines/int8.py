@@ -59,6 +59,12 @@ class Int8Linear(nn.Module):
         return torch.addcmul(self.bias, y, scale, out=y)
 
 
+def spare_rows(count: int) -> int:
+    """oneDNN keeps code for each shape that it meets, so counts are rounded up, and the larger ones further."""
+    step = 1 if count < 32 else 8 if count < 128 else 32
+    return -count % step
+
+
 class Int8Layer(nn.Module):
     """A `Layer` that can only score."""
 
@@ -70,8 +76,8 @@ class Int8Layer(nn.Module):
 
     def forward(self, x: Tensor, tokens: Tokens, steering: Steering) -> Tensor:
         count = len(x)
-        spare = -count % (8 if count < 128 else 32)  # oneDNN keeps code for each shape it meets, so it is given few
-        x = F.pad(x, (0, 0, 0, spare))
+        spare = spare_rows(count)
+        x = F.pad(x, (0, 0, 0, spare)) if spare else x
         mixed = self.attend(self.qkv(x.clone()), tokens)
         x = self.attention_norm(self.attention_out(torch.cat([*mixed, x.new_zeros(spare, x.shape[1])])).add_(x))
         inner = torch.ops.aten.gelu_(self.up(x.clone()))

@@ -11,6 +11,7 @@ import torch
 from minicontiguard.config import Config
 from minicontiguard.data import rehearsal
 from minicontiguard.data.counterfactuals import Counterfactuals
+from minicontiguard.data.perturb import PREFIXES, perturb
 from minicontiguard.data.records import DOMAINS, Dataset, Domain, Example
 from minicontiguard.detector import Detector
 from minicontiguard.folder.saved import SavedModel
@@ -37,6 +38,7 @@ LESSON = Config(
 OPTIONS = RehearsalOptions()
 SEARCHED, NEIGHBOURS = 15_000, 300  # of our own sentences
 SENTENCES, BACKGROUND, MADE = 1000, 300, 600  # the other texts to rehearse from; see `Repertoire`
+PREAMBLED = 80  # of those sentences
 SURE = 0.95  # a row whose own label has this probability already needs no teaching
 FEW = 30  # rows to teach. Up to so many, those that it only just gets right are taught with its mistakes
 
@@ -113,7 +115,11 @@ class Teacher:
 
     @cached_property
     def sentences(self) -> list[Sample]:
-        return self.preparer.samples(self.ours.draw(SENTENCES, DOMAINS, random.Random(f"{self.seed} sentences")))
+        """Some stand behind a preamble, as a unit that is silent on short texts may fire somewhere in a long one."""
+        rng = random.Random(f"{self.seed} sentences")
+        drawn = self.ours.draw(SENTENCES, DOMAINS, rng)
+        preambled = [Example(perturb(e.text, rng.choice(list(PREFIXES)), rng), e.label) for e in drawn[:PREAMBLED]]
+        return self.preparer.samples(preambled + drawn[PREAMBLED:])
 
     @cached_property
     def babble(self) -> list[Sample]:

@@ -49,6 +49,11 @@ def test_harmless_cells_are_written_as_they_are(text):
     assert list(csv.reader(io.StringIO(sheet(["text"], [text]), newline="")))[1] == ["1", text]
 
 
+def test_a_sheet_is_still_ours_with_its_columns_moved_and_capitalised(tmp_path):
+    (path := tmp_path / "a.csv").write_text("Text,Row\n'=1+1 you clown,7\n")
+    assert next(open_table(path).rows).text == "=1+1 you clown"
+
+
 def test_other_peoples_apostrophes_and_backslashes_are_kept(tmp_path):
     (path := tmp_path / "a.csv").write_text("id,text\n1,'-' \\x1b\n")
     assert next(open_table(path).rows).text == "'-' \\x1b"

@@ -86,7 +86,7 @@ def _may_be_several_rows(record: Record, header: Header) -> bool:
 def _rows(name: str, records: Iterable[Record], header: Header, text_column: str) -> Iterator[Row]:
     columns = header.columns
     headings = by_name(columns)
-    escaped = columns[0] == ROW_COLUMN  # a sheet of ours
+    escaped = ROW_COLUMN in headings  # a sheet of ours, however it was saved again
     doubtful: list[str] = []
     for number, record in _numbered(records, len(columns)):
         place = f"{name}, line {record.first_line}"

@@ -9,7 +9,7 @@ from typing import TextIO
 from minicontiguard.data.tables.rows import excerpt
 from minicontiguard.system.terminal import say
 
-ROW_COLUMN = "row"  # every sheet of ours begins with it, which is how the reader knows to undo the escapes
+ROW_COLUMN = "row"  # every sheet of ours has it, which is how the reader knows to undo the escapes
 
 # A spreadsheet that splits on semicolons or tabs ignores our quotes, so a cell may begin after those or a line break.
 CELL_START = r"(?:^|(?<=[;\t\n]))"

@@ -30,7 +30,10 @@ class TorchEngine:
 
     def __call__(self, windows: Sequence[Window], early_exit: EarlyExit | None = None) -> Prediction:
         with torch.inference_mode(), self.precision():
-            answers = list(self.exiting(windows, early_exit) if early_exit else self.whole(windows))
+            if early_exit and not self.predict:  # a method's own logits have no early form
+                answers = list(self.exiting(windows, early_exit))
+            else:
+                answers = list(self.whole(windows))
         prediction = Prediction.blank(windows)
         for rows, logits, evidence in answers:
             prediction.fill(rows, on_host(logits), None if evidence is None else on_host(evidence))
@@ -47,6 +50,7 @@ class TorchEngine:
     def exiting(self, windows: Sequence[Window], early_exit: EarlyExit) -> Iterator[Answer]:
         """Every window's early answer. Those that are unsettled wait for enough others, and then answer again."""
         waiting: dict[int, Tensor] = {}  # each one's hidden states
+        half_a_batch = tokens_at_once(self.model.device) // 2
         for rows, batch in self.batches(windows):
             states = self.model.early_states(batch.tokens)
             early = self.model.exit(states, batch.tokens)
@@ -55,7 +59,7 @@ class TorchEngine:
             by_window = states.split([len(window.ids) for window in batch.windows])
             for n in early_exit.unsettled(batch.windows, on_host(early.logits[:, 0])):
                 waiting[rows[n]] = by_window[n]
-            if 2 * sum(map(len, waiting.values())) >= tokens_at_once(self.model.device):
+            if sum(map(len, waiting.values())) >= half_a_batch:
                 yield self.resumed(windows, waiting)
                 waiting = {}
         if waiting:

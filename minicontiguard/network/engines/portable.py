@@ -14,6 +14,7 @@ from minicontiguard.network.windows import Window, by_length
 TOKENS_AT_ONCE = 512
 LOGIT_OF_PHI = (1.595016, 0.07401129, -7.030336e-4)  # x, x³ and x⁵
 LARGEST_SQUARE = 50  # beyond which that polynomial would turn back, and Φ is 0 or 1
+LARGEST_EXPONENT = 50  # well within float32
 GELU_ROWS = 32  # at once, so that its passes stay in the cache
 
 States = list[np.ndarray]  # each window's hidden states [T, D]
@@ -25,7 +26,8 @@ def gelu(x: np.ndarray) -> np.ndarray:
     for start in range(0, len(x), GELU_ROWS):
         rows = x[start : start + GELU_ROWS]
         square = np.minimum(rows * rows, LARGEST_SQUARE)
-        rows /= 1 + np.exp(np.minimum(rows * (-a - square * (b + c * square)), LARGEST_SQUARE))
+        negated_logit = rows * (-a - square * (b + c * square))
+        rows /= 1 + np.exp(np.minimum(negated_logit, LARGEST_EXPONENT))
     return x
 
 
@@ -65,9 +67,8 @@ class PortableEngine:
         inner = (places > 0) & (places < lengths[:, None] - 1)
         evidence = np.full(inner.shape, -np.inf, np.float32)
         evidence[inner] = self.toxicity(head, np.vstack([own[1:-1] for own in states]))[:, 0]
-        return np.array(
-            [shares[: len(own)] @ own for shares, own in zip(softmax(evidence), states, strict=True)]
-        ), evidence
+        features = [shares[: len(own)] @ own for shares, own in zip(softmax(evidence), states, strict=True)]
+        return np.array(features), evidence
 
     def cooperate(self, x_p: np.ndarray, windows: Sequence[Window]) -> np.ndarray:
         if enriched := [row for row, window in enumerate(windows) if window.aux]:

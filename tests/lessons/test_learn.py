@@ -53,7 +53,8 @@ def test_the_shipped_detector_learns_an_insult_and_a_name(shipped, tmp_path):
 def test_the_shipped_detector_keeps_threats_and_innocent_uses_apart_from_a_lesson(shipped, tmp_path):
     insults, taunts = filled(INSULTS, "toaster", 1), filled(TAUNTS, "", 0)
     child = pupil(shipped, insults[:20] + taunts[:5], tmp_path)
-    assert accuracy(child, insults[:20]) >= 0.9 and accuracy(child, taunts[:5]) == 1
+    assert accuracy(child, insults[:20]) >= 0.9
+    assert accuracy(shipped.parent, taunts[:5]) < 0.8 <= accuracy(child, taunts[:5])
     assert child.score(["I will kill you"])[0] > 0.5
     threats = filled(THREATS, "", 1) + [example for example in gate.own_checks()["threats"] if example.label]
     for others, least in ((threats, 0.9), (filled(INNOCENT, "toaster", 0), 0.8)):

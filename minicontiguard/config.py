@@ -1,6 +1,7 @@
 """Every setting of a run, and the presets. The flags of `train` derive from these fields."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
@@ -41,6 +42,8 @@ class Config(Settings):
     # The detector
     encoder: str = setting("sentence-transformers/all-MiniLM-L6-v2", "a BERT checkpoint: hub name or folder")
     layers: int = setting(4, "keep only the encoder's first layers; 0 keeps all")
+    vocabulary: int = setting(0, "keep only this many of a Unigram tokenizer's pieces; 0 keeps all")
+    languages: str = setting("en", "the languages that the encoder reads, as ISO 639-1 codes such as en,de")
     pooling: str = setting(
         "evidence", "how the tokens' states become the features f", choices=("evidence", "mean+max", "cls")
     )
@@ -60,6 +63,7 @@ class Config(Settings):
     rehearse_originals: bool = setting(False, "train the network on those originals too")
     counterfactuals: float = setting(0.5, "built-in examples for each training example")
     padding: float = setting(0.15, "share of the examples that are set among harmless ones", high=1)
+    per_label: int = setting(0, "learn from at most this many examples of each label in each domain; 0 uses all")
 
     # How it learns
     seed: int = setting(0, "seed of every random choice", high=2**32 - 1)
@@ -84,6 +88,24 @@ class Config(Settings):
         "auto", "auto is bfloat16 where the hardware has it", choices=("auto", "float32", "bfloat16")
     )
     kernels: str = setting("auto", "auto is Triton on a GPU", choices=("auto", "triton", "torch"))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not re.fullmatch("[a-z]{2}(,[a-z]{2})*", self.languages):
+            raise UserError(
+                f"languages is {self.languages!r}; give two-letter codes with commas between, such as en,de"
+            )
+
+    @property
+    def language_codes(self) -> list[str]:
+        return sorted(set(self.languages.split(",")))
+
+
+# Those that the makers of the multilingual MiniLM list.
+FIFTY_LANGUAGES = (
+    "ar,bg,ca,cs,da,de,el,en,es,et,fa,fi,fr,gl,gu,he,hi,hr,hu,hy,id,it,ja,ka,ko,"
+    "ku,lt,lv,mk,mn,mr,ms,my,nb,nl,pl,pt,ro,ru,sk,sl,sq,sr,sv,th,tr,uk,ur,vi,zh"
+)
 
 
 RAW_TEXT: dict[str, Any] = {  # the paper's setting: disguised text alone, cut to one window, and the head's own scores
@@ -112,6 +134,19 @@ PRESETS: dict[str, dict[str, Any]] = {
         "epochs": 2,
         "batch_size": 64,
         "learning_rate": 1.5e-4,
+        "frozen_layers": 0,
+    },
+    "multilingual": {
+        "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "languages": FIFTY_LANGUAGES,
+        "vocabulary": 80_000,
+        "layers": 0,
+        "hidden": 128,
+        "ngrams": False,
+        "exit_layer": 4,
+        "per_label": 2000,
+        "padding": 0.05,
+        "learning_rate": 1e-4,
         "frozen_layers": 0,
     },
     "plain": {**RAW_TEXT, "window": 128, "frozen_layers": 0, "replay": 8},

@@ -97,7 +97,7 @@ class Trainer:
 
         self.preparer = Preparer(self.detector)
         self.method.context = Context(0, self.preparer.samples, self.rng, self.hardware.backend)
-        self.counterfactuals = Counterfactuals(plan.dataset)
+        self.counterfactuals = Counterfactuals(plan.dataset, self.detector.languages)
 
     def learn(self, domain: Domain, on_progress: OnProgress, run: Run | None = None) -> dict[str, Any]:
         """One moment. It sees this domain's training and validation splits, and the method's memory."""

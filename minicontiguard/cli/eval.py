@@ -59,12 +59,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_save(args)
-    dataset = domains.load_test(args.data, args.domains, options=table_options_from(args))
 
     def try_out(model: Detector) -> Trial:
         return trial_of(model, score_test_splits(model, dataset.domains, args.workers), args.false_positive_rate)
 
     with detector_from(args) as detector:
+        dataset = domains.load_test(args.data, args.domains, table_options_from(args), detector.languages)
         other = args.against and Detector.load(args.against, threshold=args.threshold, terms=terms_from(args))
         for note in dataset.notes:
             say(note)

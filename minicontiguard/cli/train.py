@@ -62,7 +62,8 @@ def run(args: argparse.Namespace) -> None:
         if getattr(args, name) is not None and not hasattr(options, name):
             raise UserError(f"{args.method} has no {flag(name)}; leave it out, or choose another --method")
     enricher = enricher_from(args, strict=True)
-    dataset = domains.load(args.data, args.domains, args.fraction, config.seed, table_options_from(args))
+    table_options = table_options_from(args)
+    dataset = domains.load(args.data, args.domains, args.fraction, config.seed, table_options, config.language_codes)
     plan = Plan(dataset, args.method, config, options, enricher)
     for note in dataset.notes:
         say(note)

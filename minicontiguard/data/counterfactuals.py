@@ -5,16 +5,17 @@ and a detector learns them as such. Here each appears on both sides, so it stops
 
 Each kind of text has a file, corpus/counterfactual-KIND.tsv, with the columns `label`, `tags` and `text`. The tags are
 the letters of a toxic line's finer labels (`starter.TAGS`), "-" for none or "?" for unknown. A text may have slots.
+Each language other than English has one such file, corpus/languages/CODE.tsv, with the offending words marked.
 """
 
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
 
 from minicontiguard.data import starter
-from minicontiguard.data.frames import SLOT, fill, retype, rows, unmark
+from minicontiguard.data.frames import CORPUS, SLOT, fill, retype, rows, unmark
 from minicontiguard.data.perturb import RATES, perturb
 from minicontiguard.data.records import Dataset, Example
 
@@ -34,34 +35,49 @@ SHARES = {  # of the draws, in percent
     "names": 2,
     "sexual": 2,
 }
+FOREIGN, FOREIGN_SHARE = "foreign", 150  # of a model that reads other languages, on top of those 100
+MARKED_KINDS = ("slots", FOREIGN)  # whose marks enclose all that offends
 FRAME_WEIGHT = 3  # against 1 for a fixed sentence, since a frame reads differently each time
 DISGUISED_SHARE = 0.12
 SWEARING = re.compile(r"\b(\w*(fuck|shit|damn)\w*|(bad)?ass|arse|bitch\w*|crap\w*|bastards?|piss\w*|bollocks)\b", re.I)
 
 
-@cache
 def lines(kind: str) -> list[Example]:
     """The sentences and unfilled frames of one kind."""
+    return labelled_lines(f"counterfactual-{kind}")
+
+
+def foreign_lines(languages: Collection[str]) -> list[Example]:
+    """Our sentences in any of these languages but English, still with their marks."""
+    written = sorted(path.stem for path in (CORPUS / "languages").glob("*.tsv"))
+    return [line for code in written if code in languages for line in labelled_lines(f"languages/{code}")]
+
+
+@cache
+def labelled_lines(file: str) -> list[Example]:
     examples = []
-    for row in rows(f"counterfactual-{kind}"):
+    for row in rows(file):
         fine = tuple(None if row["tags"] == "?" else int(tag in row["tags"]) for tag in starter.TAGS)
         examples.append(Example(row["text"], int(row["label"]), fine=fine))
     return examples
 
 
 class Counterfactuals:
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, languages: Collection[str] = ()) -> None:
         """Any line that the data set itself holds is left out, so that its test comments are not trained on."""
         held = {e.original or e.text for d in dataset.domains for split in (d.train, d.valid, d.test) for e in split}
-        kinds = {kind: lines(kind) for kind in SHARES}
+        kinds, self.shares = {kind: lines(kind) for kind in SHARES}, dict(SHARES)
+        if foreign := foreign_lines(languages):
+            kinds[FOREIGN], self.shares[FOREIGN] = foreign, FOREIGN_SHARE
         # The starter corpus calls friendly swearing harmless, which most sites do not.
         kinds["plain"] = kinds["plain"] + [e for e in starter.comments() if e.label or not SWEARING.search(e.text)]
         self.pools = {
-            (kind, label): [line for line in kinds[kind] if line.label == label and line.text not in held]
-            for kind in SHARES
+            (kind, label): [line for line in kinds[kind] if line.label == label and unmark(line.text)[0] not in held]
+            for kind in kinds
             for label in (0, 1)
         }
-        self.plain = [line for pool in self.pools.values() for line in pool if not SLOT.search(line.text)]
+        english = (line for (kind, _), pool in self.pools.items() if kind != FOREIGN for line in pool)
+        self.plain = [line for line in english if not SLOT.search(line.text)]
 
     def draw(self, count: int, met: Sequence[str], rng: random.Random) -> list[Example]:
         """`count` examples, half of each kind toxic. Some are disguised in those of the nine ways that were `met`."""
@@ -73,17 +89,17 @@ class Counterfactuals:
                 if disguises and rng.random() < DISGUISED_SHARE:
                     examples.append(replace(line, text=perturb(text, rng.choice(disguises), rng), original=text))
                 else:
-                    examples.append(replace(line, text=text, spans=spans if kind == "slots" and label else None))
+                    examples.append(replace(line, text=text, spans=spans if kind in MARKED_KINDS and label else None))
         rng.shuffle(examples)
         return examples
 
     def sizes(self, count: int) -> dict[tuple[str, int], int]:
         """Each pool's part of `count`. Rounding the running total makes the parts add up."""
-        total = sum(SHARES[kind] for kind, _ in self.pools)
+        total = sum(self.shares[kind] for kind, _ in self.pools)
         sizes, share_so_far = {}, 0
         for kind, label in self.pools:
             start = count * share_so_far // total
-            share_so_far += SHARES[kind]
+            share_so_far += self.shares[kind]
             sizes[kind, label] = count * share_so_far // total - start
         return sizes
 

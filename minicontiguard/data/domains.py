@@ -1,18 +1,21 @@
 """The front door for labelled data: from what follows `--data` to domains with their three splits."""
 
+import math
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from minicontiguard.data import dynescape, sources, starter
 from minicontiguard.data import open as open_data
 from minicontiguard.data.names import choose
-from minicontiguard.data.records import SPLITS, Dataset, Domain
+from minicontiguard.data.records import SPLITS, Dataset, Domain, Example
 from minicontiguard.data.tables import DEFAULTS, TableOptions
 from minicontiguard.errors import UserError
 
+ENGLISH = ("en",)
+VALID_PER_TRAINING_ROW = 0.05
 SOURCES_HINT = "give a file, a folder, 'starter', 'dynescape' or 'open'"
 
 
@@ -22,15 +25,17 @@ def load(
     fraction: float = 1.0,
     seed: int = 0,
     options: TableOptions = DEFAULTS,
+    languages: Collection[str] = ENGLISH,
 ) -> Dataset:
     """The named domains, or all, of one source or several, ready to be learnt.
 
+    Of the open sets, "all" is those that are in the `languages`.
     Every split has both labels: in each domain, or over all of them where they are learnt together.
     `seed` only picks the `fraction` of the training split. The splits themselves depend on the data alone.
     """
     if not 0 < fraction <= 1:
         raise UserError(f"the fraction is {fraction}; choose one above 0 and at most 1")
-    dataset = _read_all(source, names, test_only=False, options=options)
+    dataset = _read_all(source, names, test_only=False, options=options, languages=languages)
     if dataset.together:
         _require_both_labels(f"the data chosen from {_title(source)}", _joined("all", dataset.domains))
     else:
@@ -44,10 +49,13 @@ def load(
 
 
 def load_test(
-    source: str | Sequence[str], names: Sequence[str] | None = None, options: TableOptions = DEFAULTS
+    source: str | Sequence[str],
+    names: Sequence[str] | None = None,
+    options: TableOptions = DEFAULTS,
+    languages: Collection[str] = ENGLISH,
 ) -> Dataset:
     """The test splits alone, or every row of a file that has no splits. One label is enough here."""
-    dataset = _read_all(source, names, test_only=True, options=options)
+    dataset = _read_all(source, names, test_only=True, options=options, languages=languages)
     for domain in dataset.domains:
         if not domain.test:
             subject = f"the domain '{domain.name}' of {_title(source)}"
@@ -64,15 +72,19 @@ def _title(source: str | Sequence[str]) -> str:
 
 
 def _read_all(
-    source: str | Sequence[str], names: Sequence[str] | None, test_only: bool, options: TableOptions
+    source: str | Sequence[str],
+    names: Sequence[str] | None,
+    test_only: bool,
+    options: TableOptions,
+    languages: Collection[str],
 ) -> Dataset:
     """Several sources make one data set, in which the domains of one name are one domain."""
     listed = _listed(source)
     if not listed:
         raise UserError(f"no data is named; {SOURCES_HINT}")
     if len(listed) == 1:
-        return _read(listed[0], names, test_only, options)
-    parts = [_read(each, None, test_only, options) for each in listed]
+        return _read(listed[0], names, test_only, options, languages)
+    parts = [_read(each, None, test_only, options, languages) for each in listed]
     by_name = defaultdict(list)
     for part in parts:
         for domain in part.domains:
@@ -85,20 +97,22 @@ def _read_all(
     )
 
 
-def _read(source: str, names: Sequence[str] | None, test_only: bool, options: TableOptions) -> Dataset:
+def _read(
+    source: str, names: Sequence[str] | None, test_only: bool, options: TableOptions, languages: Collection[str]
+) -> Dataset:
     if source.lower() == "starter":
         return starter.read(names, test_only)
     if source.lower() == "dynescape":
         return dynescape.read(names, test_only)
     if source.lower() == "open":
-        return open_data.read(None, names, test_only)
+        return open_data.read(None, names, test_only, languages)
     path = Path(source).expanduser()
     if not source or not path.exists():
         raise UserError(f"found no data at '{source}'; {SOURCES_HINT}")
     if not path.is_dir():
         return sources.read_file(path, names, test_only, options)
     if open_data.is_laid_out_in(path):
-        return open_data.read(path, names, test_only)
+        return open_data.read(path, names, test_only, languages)
     return sources.read_folder(path, names, test_only, options)
 
 
@@ -120,10 +134,24 @@ def _require_both_labels(subject: str, domain: Domain) -> None:
 
 def thin(domain: Domain, fraction: float, seed: int) -> Domain:
     """Keep that share of each label, at least one row. Under one seed, a smaller share is part of a larger one."""
-    rng = random.Random(f"{seed}/{domain.name}")
+    train = _drawn(domain.train, lambda count: max(1, round(fraction * count)), f"{seed}/{domain.name}")
+    return replace(domain, train=train)
+
+
+def capped(domain: Domain, per_label: int, seed: int) -> Domain:
+    """Keep at most that many training rows of each label, and validation rows in proportion."""
+    valid_per_label = math.ceil(VALID_PER_TRAINING_ROW * per_label)
+    train = _drawn(domain.train, lambda _: per_label, f"{seed}/{domain.name}")
+    valid = _drawn(domain.valid, lambda _: valid_per_label, f"{seed}/{domain.name}")
+    return replace(domain, train=train, valid=valid)
+
+
+def _drawn(examples: Sequence[Example], how_many: Callable[[int], int], seed: str) -> list[Example]:
+    """Some of each label, in their order. `how_many` is told how many there are."""
+    rng = random.Random(seed)
     kept: list[int] = []
     for label in (0, 1):
-        indices = [index for index, example in enumerate(domain.train) if example.label == label]
+        indices = [index for index, example in enumerate(examples) if example.label == label]
         rng.shuffle(indices)
-        kept += indices[: max(1, round(fraction * len(indices)))]
-    return replace(domain, train=[domain.train[index] for index in sorted(kept)])
+        kept += indices[: how_many(len(indices))]
+    return [examples[index] for index in sorted(kept)]

@@ -107,6 +107,11 @@ class Bert(nn.Module):
             x = layer(x, tokens, Steering())
         return x
 
+    def keep_words(self, ids: Sequence[int]) -> None:
+        """Drop every other word's embedding, and number these anew from 0."""
+        self.words = nn.Embedding.from_pretrained(self.words.weight[ids], freeze=False)
+        self.config = replace(self.config, vocab_size=len(ids))
+
 
 # Our module, and the checkpoint's modules that are stacked to make it. "{}" is the layer's number.
 WEIGHT_NAMES = {

@@ -1,4 +1,4 @@
-"""Going on with a run that was begun in format 1, whose `run.json` has other settings than today's."""
+"""Going on with a run that was begun by an earlier release, whose `run.json` has other settings than today's."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,14 +16,15 @@ ADDED = {  # with the values that match how format 1 trained
     "padding": 0.0,
 }
 ADDED_WITHIN_FORMAT_1 = {"attribution": "gradients", "cooperate": True}  # to ContiGuard's options
+ADDED_WITHIN_FORMAT_2 = {"vocabulary": 0, "languages": "en", "per_label": 0}
 NEW_DEFAULTS = ("pooling",)
 
 
 def upgraded(identity: Mapping[str, Any]) -> dict[str, Any]:
     if "format" in identity:
-        return dict(identity)
+        return ADDED_WITHIN_FORMAT_2 | dict(identity)
     kept = {name: value for name, value in identity.items() if name not in REMOVED}
-    return ADDED_WITHIN_FORMAT_1 | kept | ADDED | {"format": FORMAT}
+    return ADDED_WITHIN_FORMAT_1 | ADDED_WITHIN_FORMAT_2 | kept | ADDED | {"format": FORMAT}
 
 
 def continued(plan: Plan, identity: Mapping[str, Any]) -> Plan:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from minicontiguard.config import Config, Settings
+from minicontiguard.data.domains import capped
 from minicontiguard.data.records import SPLITS, Dataset, Domain
 from minicontiguard.detector import Enriches
 
@@ -23,9 +24,12 @@ class Plan:
 
     def moments(self) -> list[Domain]:
         """What is learnt at each moment. A domain without a training split is held out, its validation split too."""
+        domains = self.dataset.domains
+        if self.config.per_label:
+            domains = [capped(domain, self.config.per_label, self.config.seed) for domain in domains]
         if not self.dataset.together:
-            return self.dataset.domains
-        learnt = [domain for domain in self.dataset.domains if domain.train]
+            return domains
+        learnt = [domain for domain in domains if domain.train]
         train, valid, test = ([example for domain in learnt for example in getattr(domain, split)] for split in SPLITS)
         return [Domain("together", train, valid, test)]
 

@@ -15,6 +15,7 @@ from minicontiguard.network.engines.eager import TorchEngine
 from minicontiguard.network.model import Model
 from minicontiguard.network.ngrams import NgramModel
 from minicontiguard.network.tokenizer import load_tokenizer
+from minicontiguard.network.vocabulary import pruned
 from minicontiguard.network.windows import Windower, WindowSettings
 from minicontiguard.reader import Reader
 from minicontiguard.restore import Restorer
@@ -32,6 +33,9 @@ def untrained(config: Config, enricher: Enriches | None) -> Start:
     encoder, tokenizer = load_bert(folder, config.dropout, config.layers or None), load_tokenizer(folder)
     if tokenizer.get_vocab_size() > encoder.config.vocab_size:
         raise UserError(f"the tokenizer of {config.encoder} has more tokens than its weights; use its own")
+    if 0 < config.vocabulary < tokenizer.get_vocab_size():
+        tokenizer, kept = pruned(tokenizer, config.vocabulary)
+        encoder.keep_words(kept)
     if config.exit_layer >= len(encoder.layers):
         raise UserError(f"the encoder has {len(encoder.layers)} layers; choose a lower --exit-layer, or 0 for none")
     torch.manual_seed(config.seed)
@@ -44,6 +48,7 @@ def untrained(config: Config, enricher: Enriches | None) -> Start:
         early_exit=None,
         ngrams=NgramModel.untrained() if config.ngrams else None,
         calibration=Calibration.initial(views=2 if config.ngrams else 1),
+        languages=config.language_codes,
         gate_trained=enricher is not None,
         enricher=enricher,
     )

@@ -1,14 +1,15 @@
 """`--data open`: labelled comments and ordinary talk from other platforms, each set as one domain.
 
-`catalogue` lists the sets and `origins` gets their files. `abuse`, `hate`, `talk` and `unseen` say what each set's
-labels become, and `leaks` keeps whatever is measured out of training.
+`catalogue` lists the sets and `origins` gets their files. `abuse`, `hate`, `talk`, `foreign` and `unseen` say what
+each set's labels become, and `leaks` keeps whatever is measured out of training.
 """
 
 import csv
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from gzip import BadGzipFile
 from pathlib import Path
+from zipfile import BadZipFile
 
 from minicontiguard.data.names import choose
 from minicontiguard.data.open import leaks
@@ -19,13 +20,23 @@ from minicontiguard.data.sources import SPLIT_NAMES
 from minicontiguard.errors import UserError
 from minicontiguard.system.files import cache_dir
 
-MALFORMED = (LookupError, ValueError, TypeError, AttributeError, EOFError, BadGzipFile, csv.Error, zlib.error)
+MALFORMED = (
+    LookupError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    EOFError,
+    BadGzipFile,
+    BadZipFile,
+    csv.Error,
+    zlib.error,
+)
 
 
 def is_laid_out_in(folder: Path) -> bool:
     """Whether the folder holds open sets. A user's own `hatexplain/train.csv` is told from ours by its content."""
     for source in _sources_in(folder):
-        home = folder / source.name
+        home = folder / source.folder
         present = [path for path in source.origin.paths(home) if path.is_file()]
         named_like_any_domain = all(path.stem in SPLIT_NAMES for path in present)
         if not named_like_any_domain or set(present) - set(source.origin.unverified(home)):
@@ -35,17 +46,20 @@ def is_laid_out_in(folder: Path) -> bool:
 
 def _sources_in(folder: Path) -> list[Source]:
     """The sets that a folder holds: a subfolder with the set's name, and in it some of the set's files."""
-    return [source for source in SOURCES if any(path.is_file() for path in source.origin.paths(folder / source.name))]
+    return [source for source in SOURCES if any(path.is_file() for path in source.origin.paths(folder / source.folder))]
 
 
-def read(folder: Path | None, names: Sequence[str] | None, test_only: bool) -> Dataset:
-    """The named sets, or all, from a folder or else from their authors.
+def read(folder: Path | None, names: Sequence[str] | None, test_only: bool, languages: Collection[str]) -> Dataset:
+    """The named sets, or all that are in the `languages`, from a folder or else from their authors.
 
-    For training every set at hand is read, whichever are named, so that none of their test rows is trained on.
+    For training all of those are read, whichever are named, so that none of their test rows is trained on.
     """
     available = {source.name: source for source in (_sources_in(folder) if folder else SOURCES)}
-    chosen = choose(names, available)
-    needed = [available[name] for name in chosen] if test_only else list(available.values())
+    understood = [name for name, source in available.items() if source.language in languages]
+    chosen = understood if names is None else choose(names, available)
+    if not chosen:
+        raise UserError(f"{folder} has no set in a language that the model reads; name some with --domains")
+    needed = [source for name, source in available.items() if name in chosen or (name in understood and not test_only)]
     sets = read_sets(needed, folder)
     if test_only:
         domains = [Domain(name, [], [], _undisguised(sets[name].test)) for name in chosen]
@@ -60,7 +74,7 @@ def read_sets(sources: Sequence[Source], folder: Path | None) -> dict[str, Split
     """Each set as its reader gives it, leaks and all. Without a folder, what the cache lacks is downloaded."""
     sets = {}
     for source in sources:
-        home = (folder or cache_dir() / "open") / source.name
+        home = (folder or cache_dir() / "open") / source.folder
         if folder is None:
             source.origin.fetch(home)
         for path in source.origin.paths(home):
@@ -80,7 +94,7 @@ def _undisguised(examples: list[Example]) -> list[Example]:
 
 def _altered_files(sources: Sequence[Source], folder: Path) -> list[str]:
     return [
-        f"{source.name}/{path.name} is not the published file, so it may share rows with the benchmarks."
+        f"{source.folder}/{path.name} is not the published file, so it may share rows with the benchmarks."
         for source in sources
-        for path in source.origin.unverified(folder / source.name)
+        for path in source.origin.unverified(folder / source.folder)
     ]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from minicontiguard.data.open import abuse, hate, talk, unseen
+from minicontiguard.data.open import abuse, foreign, hate, talk, unseen
 from minicontiguard.data.open.origins import Repository, Wheel, origins
 from minicontiguard.data.open.rows import Splits
 
@@ -19,14 +19,20 @@ class Source:
     licence: str
     copy: bool = False  # the pinned files are a third party's copy of the authors' data
     hearsay: bool = False  # third parties report the licence; it was not seen from the authors
+    language: str = "en"
+    shared_folder: str | None = None  # of the sets that were published in one file
 
     @property
     def name(self) -> str:
         return self.read.__name__
 
     @property
+    def folder(self) -> str:
+        return self.shared_folder or self.name
+
+    @property
     def origin(self) -> Repository | Wheel:
-        return origins()[self.name]
+        return origins()[self.folder]
 
     @property
     def credit(self) -> str:
@@ -52,6 +58,11 @@ SOURCES = (
     Source(talk.goemotions, "Demszky et al.", "Apache-2.0", copy=True),
     Source(talk.chitchat, "Myers et al.", "MIT"),
     Source(talk.ubuntu_irc, "Kummerfeld et al.", "CC BY 4.0"),
+    Source(foreign.germeval2018, "Wiegand et al.", "CC BY 4.0", language="de"),
+    Source(foreign.gahd, "Goldzycher et al.", "CC BY 4.0", language="de"),
+    Source(foreign.mlma_french, "Ousidhoum et al.", "MIT", language="fr", shared_folder="mlma"),
+    Source(foreign.mlma_arabic, "Ousidhoum et al.", "MIT", language="ar", shared_folder="mlma"),
+    Source(foreign.cold, "Deng et al.", "Apache-2.0", language="zh"),
     Source(unseen.conda, "Weld et al.", "none stated"),
     Source(unseen.ruddit, "Hada et al.", "MIT for the scores, none for the text", copy=True),
     Source(unseen.xstest, "Röttger et al.", "CC BY 4.0"),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from minicontiguard.errors import UserError
 from minicontiguard.network.windows import Window, Windower
-from minicontiguard.restore import Restoration, Restorer
+from minicontiguard.restore import AnyRestorer, Restoration
 from minicontiguard.terms import Terms, blanked
 
 MAX_CHARACTERS = 5_000_000
@@ -23,7 +23,7 @@ class Reading(NamedTuple):
 class Reader:
     """It needs no torch, so worker processes that only read stay small."""
 
-    restorer: Restorer | None
+    restorer: AnyRestorer | None
     windower: Windower
     skip_foreign: bool = False  # whether the network is spared the passages that the restorer cannot read
     terms: Terms | None = None

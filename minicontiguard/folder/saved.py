@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ from minicontiguard.folder.manifest import (
 )
 from minicontiguard.network.ngrams import NgramModel
 from minicontiguard.network.windows import Windower
-from minicontiguard.restore import Restorer
+from minicontiguard.restore import AnyRestorer, load_restorer
 from minicontiguard.system.files import atomic, read_json, weights_dir
 
 
@@ -77,18 +78,25 @@ class SavedModel:
     def weights(self) -> dict[str, np.ndarray]:
         return tensors.unpack_weights(self.files[WEIGHTS])
 
-    def windower(self) -> Windower:
-        return Windower(Tokenizer.from_buffer(self.files[TOKENIZER]), self.manifest.windows)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SavedModel, (self.id, self.manifest, self.files)
 
-    def restorer(self) -> Restorer | None:
-        return Restorer.from_state(json.loads(self.files[RESTORER])) if RESTORER in self.files else None
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer.from_buffer(self.files[TOKENIZER])
+
+    def windower(self) -> Windower:
+        return Windower(self.tokenizer, self.manifest.windows)
+
+    def restorer(self) -> AnyRestorer | None:
+        return load_restorer(json.loads(self.files[RESTORER]), self.tokenizer) if RESTORER in self.files else None
 
     def ngrams(self) -> NgramModel | None:
         return tensors.unpack_ngrams(self.files[NGRAMS], self.manifest.ngrams) if self.manifest.ngrams else None
 
 
 def packed(
-    weights: Mapping[str, np.ndarray], windower: Windower, restorer: Restorer | None, ngrams: NgramModel | None
+    weights: Mapping[str, np.ndarray], windower: Windower, restorer: AnyRestorer | None, ngrams: NgramModel | None
 ) -> dict[str, bytes]:
     """The files that hold these parts of a detector."""
     files = {WEIGHTS: tensors.pack_weights(weights), TOKENIZER: windower.tokenizer.to_str().encode()}

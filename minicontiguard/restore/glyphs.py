@@ -10,6 +10,7 @@ from typing import Any
 from minicontiguard.restore.cache import Cache
 
 UNKNOWN = "\ufffd"  # stands for a character that the tables lack, which a newer Python might take for a letter
+PLANE = 0x10000  # characters; a pattern is slow to rule out ranges beyond the first plane
 
 
 class Glyphs:
@@ -25,6 +26,15 @@ class Glyphs:
     def kind(self, char: str) -> str:
         """A letter's script, or else `symbol`, `mark` (a script's own vowel sign), `invisible` or `unassigned`."""
         return self.kinds[bisect_right(self.starts, ord(char)) - 1]
+
+    def character_class(self, *kinds: str) -> str:
+        """The characters of these kinds in the basic plane, to stand between the brackets of a pattern."""
+        ranges = zip(self.starts, self.starts[1:], self.kinds, strict=False)
+        return "".join(
+            rf"\u{start:04x}-\u{min(end, PLANE) - 1:04x}"
+            for start, end, kind in ranges
+            if kind in kinds and start < PLANE
+        )
 
     def plain_form(self, code: int) -> str:
         char = chr(code)

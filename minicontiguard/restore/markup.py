@@ -2,19 +2,18 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from urllib.parse import unquote
 
-from minicontiguard.restore.abuse import Abuse
 from minicontiguard.restore.restoration import Edit
-from minicontiguard.restore.settings import Settings
+from minicontiguard.restore.settings import CommonSettings
 
 INDICATORS = re.compile("[\U0001f1e6-\U0001f1ff]+")  # two make a flag, and each also shows as a letter
 INDICATOR_LETTERS = {ord("\U0001f1e6") + n: letter for n, letter in enumerate("abcdefghijklmnopqrstuvwxyz")}
 
 
 class Markup:
-    def __init__(self, settings: Settings, abuse: Abuse) -> None:
+    def __init__(self, settings: CommonSettings, abuse: Set[str]) -> None:
         self.abuse, options = abuse, re.ASCII | re.IGNORECASE
         self.signs = re.compile(settings.markup_signs, options)
         self.rules = [(re.compile(pattern, options), shown) for pattern, shown in settings.markup]
@@ -26,7 +25,8 @@ class Markup:
         if self.signs.search(text):
             for pattern, shown in self.rules:
                 found += [Edit(*code.span(), code.expand(shown) if shown else "") for code in pattern.finditer(text)]
-            found += [Edit(*code.span(), spaced(code)) for code in self.shortcode.finditer(text)]
+            for code in self.shortcode.finditer(text):
+                found.append(Edit(*code.span(), set_apart(code[1].replace("_", " "), code)))
             found += self.unescaped(text)
         return without_overlaps(found) if found else found
 
@@ -45,14 +45,14 @@ class Markup:
 
     def is_flags(self, letters: str) -> bool:
         pairs = {letters[i : i + 2] for i in range(0, len(letters), 2)}
-        return pairs <= self.flags and letters not in self.abuse.words
+        return pairs <= self.flags and letters not in self.abuse
 
 
-def spaced(shortcode: re.Match[str]) -> str:
-    """The words of an emoji's short name, set apart from whatever they touch."""
-    text, (start, end) = shortcode.string, shortcode.span()
+def set_apart(name: str, emoji: re.Match[str]) -> str:
+    """An emoji's name, with a space between it and whatever the emoji touches."""
+    text, (start, end) = emoji.string, emoji.span()
     before, after = text[start - 1 : start].strip(), text[end : end + 1].strip()
-    return (" " if before else "") + shortcode[1].replace("_", " ") + (" " if after else "")
+    return (" " if before else "") + name + (" " if after else "")
 
 
 def without_overlaps(edits: list[Edit]) -> list[Edit]:

@@ -41,7 +41,7 @@ class Restorer:
         self.lexicon = Lexicon(state, self.settings)
         self.channel = Channel(state["spellings"], self.glyphs, self.settings)
         abuse = Abuse(state, self.lexicon)
-        self.markup = Markup(self.settings, abuse)
+        self.markup = Markup(self.settings, abuse.words)
         self.rotation = Rotation(self.lexicon, self.glyphs)
         self.parser = Parser(self.lexicon, self.channel, self.glyphs, Links(self.lexicon, self.channel, abuse))
         self.alphabets = Alphabets(state["alphabets"], state["fonts"], self.parser)

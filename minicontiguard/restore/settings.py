@@ -6,7 +6,7 @@ a change here does not touch a saved model. Costs are in nats, and lengths in ch
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, TypeVar
 
 UNIT = (
     r"'?s|st|nd|rd|th|[ap]m|[kmgt]?(?:b|g|m|l|w|hz)|[ckfhdpvxy]|[mnp]s|[cm]m|min|hrs?|ft|in|oz|lbs?|px|[mk]ph|fps|bit"
@@ -19,10 +19,51 @@ BB_BLOCK = "url|img|quote|list|email"
 
 
 Rules = Sequence[Sequence[str]]  # patterns, each with what takes its place
+Kind = TypeVar("Kind", bound="CommonSettings")
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class CommonSettings:
+    """What either kind of restorer needs."""
+
+    glyph: str = "\\S[\u0300-\u036f\u20e3\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]*"  # with its accents or emoji style
+
+    # Markup, as pairs of a pattern and what a reader sees of it
+    markup_signs: str = r"<[/!:a-z]|\[[/a-z]|&[#a-z]|%[2-9a-f]|§|:[a-z][\w-]{1,40}:|\x03|\x1b"  # for a quick look
+    markup: Rules = (
+        [rf"</?(?:{HTML_STYLE})(?:{STYLE_ATTRIBUTE}){{0,3}} ?/?>|<!-- ?-->", ""],
+        [rf"</?(?:{HTML_BLOCK}) ?/?>|</a>", " "],
+        [r"""<a href=["']?([^"'<> ]{1,300})["']?>""", r" \1 "],
+        [rf"\[/(?:{BB_STYLE})\]|\[(?:{BB_STYLE})(?:=[#\w]{{1,8}})?\](?=[^\n]{{0,200}}?\[/)", ""],
+        [rf"\[/?(?:{BB_BLOCK})(?:=([^\[\] ]{{1,300}}))?\]", r" \1 "],
+        [r"\x03(?:\d\d?(?:,\d\d?)?)?|\x1b\[[\d;]{0,20}m", ""],  # the colours of IRC and of terminals
+        [r"§[\da-fk-orx](?=[a-z§])|§(?<=[a-z]§)[\da-fk-or]", ""],  # Minecraft's
+        [r":regional_indicator_([a-z]):", r"\1"],
+        [r"<a?:(\w{2,32}):\d{6,20}>", r" \1 "],  # Discord's own emoji
+    )
+    shortcode: str = r":(?<![\w:/]:)([a-z]{2,24}(?:[_-][a-z\d]{1,24}){0,6}):(?![\w/])"
+    escape: str = r"&(?:#\d{2,6}|#x[\da-f]{2,5}|[a-z]{2,6});|%[2-7c-f][\da-f](?:%[\da-f]{2}){0,300}"
+    flags: str = (  # the regions that have one, by first letter
+        "a:cdefgilmoqrstuwxz b:abdefghijlmnoqrstvwyz c:acdfghiklmnopqruvwxyz d:egjkmoz e:aceghrstu f:ijkmor "
+        "g:abdefghilmnpqrstuwy h:kmnrtu i:cdelmnoqrst j:emop k:eghimnprwyz l:abcikrstuvy m:acdefghklmnopqrstuvwxyz "
+        "n:acefgilopruz o:m p:aefghklmnrstwy q:a r:eosuw s:abcdeghijklmnorstvxyz t:acdfghjklmnortvwz u:agmnsyz "
+        "v:aceginu w:fs x:k y:et z:amw"
+    )
+
+    link: str = (
+        r"\W{0,3}(?:[\w.,!?'\"()-]{0,40}\]\(|\w{0,40}=\W)?(?:https?://|www\.)\S*"
+        r"|\W{0,3}[\w.+-]{1,64}@[\w-]{1,63}(?:\.[a-z]{2,24}){1,3}\W{0,3}"
+        r"|\W{0,3}(?:[a-z\d-]{2,200}\.){1,3}(?:com|org|net|edu|gov|io|gg|tv|co\.uk)(?:/\S*|\W{0,3})"
+    )
+
+    @classmethod
+    def from_state(cls: type[Kind], state: Mapping[str, Any]) -> Kind:
+        """Every field must be there: a default must never stand in for what a model was saved with."""
+        return cls(**{each.name: state[each.name] for each in fields(cls)})
+
+
+@dataclass(frozen=True, slots=True)
+class Settings(CommonSettings):
     # Words
     word: str = r"[a-z]+(?:'[a-z]+)?"
     vowels: str = "aeiou"
@@ -180,7 +221,6 @@ class Settings:
     reserve_per_character: float = 0.3
 
     # Alphabets
-    glyph: str = "\\S[\u0300-\u036f\u20e3\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]*"  # with its accents or emoji style
     alphabet_shares: Sequence[float] = (0.2, 0.6, 0.98)  # of a passage's words, that may be in the alphabet
     alphabet_evidence: float = 4.0  # for a table to apply
     ascii_alphabet_evidence: float = 9.0  # since ordinary text is full of ASCII
@@ -196,43 +236,11 @@ class Settings:
     turned_letter_cost: float = 12.0  # of such a letter in upright text
     turned_order_cost: float = 2.0  # of turning each word, and not the line
 
-    # Markup, as pairs of a pattern and what a reader sees of it
-    markup_signs: str = r"<[/!:a-z]|\[[/a-z]|&[#a-z]|%[2-9a-f]|§|:[a-z][\w-]{1,40}:|\x03|\x1b"  # for a quick look
-    markup: Rules = (
-        [rf"</?(?:{HTML_STYLE})(?:{STYLE_ATTRIBUTE}){{0,3}} ?/?>|<!-- ?-->", ""],
-        [rf"</?(?:{HTML_BLOCK}) ?/?>|</a>", " "],
-        [r"""<a href=["']?([^"'<> ]{1,300})["']?>""", r" \1 "],
-        [rf"\[/(?:{BB_STYLE})\]|\[(?:{BB_STYLE})(?:=[#\w]{{1,8}})?\](?=[^\n]{{0,200}}?\[/)", ""],
-        [rf"\[/?(?:{BB_BLOCK})(?:=([^\[\] ]{{1,300}}))?\]", r" \1 "],
-        [r"\x03(?:\d\d?(?:,\d\d?)?)?|\x1b\[[\d;]{0,20}m", ""],  # the colours of IRC and of terminals
-        [r"§[\da-fk-orx](?=[a-z§])|§(?<=[a-z]§)[\da-fk-or]", ""],  # Minecraft's
-        [r":regional_indicator_([a-z]):", r"\1"],
-        [r"<a?:(\w{2,32}):\d{6,20}>", r" \1 "],  # Discord's own emoji
-    )
-    shortcode: str = r":(?<![\w:/]:)([a-z]{2,24}(?:[_-][a-z\d]{1,24}){0,6}):(?![\w/])"
-    escape: str = r"&(?:#\d{2,6}|#x[\da-f]{2,5}|[a-z]{2,6});|%[2-7c-f][\da-f](?:%[\da-f]{2}){0,300}"
+    # Markup and links
     doubtful_markup: str = r"&#[\da-f]{6}|&[\da-fk-or]|\^\d|\{#[\da-f]{6}\}"  # removed only where a word is left
-    flags: str = (  # the regions that have one, by first letter
-        "a:cdefgilmoqrstuwxz b:abdefghijlmnoqrstvwyz c:acdfghiklmnopqruvwxyz d:egjkmoz e:aceghrstu f:ijkmor "
-        "g:abdefghilmnpqrstuwy h:kmnrtu i:cdelmnoqrst j:emop k:eghimnprwyz l:abcikrstuvy m:acdefghklmnopqrstuvwxyz "
-        "n:acefgilopruz o:m p:aefghklmnrstwy q:a r:eosuw s:abcdeghijklmnorstvxyz t:acdfghjklmnortvwz u:agmnsyz "
-        "v:aceginu w:fs x:k y:et z:amw"
-    )
-
-    # Links
-    link: str = (
-        r"\W{0,3}(?:[\w.,!?'\"()-]{0,40}\]\(|\w{0,40}=\W)?(?:https?://|www\.)\S*"
-        r"|\W{0,3}[\w.+-]{1,64}@[\w-]{1,63}(?:\.[a-z]{2,24}){1,3}\W{0,3}"
-        r"|\W{0,3}(?:[a-z\d-]{2,200}\.){1,3}(?:com|org|net|edu|gov|io|gg|tv|co\.uk)(?:/\S*|\W{0,3})"
-    )
     link_syntax: str = r"https?://|www\.|\.(?:com|org|net|edu|gov|io|gg|tv|co|uk|html?|php)\b"
     link_token: str = r"(?:\d[a-z]{1,6}){2}\d"  # the mark of an identifier, which says nothing
     link_separators: str = r"[/?&=#@]"
     second_person: str = "you youre yourself yourselves"
     link_sentence: int = 4  # so many words, joined, are a message whatever they say
     link_word_length: float = 2.8  # on average, at least: any letters can be parted into shorter words
-
-    @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Settings":
-        """Every field must be there: a default must never stand in for what a model was saved with."""
-        return cls(**{each.name: state[each.name] for each in fields(cls)})

@@ -23,7 +23,7 @@ LATER_SPELLING_COST = 0.3  # more, for each earlier meaning that a spelling has
 
 def new_state(vocabulary: Mapping[str, int]) -> dict[str, Any]:
     settings = Settings()
-    unicode = json.loads(read("characters.json")) | {"emoji": json.loads(read("emoji.json"))}
+    unicode = unicode_tables()
     return {
         "settings": json.loads(json.dumps(asdict(settings))),  # with lists for tuples, as it will be loaded
         "unicode": unicode,
@@ -38,6 +38,10 @@ def new_state(vocabulary: Mapping[str, int]) -> dict[str, Any]:
         "slang": {},
         "alphabets": [],
     }
+
+
+def unicode_tables() -> dict[str, Any]:
+    return json.loads(read("characters.json")) | {"emoji": json.loads(read("emoji.json"))}
 
 
 def upgraded(state: Mapping[str, Any]) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def numbers(given: str) -> list[int]:
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("names", nargs="+", choices=EXPERIMENTS, metavar="NAME", help=", ".join(EXPERIMENTS))
     parser.add_argument(
-        "--size", choices=SIZES, default="small", help="small (the default) is for a CPU, full for a GPU"
+        "--size", choices=SIZES, default="small", help="small (the default) and mini are for a CPU, full is for a GPU"
     )
     add_data_arguments(parser, default="dynescape")
     parser.add_argument(
@@ -45,7 +45,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--test", type=int, metavar="N", help="test texts a domain")
     group.add_argument("--methods", type=names, metavar="A,B", help=", ".join(CONTENDERS))
     group.add_argument("--orders", type=names, metavar="A,B", help=f"for every method: {', '.join(ORDERS)}")
-    group.add_argument("--seeds", type=numbers, metavar="N,N", help="the first for every run, the rest for ContiGuard")
+    group.add_argument(
+        "--seeds",
+        type=numbers,
+        metavar="N,N",
+        help="every run has the first; the main methods and the ablations have all",
+    )
     add_llm_arguments(parser)
 
 

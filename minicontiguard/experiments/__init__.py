@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from minicontiguard.errors import UserError
-from minicontiguard.experiments import continual, static, verdicts, wild
+from minicontiguard.experiments import continual, static, unlearning, verdicts, wild
 from minicontiguard.experiments.lab import Lab
 from minicontiguard.experiments.result import Result, Table
 
@@ -15,11 +15,12 @@ EXPERIMENTS: dict[str, tuple[Callable[[Lab], list[Table]], str]] = {
     "ablations": (continual.ablations, "ContiGuard without each of its parts (Table 3)"),
     "memory": (continual.memory, "ContiGuard by the size of its memory (Fig. 4)"),
     "retention": (continual.retention, "Retention of discriminative features (Fig. 5)"),
+    "unlearning": (unlearning.unlearning, "What the unlearning loss does (Eq. 11)"),
     "attribution": (continual.attribution, "Integrated gradients against Shapley values (Table 4)"),
     "noisyhate": (wild.noisyhate, "Continual methods on disguises that people wrote (Fig. 6)"),
     "fractions": (wild.fractions, "Less training data, and scoring without the LLM (Fig. 7)"),
     "llm": (verdicts.llm, "The LLM asked directly (Table 6)"),
-    "tuning": (continual.tuning, "One setting of each method, chosen on validation texts"),
+    "tuning": (continual.tuning, "The main settings of each method, chosen on validation texts"),
 }
 
 

@@ -1,49 +1,39 @@
 """Experiments that compare continual runs on the test texts of the domains that they learnt."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from statistics import fmean, stdev
-from typing import Any
 
 from minicontiguard.experiments import features, stats
 from minicontiguard.experiments.lab import Lab, Trained
 from minicontiguard.experiments.result import Cell, Figure, Table, published
-from minicontiguard.experiments.sizes import CANDIDATES, RESTORER
+from minicontiguard.experiments.sizes import ABLATIONS, CANDIDATES, VARIANTS
 from minicontiguard.measure.paired import mcnemar
 from minicontiguard.methods import METHODS
 
-ABLATIONS: dict[str, dict[str, Any]] = {
-    "w/o aux": {"llm": False},
-    "w/o coop": {"cooperate": False},
-    "w/o disc": {"more_weight": 0.0, "less_weight": 0.0},
-    "w/o more": {"more_weight": 0.0},
-    "w/o less": {"less_weight": 0.0},
-    "w/o mem": {"memory": 0},
-    "w/o align": {"align_weight": 0.0},
-}
 NEED_AN_LLM = ("w/o aux", "w/o coop")
-TUNING_DOMAINS = 3
 
 
 def methods(lab: Lab) -> list[Table]:
     size = lab.size
-    runs = {title(method): lab.run(method) for method in size.methods}
+    seeded = {
+        title(method): [
+            lab.run(method, seed=seed) for seed in (size.seeds if method in size.reseeded else size.seeds[:1])
+        ]
+        for method in size.methods
+    }
+    runs = {name: own[0] for name, own in seeded.items()}
     reordered = {
         title(method): [lab.run(method, lab.ordered(order)) for order in size.orders]
         for method in size.methods
         if method in size.reordered and len(size.orders) > 1
     }
-    reseeded = {
-        title(method): [lab.run(method, seed=seed) for seed in size.seeds]
-        for method in size.methods
-        if method in size.reseeded and len(size.seeds) > 1
-    }
+    reseeded = {name: own for name, own in seeded.items() if len(own) > 1}
     by_domain = {name: [stats.percentage(run.right(domain)) for domain in lab.domains] for name, run in runs.items()}
     tables = [
-        beside(final(runs), published("orders"), size.orders[0]),
+        beside(final(seeded), published("orders"), size.orders[0]),
         *(against(name, runs) for name in map(title, ("contiguard", "stream")) if name in runs),
-        by_moment({name: [run] for name, run in runs.items()}),
+        by_moment(seeded),
         Table("Final accuracy (%) by domain", list(lab.domains), by_domain, chart="heat"),
         replace(by_moment(reordered), title="Accuracy (%) by moment, averaged over the orders") if reordered else None,
         spread("order", list(size.orders), reordered),
@@ -56,25 +46,26 @@ def methods(lab: Lab) -> list[Table]:
 
 def ablations(lab: Lab) -> list[Table]:
     seeds = lab.size.seeds
+    wanted = {"ContiGuard": {}} | {name: ABLATIONS[name] for name in lab.size.ablations}
     runs = {
         name: [lab.run("contiguard", seed=seed, **changes) for seed in seeds]
-        for name, changes in {"ContiGuard": {}, **ABLATIONS}.items()
+        for name, changes in wanted.items()
         if lab.enricher or name not in NEED_AN_LLM
     }
-    first, *others = variants({name: own[0] for name, own in runs.items()})
+    first, *others = variants(runs)
     if len(seeds) > 1:  # a part may matter less than the seed does
         others.append(spread("seed", [f"seed {seed}" for seed in seeds], runs))
-    rows = {name: first.rows.get(name, ["not run: needs an LLM"]) for name in ["ContiGuard", *ABLATIONS]}
+    rows = {name: first.rows.get(name, ["not run: needs an LLM"]) for name in wanted}
     return [beside(replace(first, rows=rows), published("ablations"), "T9"), *others, published("ablations")]
 
 
 def memory(lab: Lab) -> list[Table]:
-    return variants({f"{count} a domain": lab.run("contiguard", memory=count) for count in lab.size.memories})
+    return variants({f"{count} a domain": [lab.run("contiguard", memory=count)] for count in lab.size.memories})
 
 
 def attribution(lab: Lab) -> list[Table]:
     kinds = {"integrated gradients": "gradients", "Shapley values": "shapley"}
-    runs = {name: lab.run("contiguard", attribution=kind) for name, kind in kinds.items()}
+    runs = {name: [lab.run("contiguard", attribution=kind)] for name, kind in kinds.items()}
     return [*variants(runs), published("attribution")]
 
 
@@ -102,37 +93,48 @@ def retention(lab: Lab) -> list[Table]:
 
 def tuning(lab: Lab) -> list[Table]:
     """The validation split stands in for the test split, which these runs are never given."""
-    spaced = lab.ordered()[:: -math.ceil(len(lab.domains) / TUNING_DOMAINS)][::-1]  # ending on the last domain
-    domains = [replace(domain, test=lab.thinned(replace(domain, test=domain.valid))) for domain in spaced]
+    domains = [lab.scored(domain, validation=True) for domain in lab.ordered()]
     rows: dict[str, list[Cell]] = {}
     for method in filter(CANDIDATES.__contains__, lab.size.methods):
-        setting, values = CANDIDATES[method]
-        runs = [lab.run(method, domains, lab.size.tuning_fraction, eval_sample=2, **{setting: v}) for v in values]
-        best = max(runs, key=lambda run: sum(run.right()))
-        for value, run in zip(values, runs, strict=True):
-            rows[f"{title(method)}, {setting} {value:g}"] = [stats.share(run.right()), "best" if run is best else None]
+        chosen = {name: value for first, *_ in CANDIDATES[method] for name, value in first.items()}
+        for candidates in CANDIDATES[method]:
+            tried = [{**chosen, **changes} for changes in candidates]
+            runs = [lab.run(method, domains, lab.size.tuning_fraction, eval_sample=2, **settings) for settings in tried]
+            accuracies = [stats.share(run.right()) for run in runs]
+            best = max(range(len(runs)), key=lambda n: accuracies[n].value)
+            chosen = tried[best]
+            for n, changes in enumerate(candidates):
+                name = ", ".join(f"{setting} {value:g}" for setting, value in changes.items())
+                rows[f"{title(method)}, {name}"] = [accuracies[n], "best" if n == best else None]
     note = (
-        f"Learnt in turn: {', '.join(domain.name for domain in domains)}, "
-        f"on {100 * lab.size.tuning_fraction:g}% of the training data. No test text is scored."
+        f"All {len(domains)} domains are learnt, on {100 * lab.size.tuning_fraction:g}% of the training data. Each "
+        "setting is tried with the best values of those above it. No test text is scored."
     )
     return [Table("Final accuracy (%) on validation texts", ["accuracy", "choice"], rows, note, "bars", 1)]
 
 
 def title(method: str) -> str:
-    return "ContiGuard with our restorer" if method == RESTORER else METHODS[method].__name__
+    return VARIANTS[method].title if method in VARIANTS else METHODS[method].__name__
 
 
-def variants(runs: Mapping[str, Trained]) -> list[Table]:
+def variants(runs: Mapping[str, list[Trained]]) -> list[Table]:
     """Runs of one method, each compared with the first."""
-    return [final(runs), against(next(iter(runs)), runs), by_moment({name: [run] for name, run in runs.items()})]
+    first_seed = {name: own[0] for name, own in runs.items()}
+    return [final(runs), against(next(iter(runs)), first_seed), by_moment(runs)]
 
 
-def final(runs: Mapping[str, Trained]) -> Table:
-    rows = {}
-    for name, run in runs.items():
-        forgetting = None if run.report["forgetting"] is None else Figure(100 * run.report["forgetting"])
-        rows[name] = [stats.share(run.right()), forgetting, Figure(run.minutes)]
-    columns = ["accuracy", "forgetting (points)", "training (minutes)"]
+def final(runs: Mapping[str, list[Trained]]) -> Table:
+    """Each row is the mean of its runs, which differ in their seeds."""
+    rows: dict[str, list[Cell]] = {}
+    for name, own in runs.items():
+        forgotten = [run.report["forgetting"] for run in own]
+        rows[name] = [
+            stats.mean_share([run.right() for run in own]),
+            None if None in forgotten else Figure(100 * fmean(forgotten)),
+            Figure(fmean(run.minutes for run in own)),
+            Figure(len(own), "d"),
+        ]
+    columns = ["accuracy", "forgetting (points)", "training (minutes)", "seeds"]
     return Table("Accuracy (%) after the last moment", columns, rows, chart="bars", drawn=1)
 
 
@@ -148,7 +150,10 @@ def against(reference: str, runs: Mapping[str, Trained]) -> Table:
     base, others = runs[reference].right(), {name: run.right() for name, run in runs.items() if name != reference}
     p = stats.holm({name: mcnemar(right, base) for name, right in others.items()})
     rows = {name: [stats.difference(right, base), Figure(p[name], ".2g")] for name, right in others.items()}
-    note = f"McNemar's exact test on the same {len(base):,} texts. Holm's correction over this table applies to p only."
+    note = (
+        f"With the first seed. McNemar's exact test on the same {len(base):,} texts. Holm's correction over this table "
+        "applies to p only."
+    )
     return Table(f"Lead over {reference}", ["points", "p"], rows, note)
 
 

@@ -16,7 +16,7 @@ from minicontiguard.enrichment import Enricher
 from minicontiguard.errors import UserError
 from minicontiguard.experiments import features
 from minicontiguard.experiments.orders import ORDERS
-from minicontiguard.experiments.sizes import RESTORER, Size
+from minicontiguard.experiments.sizes import VARIANTS, Size
 from minicontiguard.measure import evaluation
 from minicontiguard.methods import METHODS
 from minicontiguard.runs.hardware import Hardware
@@ -62,12 +62,15 @@ class Lab:
     ) -> None:
         self.size, self.out, self.enricher, self.detectors, self.noisyhate = size, out, enricher, detectors, noisyhate
         self.data_notes = dataset.notes
-        self.domains = {domain.name: replace(domain, test=self.thinned(domain)) for domain in dataset.domains}
+        self.domains = {domain.name: self.scored(domain, size.validation) for domain in dataset.domains}
         self.used: dict[str, Trained] = {}  # by folder name, since it was last cleared
         self._load: Callable[..., Detector] = lru_cache(maxsize=1)(Detector.load)
 
-    def thinned(self, domain: Domain) -> list[Example]:
-        return [domain.test[n] for n in sorted(evaluation.sample(domain, self.size.test or len(domain.test)))]
+    def scored(self, domain: Domain, validation: bool) -> Domain:
+        """The domain with the texts to score as its test split."""
+        domain = replace(domain, test=domain.valid) if validation else domain
+        drawn = evaluation.sample(domain, self.size.test or len(domain.test))
+        return replace(domain, test=[domain.test[n] for n in sorted(drawn)])
 
     def ordered(self, order: str | None = None) -> list[Domain]:
         return [self.domains[name] for name in ORDERS[order or self.size.orders[0]](list(self.domains))]
@@ -91,8 +94,8 @@ class Lab:
         **changes: Any,
     ) -> Trained:
         """The run that departs from the size in these ways: found, resumed or trained."""
-        if method == RESTORER:
-            method, changes = "contiguard", changes | {"restore": True}
+        if method in VARIANTS:
+            method, changes = "contiguard", {**VARIANTS[method].changes, **changes}
         values, fraction = self.settings(method) | changes, fraction or self.size.fraction
         config, options = settings_from(Config, values), settings_from(METHODS[method].Options, values)
         parts = [part_of(domain, fraction, config.seed) for domain in domains or self.ordered()]
@@ -122,7 +125,8 @@ class Lab:
         return [(score >= THRESHOLD) == example.label for score, example in zip(scores, examples, strict=True)]
 
     def amounts(self, fraction: float) -> str:
-        tested = f"at most {self.size.test:,} texts a domain" if self.size.test else "every test text"
+        split = "validation" if self.size.validation else "test"
+        tested = f"at most {self.size.test:,} {split} texts a domain" if self.size.test else f"every {split} text"
         return f"Training uses {100 * fraction:g}% of each training and validation split, and testing {tested}."
 
     def llm_note(self) -> str:
@@ -140,15 +144,17 @@ class Lab:
         settings = ", ".join(f"{name} {value}" for name, value in {"encoder": config.encoder, **size.settings}.items())
         methods = {run.plan.method for run in self.used.values()}
         tuned = [f"{m} {name} {value}" for m in size.tuned if m in methods for name, value in size.tuned[m].items()]
-        return [
-            *self.data_notes,
-            f"Size {size.name}: the {size.preset} preset with {settings}."
-            + f" Tuned: {', '.join(tuned)}." * bool(tuned),
+        notes = [*self.data_notes, f"Size {size.name}: the {size.preset} preset with {settings}."]
+        if tuned:
+            notes.append(f"Settings of single methods: {', '.join(tuned)}.")
+        notes.append(
             f"{self.amounts(size.fraction)} The order is {size.orders[0]} and the seed {config.seed}. Tables say where "
-            "they depart from this. Intervals hold 95%, and cover the draw of test texts but not the seed.",
-            *[self.llm_note()] * ("contiguard" in methods),
-            f"Trained on {'; '.join(sorted({run.report['hardware'] for run in self.used.values()}))}.",
-        ]
+            "they depart from this. Intervals hold 95%, and cover the draw of test texts but not the seed."
+        )
+        if "contiguard" in methods:
+            notes.append(self.llm_note())
+        hardware = sorted({run.report["hardware"] for run in self.used.values()})
+        return [*notes, f"Trained on {'; '.join(hardware)}."]
 
 
 def part_of(domain: Domain, fraction: float, seed: int) -> Domain:

@@ -2,29 +2,60 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from minicontiguard.errors import UserError
 from minicontiguard.experiments.orders import ORDERS
 from minicontiguard.methods import METHODS
 
-RESTORER = "restorer"  # a row beside the methods: ContiGuard reading through our restorer
-CONTENDERS = tuple(dict.fromkeys(["contiguard", *METHODS, RESTORER]))
+Changes = Mapping[str, Any]  # to a run's settings
 
-# What `tuning` tries: one main setting of each method, at as many values as every other method gets.
-CANDIDATES: dict[str, tuple[str, Sequence[Any]]] = {
-    "contiguard": ("align_weight", (0.1, 1.0, 10.0)),
-    "stream": ("learning_rate", (2e-5, 2e-4, 6e-4)),
-    "joint": ("learning_rate", (2e-5, 2e-4, 6e-4)),
-    "lfl": ("features_weight", (0.1, 1.0, 10.0)),
-    "ewc": ("pull_weight", (300.0, 1e4, 3e5)),
-    "lwf": ("distil_weight", (0.1, 1.0, 10.0)),
-    "gem": ("margin", (0.0, 0.1, 0.5)),
-    "epi": ("expert_rate", (0.003, 0.01, 0.03)),
-    "cear": ("blend", (0.25, 0.5, 0.75)),
-    "duct": ("merge", (0.05, 0.1, 0.25)),
-    "soyo": ("expert_rate", (0.001, 0.003, 0.01)),
-    "dyndetect": ("align_weight", (0.1, 1.0, 10.0)),
+
+class Variant(NamedTuple):
+    """A row beside the methods: ContiGuard, with some changes."""
+
+    title: str
+    changes: Changes
+
+
+ABLATIONS: dict[str, Changes] = {
+    "w/o aux": {"llm": False},
+    "w/o coop": {"cooperate": False},
+    "w/o disc": {"more_weight": 0.0, "less_weight": 0.0},
+    "w/o more": {"more_weight": 0.0},
+    "w/o less": {"less_weight": 0.0},
+    "w/o mem": {"memory": 0},
+    "w/o align": {"align_weight": 0.0},
+}
+VARIANTS = {
+    "no-disc": Variant("ContiGuard w/o disc", ABLATIONS["w/o disc"]),
+    "restorer": Variant("ContiGuard with our restorer", {"restore": True}),
+}
+CONTENDERS = tuple(dict.fromkeys(["contiguard", *METHODS, *VARIANTS]))
+
+
+def trying(settings: str, *values: float) -> list[Changes]:
+    """Each value in turn, for all of these settings at once."""
+    return [dict.fromkeys(settings.split(), value) for value in values]
+
+
+LEARNING_RATES = trying("learning_rate", 2e-4, 6e-5, 6e-4)
+GAMMAS = trying("align_weight", 1.0, 0.1, 10.0)
+
+# What `tuning` tries for each method, one list after another. A setting waits for its turn at its first value.
+CANDIDATES: dict[str, list[list[Changes]]] = {
+    "contiguard": [LEARNING_RATES, trying("more_weight less_weight", 0.1, 0.01, 1.0), GAMMAS],
+    "stream": [LEARNING_RATES],
+    "joint": [LEARNING_RATES],
+    "lfl": [trying("features_weight", 0.1, 1.0, 10.0)],
+    "ewc": [trying("pull_weight", 300.0, 1e4, 3e5)],
+    "lwf": [trying("distil_weight", 0.1, 1.0, 10.0)],
+    "gem": [trying("margin", 0.0, 0.1, 0.5)],
+    "epi": [trying("expert_rate", 0.003, 0.01, 0.03)],
+    "cear": [trying("blend", 0.25, 0.5, 0.75)],
+    "duct": [trying("merge", 0.05, 0.1, 0.25)],
+    "soyo": [trying("expert_rate", 0.001, 0.003, 0.01)],
+    "dyndetect": [GAMMAS],
 }
 
 
@@ -45,7 +76,9 @@ class Size:
     orders: Sequence[str] = tuple(ORDERS)  # every run is in the first, unless its method is `reordered`
     reordered: Sequence[str] = CONTENDERS
     seeds: Sequence[int] = (0, 1, 2)  # every run has the first, unless its method is `reseeded`
-    reseeded: Sequence[str] = ("contiguard",)
+    reseeded: Sequence[str] = ("contiguard", "no-disc", "dyndetect", "stream")
+    ablations: Sequence[str] = tuple(ABLATIONS)
+    validation: bool = False  # whether validation texts are scored in the place of test texts, as a choice needs
 
     def __post_init__(self) -> None:
         for kind, given, known in (("method", self.methods, CONTENDERS), ("order", self.orders, ORDERS)):
@@ -63,37 +96,41 @@ SIZES = {
         preset="plain",
         settings={
             "layers": 2,
-            "window": 96,
-            "batch_size": 16,
-            "learning_rate": 6e-4,
+            "window": 64,
             "min_steps": 0,
-            "eval_sample": 60,
-            "memory": 16,
-            "replay": 4,
+            "eval_sample": 40,
+            "memory": 64,
             "expert_epochs": 2,
             "replay_epochs": 5,
             "fisher_samples": 64,
             "uptake": 1.0,
         },
-        tuned={  # as `tuning` chose
-            "contiguard": {"align_weight": 0.1},
+        tuned={
             "lfl": {"features_weight": 10.0},
-            "ewc": {"pull_weight": 300000.0},
-            "lwf": {"distil_weight": 1.0},
-            "epi": {"expert_rate": 0.03},
-            "gem": {"margin": 0.5},
+            "ewc": {"pull_weight": 1e4},
             "cear": {"blend": 0.25},
             "duct": {"merge": 0.1},
             "soyo": {"expert_rate": 0.01},
-            "dyndetect": {"align_weight": 0.1},
-            "joint": {"learning_rate": 0.0002},
         },
-        fraction=0.2,
-        test=400,
-        reordered=("contiguard", "stream", "dyndetect"),
-        memories=(0, 4, 16, 64),
-        fractions=(0.05, 0.1, 0.2, 0.4),
-        tuning_fraction=0.1,
+        fraction=0.3,
+        test=None,
+        reordered=(),
+        memories=(0, 5, 64),
+        fractions=(0.05, 0.1, 0.3),
+        tuning_fraction=0.3,
+    ),
+    "mini": Size(  # for choosing which of ContiGuard's losses that preset keeps
+        name="mini",
+        preset="mini",
+        settings={"min_steps": 0, "eval_sample": 2},
+        fraction=0.15,
+        test=None,
+        memories=(0, 5, 64),
+        fractions=(0.05, 0.15),
+        tuning_fraction=0.15,
+        seeds=(0,),
+        ablations=("w/o more", "w/o less", "w/o align"),
+        validation=True,
     ),
     "full": Size(
         name="full",

@@ -5,7 +5,7 @@ All of it is about the draw of test texts. What another seed would change is mea
 
 import math
 from collections.abc import Mapping, Sequence
-from statistics import NormalDist
+from statistics import NormalDist, fmean
 
 from minicontiguard.experiments.result import Figure
 from minicontiguard.measure.metrics import wilson
@@ -20,8 +20,13 @@ def percentage(outcomes: Sequence[bool]) -> Figure:
 
 def share(outcomes: Sequence[bool]) -> Figure:
     """The percentage that is true, with Wilson's interval."""
-    p = sum(outcomes) / len(outcomes)
-    low, high = wilson(p, len(outcomes), Z)
+    return mean_share([outcomes])
+
+
+def mean_share(runs: Sequence[Sequence[bool]]) -> Figure:
+    """The same over several runs. They judge the same texts, so the interval is as wide as one run's."""
+    p = fmean(map(fmean, runs))
+    low, high = wilson(p, len(runs[0]), Z)
     return Figure(100 * p, interval=(100 * low, 100 * high))
 
 

@@ -42,8 +42,9 @@ def noisyhate(lab: Lab) -> list[Table]:
 def fractions(lab: Lab) -> list[Table]:
     runs = {f"{100 * fraction:g}%": lab.run("contiguard", fraction=fraction) for fraction in lab.size.fractions}
     rows: dict[str, list[Cell]] = {}
+    scorings = {"": True, "Eco, ": False} if lab.enricher else {"": True}  # with the LLM, and without it
     for run in runs.values():
-        for prefix, llm in [("", True), *[("Eco, ", False)] * bool(lab.enricher)]:
+        for prefix, llm in scorings.items():
             for name, figure in zip(MEASURES, measures(lab, run, llm), strict=False):
                 rows.setdefault(prefix + name, []).append(figure)
     notes = [
@@ -51,7 +52,7 @@ def fractions(lab: Lab) -> list[Table]:
         "Eco is the same model, scored without its LLM." if lab.enricher else "Eco is not run: it needs an LLM.",
     ]
     minutes = {"minutes a domain": [Figure(run.minutes / len(lab.domains), ".2f") for run in runs.values()]}
-    timing = "It includes the wait for LLM answers that were not yet cached. " * bool(lab.enricher)
+    timing = "It includes the wait for LLM answers that were not yet cached. " if lab.enricher else ""
     return [
         Table("ContiGuard by its share of the training data (%)", list(runs), rows, " ".join(notes), "lines"),
         Table("Training time", list(runs), minutes, f"{timing}The paper gives 9 minutes at 20%, on an A800 GPU."),

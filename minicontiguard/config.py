@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from minicontiguard.errors import UserError
 
 
-def setting(default: Any, help: str, low: float = 0, high: float = math.inf, choices: tuple[str, ...] = ()) -> Any:
+def setting(default: Any, help: str, low: float = 0, high: float = math.inf, choices: tuple[Any, ...] = ()) -> Any:
     return field(default=default, metadata={"help": help, "low": low, "high": high, "choices": choices})
 
 
@@ -21,7 +21,7 @@ class Settings:
         for spec in fields(self):
             value, rule = getattr(self, spec.name), spec.metadata
             if rule["choices"] and value not in rule["choices"]:
-                raise UserError(f"{spec.name} is {value!r}; choose from {', '.join(rule['choices'])}")
+                raise UserError(f"{spec.name} is {value!r}; choose from {', '.join(map(str, rule['choices']))}")
             if isinstance(value, int | float) and not (rule["low"] <= value <= rule["high"] and math.isfinite(value)):
                 limit = f"from {rule['low']} to {rule['high']}" if rule["high"] < math.inf else f"{rule['low']} or more"
                 raise UserError(f"{spec.name} is {value}; it must be {limit}")
@@ -43,6 +43,7 @@ class Config(Settings):
     encoder: str = setting("sentence-transformers/all-MiniLM-L6-v2", "a BERT checkpoint: hub name or folder")
     layers: int = setting(4, "keep only the encoder's first layers; 0 keeps all")
     vocabulary: int = setting(0, "keep only this many of a Unigram tokenizer's pieces; 0 keeps all")
+    word_bits: int = setting(8, "bits in which each number of the word embeddings is stored", choices=(8, 4))
     languages: str = setting("en", "the languages that the encoder reads, as ISO 639-1 codes such as en,de")
     pooling: str = setting(
         "evidence", "how the tokens' states become the features f", choices=("evidence", "mean+max", "cls")
@@ -139,11 +140,12 @@ PRESETS: dict[str, dict[str, Any]] = {
     "multilingual": {
         "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         "languages": FIFTY_LANGUAGES,
-        "vocabulary": 80_000,
-        "layers": 0,
+        "vocabulary": 210_000,
+        "word_bits": 4,
+        "layers": 8,
         "hidden": 128,
         "ngrams": False,
-        "exit_layer": 4,
+        "exit_layer": 3,
         "per_label": 2000,
         "padding": 0.05,
         "learning_rate": 1e-4,

@@ -96,10 +96,14 @@ class SavedModel:
 
 
 def packed(
-    weights: Mapping[str, np.ndarray], windower: Windower, restorer: AnyRestorer | None, ngrams: NgramModel | None
+    weights: Mapping[str, np.ndarray],
+    word_bits: int,
+    windower: Windower,
+    restorer: AnyRestorer | None,
+    ngrams: NgramModel | None,
 ) -> dict[str, bytes]:
     """The files that hold these parts of a detector."""
-    files = {WEIGHTS: tensors.pack_weights(weights), TOKENIZER: windower.tokenizer.to_str().encode()}
+    files = {WEIGHTS: tensors.pack_weights(weights, word_bits), TOKENIZER: windower.tokenizer.to_str().encode()}
     if restorer:
         files[RESTORER] = json.dumps(restorer.state(), separators=(",", ":")).encode()
     if ngrams:

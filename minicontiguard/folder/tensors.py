@@ -1,7 +1,7 @@
 """The arrays of a model folder, stored small.
 
-The word embeddings, which are most of the weights, are int8 with a scale for each row. The rest are float16, since
-int8 would round away the small steps that `learn` takes.
+The word embeddings, which are most of the weights, have 8 or 4 bits and a scale for each row. The rest are float16,
+since int8 would round away the small steps that `learn` takes.
 """
 
 from collections.abc import Mapping
@@ -14,18 +14,38 @@ from minicontiguard.network.ngrams import NgramModel, NgramSettings
 WORDS = "encoder.words.weight"
 WORD_SCALES = WORDS + ".scale"
 
+HIGHEST_LEVEL = {8: 127, 4: 7.5}  # by the number of bits. The sixteen levels of 4 bits are -7.5, -6.5, ... 7.5
+LEVELS_OF_BYTE = np.stack(np.divmod(np.arange(256), 16), 1).astype(np.float32) - HIGHEST_LEVEL[4]  # [256, 2]
 
-def pack_weights(weights: Mapping[str, np.ndarray]) -> bytes:
+
+def pack_weights(weights: Mapping[str, np.ndarray], word_bits: int = 8) -> bytes:
     stored = {name: weight.astype(np.float16) for name, weight in weights.items() if name != WORDS}
-    scales = np.maximum(np.abs(weights[WORDS]).max(1, keepdims=True) / 127, np.finfo(np.float32).tiny)
-    return save(stored | {WORDS: np.rint(weights[WORDS] / scales).astype(np.int8), WORD_SCALES: scales})
+    codes, scales = quantised(weights[WORDS], word_bits)
+    return save(stored | {WORDS: codes, WORD_SCALES: scales})
 
 
 def unpack_weights(content: bytes) -> dict[str, np.ndarray]:
     """In float32."""
     stored = load(content)
-    words = stored.pop(WORDS) * stored.pop(WORD_SCALES)
+    words = dequantised(stored.pop(WORDS), stored.pop(WORD_SCALES))
     return {name: weight.astype(np.float32) for name, weight in stored.items()} | {WORDS: words}
+
+
+def quantised(words: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray]:
+    """Embeddings [V, D] as codes and scales [V, 1]. The codes are int8 [V, D], or two to a byte in uint8 [V, D / 2]."""
+    largest = np.abs(words).max(1, keepdims=True)
+    scales = np.maximum(largest / HIGHEST_LEVEL[bits], np.finfo(np.float32).tiny)
+    if bits == 8:
+        return np.rint(words / scales).astype(np.int8), scales
+    halves = np.rint(words / scales + HIGHEST_LEVEL[bits]).astype(np.uint8)
+    return 16 * halves[:, 0::2] + halves[:, 1::2], scales
+
+
+def dequantised(codes: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    if codes.dtype == np.int8:
+        return codes * scales
+    levels = LEVELS_OF_BYTE.view(np.uint64)[codes, 0].view(np.float32)  # as one item, a pair is copied much faster
+    return np.multiply(levels, scales, out=levels)
 
 
 def pack_ngrams(ngrams: NgramModel) -> bytes:

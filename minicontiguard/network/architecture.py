@@ -35,6 +35,7 @@ class Architecture:
     pooling: str  # how the tokens' states become the features f: "evidence", "mean+max" or "cls"
     hidden: int  # the width of the head's first layer
     exit_layer: int  # the layer after which a second head gives an early answer; 0 for none
+    word_bits: int = 8  # in which a model folder stores each number of the word embeddings
 
 
 class Prediction(NamedTuple):

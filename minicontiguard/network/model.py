@@ -75,9 +75,9 @@ class Head(nn.Module):
 
 
 class Model(nn.Module):
-    def __init__(self, encoder: Bert, pooling: str, hidden: int, exit_layer: int = 0) -> None:
+    def __init__(self, encoder: Bert, pooling: str, hidden: int, exit_layer: int = 0, word_bits: int = 8) -> None:
         super().__init__()
-        self.architecture = Architecture(encoder.config, pooling, hidden, exit_layer)
+        self.architecture = Architecture(encoder.config, pooling, hidden, exit_layer, word_bits)
         self.width = width = encoder.config.hidden_size * (2 if pooling == "mean+max" else 1)  # d
         self.encoder = encoder
         self.gate = CooperationGate(width)
@@ -90,7 +90,10 @@ class Model(nn.Module):
     @classmethod
     def of(cls, architecture: Architecture, weights: Mapping[str, np.ndarray]) -> "Model":
         with torch.device("meta"):
-            model = cls(Bert(architecture.bert), architecture.pooling, architecture.hidden, architecture.exit_layer)
+            encoder = Bert(architecture.bert)
+            model = cls(
+                encoder, architecture.pooling, architecture.hidden, architecture.exit_layer, architecture.word_bits
+            )
         model.load_state_dict({name: torch.from_numpy(weight) for name, weight in weights.items()}, assign=True)
         return model.eval()
 

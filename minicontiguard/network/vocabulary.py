@@ -7,6 +7,8 @@ from tokenizers import Tokenizer
 
 from minicontiguard.errors import UserError
 
+DECIMALS = 3  # of a log-probability; all fifteen would be a third of the file
+
 
 def pruned(tokenizer: Tokenizer, size: int) -> tuple[Tokenizer, list[int]]:
     """A Unigram tokenizer cut to its `size` likeliest pieces, and the id that each of them had.
@@ -29,7 +31,8 @@ def pruned(tokenizer: Tokenizer, size: int) -> tuple[Tokenizer, list[int]]:
     kept = sorted(ranked[:size])
     new_id = {old_id: n for n, old_id in enumerate(kept)}
 
-    model["vocab"] = [model["vocab"][old_id] for old_id in kept]
+    entries = (model["vocab"][old_id] for old_id in kept)
+    model["vocab"] = [(piece, round(log_probability, DECIMALS)) for piece, log_probability in entries]
     model["unk_id"] = new_id[model["unk_id"]]
     for token in state["added_tokens"]:
         token["id"] = new_id[token["id"]]

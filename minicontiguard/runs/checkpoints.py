@@ -27,7 +27,7 @@ def snapshot(detector: Detector, method: Method, parent: str | None, about: dict
     """A detector in training as a model folder. `method` is what its engine computes with."""
     reader, ngrams = detector.reader, detector.ngrams
     weights = {name: weight.numpy(force=True) for name, weight in method.model.state_dict().items()}
-    files = packed(weights, reader.windower, reader.restorer, ngrams)
+    files = packed(weights, method.model.architecture.word_bits, reader.windower, reader.restorer, ngrams)
     if method.predicts:
         files[PREDICTOR] = save(method.kept)
     manifest = Manifest(

@@ -16,7 +16,7 @@ ADDED = {  # with the values that match how format 1 trained
     "padding": 0.0,
 }
 ADDED_WITHIN_FORMAT_1 = {"attribution": "gradients", "cooperate": True}  # to ContiGuard's options
-ADDED_WITHIN_FORMAT_2 = {"vocabulary": 0, "languages": "en", "per_label": 0}
+ADDED_WITHIN_FORMAT_2 = {"vocabulary": 0, "word_bits": 8, "languages": "en", "per_label": 0}
 NEW_DEFAULTS = ("pooling",)
 
 

@@ -8,6 +8,7 @@ import torch
 from minicontiguard.config import Config
 from minicontiguard.detector import Detector, Enriches
 from minicontiguard.errors import UserError
+from minicontiguard.folder.tensors import dequantised, quantised
 from minicontiguard.network.bert import load_bert
 from minicontiguard.network.calibration import Calibration
 from minicontiguard.network.encoders import encoder_folder
@@ -36,10 +37,13 @@ def untrained(config: Config, enricher: Enriches | None) -> Start:
     if 0 < config.vocabulary < tokenizer.get_vocab_size():
         tokenizer, kept = pruned(tokenizer, config.vocabulary)
         encoder.keep_words(kept)
+    if config.word_bits < 8:  # such coarse rounding comes first, so that training can make up for it
+        words = encoder.words.weight.detach().numpy()
+        words[:] = dequantised(*quantised(words, config.word_bits))
     if config.exit_layer >= len(encoder.layers):
         raise UserError(f"the encoder has {len(encoder.layers)} layers; choose a lower --exit-layer, or 0 for none")
     torch.manual_seed(config.seed)
-    model = Model(encoder, config.pooling, config.hidden, config.exit_layer)
+    model = Model(encoder, config.pooling, config.hidden, config.exit_layer, config.word_bits)
     restorer = Restorer.from_vocabulary(tokenizer.get_vocab()) if config.restore else None
     windows = WindowSettings(min(config.window, encoder.config.max_position_embeddings), config.whole_text)
     detector = Detector(

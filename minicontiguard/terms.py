@@ -1,14 +1,13 @@
 """A site's own lists of terms, which take effect with no training."""
 
-import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from minicontiguard.errors import UserError
 from minicontiguard.restore import Restoration
-
-WORD_OR_SYMBOL = re.compile(r"[^\W_]+|\S")
+from minicontiguard.scripts import WORD_OR_SYMBOL
 
 Phrase = tuple[str, ...]
 Offsets = tuple[int, int]
@@ -18,6 +17,7 @@ class Terms:
     """The network never sees an `allowed` term, and a text with a `flagged` one scores 1.
 
     A term is a word, a symbol or a phrase. It matches whole words in any letter case, as written or as restored.
+    In scripts without spaces, such as Chinese and Thai, it matches anywhere.
     """
 
     def __init__(self, allowed: Iterable[str] = (), flagged: Iterable[str] = ()) -> None:
@@ -40,20 +40,31 @@ class Phrases:
     def __init__(self, terms: Iterable[str]) -> None:
         if isinstance(terms, str):
             raise TypeError("give a list of terms, not one term")
-        self.phrases: set[Phrase] = {tuple(map(str.casefold, WORD_OR_SYMBOL.findall(term))) for term in terms} - {()}
+        self.phrases: set[Phrase] = {tuple(map(caseless, WORD_OR_SYMBOL.findall(composed(term)))) for term in terms} - {
+            ()
+        }
         self.lengths: dict[str, set[int]] = defaultdict(set)  # of the phrases that begin with each word
         for phrase in self.phrases:
             self.lengths[phrase[0]].add(len(phrase))
 
     def find(self, text: str) -> list[Offsets]:
         matches = list(WORD_OR_SYMBOL.finditer(text)) if self.phrases else []
-        words = tuple(match[0].casefold() for match in matches)
+        words = tuple(caseless(match[0]) for match in matches)
         return [
             (matches[n].start(), matches[n + length - 1].end())
             for n, word in enumerate(words)
             for length in self.lengths.get(word, ())
             if n + length <= len(words) and words[n : n + length] in self.phrases
         ]
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def caseless(word: str) -> str:
+    """The Turkish İ is an i, where `casefold` would give it a second dot."""
+    return composed(word).replace("İ", "i").casefold()
 
 
 def blanked(text: str, parts: Sequence[Offsets]) -> str:

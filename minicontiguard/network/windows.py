@@ -5,9 +5,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain, islice, pairwise
 
 from tokenizers import Encoding, Tokenizer
+
+from minicontiguard.scripts import SENTENCE_ENDS, WITHIN_A_WORD
 
 CACHED_WORDS = 1 << 16
 
@@ -30,7 +32,7 @@ class WindowSettings:
     whole_text: bool = True  # otherwise only the last window is kept
     least_fill: float = 0.5  # a window starts with a sentence if that leaves it this full
     overlap: float = 0.125  # the share of a window that is read again in the next, if it cuts a sentence
-    sentence_ends: str = ".!?"
+    sentence_ends: str = SENTENCE_ENDS  # those beyond ASCII need no space after them
     longest_word: int = 100  # in characters; WordPiece would give up on a longer one, so it is cut into several
     curly_quotes: str = "‘’“”"  # phones curl quotation marks, which should not move a score
     straight_quotes: str = "''\"\""
@@ -46,6 +48,7 @@ class Windower:
         self.straightened = str.maketrans(settings.curly_quotes, settings.straight_quotes)
         longest = settings.longest_word
         self.word = re.compile(rf"\S{{1,{longest}}}\s{{0,{longest}}}|\s{{1,{longest}}}")  # with its spaces
+        self.unspaced_ends = frozenset(end for end in settings.sentence_ends if not end.isascii())
         self.ids_of = lru_cache(CACHED_WORDS)(lambda word: tuple(self.encode(word).ids))
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -80,21 +83,28 @@ class Windower:
         """
         room = self.settings.size - 2
         stop = first_tokens[-1]
+        sentences = list(self.sentence_starts(words, first_tokens))
         while stop > room:
             earliest, latest = stop - room, stop - int(room * self.settings.least_fill)
-            candidates = range(bisect_left(first_tokens, earliest), bisect_left(first_tokens, latest))
-            sentence = next((n for n in candidates if self.ends_sentence(words[n - 1])), None)
-            if sentence is not None:
-                yield first_tokens[sentence], stop
-                stop = first_tokens[sentence]
+            if sentence := first_between(sentences, earliest, latest):
+                yield sentence, stop
+                stop = sentence
             else:
-                start = first_tokens[candidates[0]] if candidates else earliest
+                start = first_between(first_tokens, earliest, latest) or earliest
                 yield start, stop
                 stop = start + int(room * self.settings.overlap)
         yield 0, stop
 
-    def ends_sentence(self, word: str) -> bool:
-        return "\n" in word or word.rstrip().endswith(tuple(self.settings.sentence_ends))
+    def sentence_starts(self, words: Sequence[str], first_tokens: Sequence[int]) -> Iterator[int]:
+        """The tokens that follow a sentence's end, in order."""
+        ends = tuple(self.settings.sentence_ends)
+        for n, word in enumerate(words):
+            if not word.isascii() and not self.unspaced_ends.isdisjoint(word):
+                for token, (_, end) in enumerate(self.encode(word).offsets, first_tokens[n]):
+                    if word[end - 1] in self.unspaced_ends:
+                        yield token + 1
+            if "\n" in word or word.rstrip().endswith(ends):
+                yield first_tokens[n + 1]
 
     def blank(self) -> Window:
         return Window("", (self.cls, self.sep))
@@ -108,20 +118,41 @@ class Windower:
         return [replace(window, aux=aux) for window in windows]
 
     def locate(self, text: str, tokens: Iterable[int]) -> Iterator[tuple[int, int]]:
-        """For each of these tokens of the text, the offsets of the word or the punctuation mark that it is part of."""
+        """For each of these tokens of the text, the offsets of the word or the punctuation mark that it is part of.
+
+        Where a script has no spaces, a token is the nearest thing to a word.
+        """
         words = self.words(text)
         first_tokens = list(accumulate(map(len, map(self.ids_of, words)), initial=0))
         first_characters = list(accumulate(map(len, words), initial=0))
+        extents_of = lru_cache(1)(self.extents)
         for token in tokens:
             n = bisect_right(first_tokens, token) - 1
-            encoding = self.encode(words[n])
-            word_ids, offsets = encoding.word_ids, encoding.offsets
-            word = word_ids[token - first_tokens[n]]
-            pieces = [offset for offset, owner in zip(offsets, word_ids, strict=True) if owner == word]
-            yield first_characters[n] + pieces[0][0], first_characters[n] + pieces[-1][1]
+            start, end = extents_of(words[n])[token - first_tokens[n]]
+            yield first_characters[n] + start, first_characters[n] + end
+
+    def extents(self, chunk: str) -> list[tuple[int, int]]:
+        """For each token of some text without spaces, the offsets of its word."""
+        encoding = self.encode(chunk)
+        offsets, owners = encoding.offsets, encoding.word_ids
+
+        def begins_a_word(token: int) -> bool:
+            start, previous_end = offsets[token][0], offsets[token - 1][1]
+            continues = start < previous_end or WITHIN_A_WORD.match(chunk, start)
+            return owners[token] != owners[token - 1] or not continues
+
+        extents = []
+        for first, stop in pairwise([0, *filter(begins_a_word, range(1, len(offsets))), len(offsets)]):
+            extents += [(offsets[first][0], offsets[stop - 1][1])] * (stop - first)
+        return extents
 
     def encode(self, text: str) -> Encoding:
         return self.tokenizer.encode(encodable(text), add_special_tokens=False)
+
+
+def first_between(ascending: Sequence[int], low: int, high: int) -> int | None:
+    n = bisect_left(ascending, low)
+    return ascending[n] if n < len(ascending) and ascending[n] < high else None
 
 
 def by_length(windows: Sequence[Window], budget: int) -> Iterator[list[int]]:

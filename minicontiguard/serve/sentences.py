@@ -7,8 +7,10 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from minicontiguard.detector import Span
+from minicontiguard.scripts import SENTENCE_ENDS
 
-SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|$)\s*", re.MULTILINE)
+UNSPACED_ENDS = "".join(end for end in SENTENCE_ENDS if not end.isascii())  # which need no space after them
+SENTENCE = re.compile(rf"\S.*?(?:[.!?](?=\s)|[{UNSPACED_ENDS}]+[」』”）]*|$)\s*", re.MULTILINE)
 
 
 class Sentence(NamedTuple):

@@ -164,7 +164,7 @@ def test_a_changed_download_is_refused(host, path, content, complaint):
 
 def test_every_set_is_pinned_and_documented():
     page = (Path(__file__).parents[2] / "docs" / "open-data.md").read_text(encoding="utf-8")
-    assert {source.name for source in catalogue.SOURCES} == origins.origins().keys()
+    assert {source.folder for source in catalogue.SOURCES} == origins.origins().keys()
     for source in catalogue.SOURCES:
         marks = "†" * source.copy + "‡" * source.hearsay
         assert f"| `{source.name}`{marks} | {source.authors} | {source.licence} |" in page

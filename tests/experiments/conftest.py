@@ -24,6 +24,7 @@ def tiny(encoder):
         tuning_fraction=0.02,
         reordered=("stream",),
         seeds=(0, 1),
+        reseeded=("contiguard",),
     )
 
 

@@ -46,7 +46,7 @@ def cache(tmp_path, monkeypatch):
 def test_methods(lab, tables):
     lab = lab()
     final, over_contiguard, over_stream, moments, domains, _, orders, seeds, *theirs = tables("methods", lab)
-    assert len(final.rows) == len(moments.rows) == len(METHODS) + 1 == len(over_stream.rows) + 1
+    assert len(final.rows) == len(moments.rows) == len(METHODS) + 2 == len(over_stream.rows) + 1
     assert all(table.title.startswith("Their") for table in theirs)
     assert final.rows["EWC"][-1].value == 79.81 and final.rows["ContiGuard with our restorer"][-1] is None
     assert [run.plan.config.restore for run in lab.used.values()].count(True) == 1
@@ -54,13 +54,14 @@ def test_methods(lab, tables):
     ewc = Detector.load(lab.run("ewc").folder)
     assert values(domains.rows["EWC"]) == [accuracy(ewc, domain.test) for domain in lab.domains.values()]
     for name, (lead, p) in over_contiguard.rows.items():
-        assert lead.value == pytest.approx(final.rows[name][0].value - final.rows["ContiGuard"][0].value)
+        assert lead.value == pytest.approx(final.rows[name][0].value - seeds.rows["ContiGuard"][0].value)
         assert 0 < p.value <= 1
     backwards = Detector.load(lab.run("stream", lab.ordered("reversed")).folder)
     assert list(orders.rows) == ["Stream"] and orders.rows["Stream"][1].value == accuracy(backwards, all_texts(lab))
     first, second, mean, deviation = values(seeds.rows["ContiGuard"])
     assert second == accuracy(Detector.load(lab.run("contiguard", seed=1).folder), all_texts(lab))
     assert (mean, deviation) == pytest.approx(((first + second) / 2, abs(first - second) / 2**0.5))
+    assert final.rows["ContiGuard"][0].value == pytest.approx(mean)
 
 
 def test_ablations_differ_from_each_other_and_say_what_was_not_run(lab, tables):
@@ -68,7 +69,7 @@ def test_ablations_differ_from_each_other_and_say_what_was_not_run(lab, tables):
     final, *_, by_seed, _ = tables("ablations", lab)
     assert [name for name, row in final.rows.items() if "not run" in str(row[0])] == ["w/o aux", "w/o coop"]
     assert len(final.rows) == 8 and len({run.report["model"] for run in lab.used.values()}) == 12
-    assert by_seed.rows["w/o mem"][0].value == pytest.approx(final.rows["w/o mem"][0].value)
+    assert by_seed.rows["w/o mem"][2].value == pytest.approx(final.rows["w/o mem"][0].value)
 
 
 @pytest.mark.parametrize(
@@ -103,6 +104,26 @@ def test_tuning_does_not_depend_on_the_test_split(lab, tables, dataset):
     assert tables("tuning", blind) == [table] and first.used.keys() == blind.used.keys() and len(first.used) == 3
     [best] = [figure.value for figure, choice in table.rows.values() if choice]
     assert best == max(figure.value for figure, _ in table.rows.values())
+
+
+def test_tuning_carries_each_choice_on_to_the_next_setting(lab, tables):
+    lab = lab(size={"methods": ["contiguard"]})
+    [table] = tables("tuning", lab)
+    chosen = [name for name, (_, choice) in table.rows.items() if choice]
+    last = list(lab.used.values())[-1].report["settings"]
+    assert len(table.rows) == 9 and len(lab.used) == 7
+    assert chosen[:2] == [
+        f"ContiGuard, learning_rate {last['learning_rate']:g}",
+        f"ContiGuard, more_weight {last['more_weight']:g}, less_weight {last['less_weight']:g}",
+    ]
+
+
+def test_weight_on_the_unlearning_loss_brings_it_nearer_to_its_floor(lab, tables):
+    [table] = tables("unlearning", lab())
+    unweighted, _, heavy = map(values, table.rows.values())
+    assert 0 <= heavy[2] < unweighted[2]
+    for _, masked, _, _, centred in (unweighted, heavy):
+        assert masked > 10 and centred < 0.1
 
 
 def test_cross_pattern_and_combined_share_their_detectors(lab, tables):

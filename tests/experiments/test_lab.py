@@ -24,10 +24,17 @@ def test_orders_are_four_permutations_that_keep_their_levels():
         assert all(sorted(order(names)) == sorted(names) for order in ORDERS.values())
 
 
-def test_every_method_gets_as_many_candidates_for_a_setting_that_it_has():
-    assert CANDIDATES.keys() == METHODS.keys() and len({len(values) for _, values in CANDIDATES.values()}) == 1
-    for method, (setting, _) in CANDIDATES.items():
-        assert setting == "learning_rate" or hasattr(METHODS[method].Options(), setting)
+def test_every_method_has_three_candidates_for_each_of_its_own_settings():
+    assert CANDIDATES.keys() == METHODS.keys()
+    for method, lists in CANDIDATES.items():
+        settings = {setting for candidates in lists for changes in candidates for setting in changes}
+        assert all(hasattr(METHODS[method].Options(), setting) for setting in settings - {"learning_rate"})
+        assert {len(candidates) for candidates in lists} == {3}
+
+
+def test_a_size_for_choosing_scores_no_test_text(lab, dataset):
+    for domain, given in zip(lab(size={"validation": True}).ordered(), dataset.domains, strict=True):
+        assert domain.test and set(domain.test) <= set(given.valid)
 
 
 def test_a_run_has_the_rows_of_train_fraction_and_the_same_test_texts_as_any_other(lab):

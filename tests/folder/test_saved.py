@@ -34,6 +34,16 @@ def test_weights_are_stored_to_within_half_a_step():
     assert len(content) < 0.3 * matrix.nbytes
 
 
+def test_four_bits_keep_embeddings_to_within_half_a_step_and_round_only_once():
+    matrix = np.random.default_rng(0).normal(size=(300, 200)).astype(np.float32) * np.arange(300, dtype="f")[:, None]
+    content = pack_weights({"encoder.words.weight": matrix}, word_bits=4)
+    once = unpack_weights(content)["encoder.words.weight"]
+    assert (abs(once - matrix) <= abs(matrix).max(1, keepdims=True) / 14.99 + 1e-30).all()
+    assert len(content) < 0.14 * matrix.nbytes
+    twice = unpack_weights(pack_weights({"encoder.words.weight": once}, word_bits=4))["encoder.words.weight"]
+    assert twice == pytest.approx(once, rel=1e-6)
+
+
 def test_a_model_folder_stands_alone_and_holds_no_comment(copy, detector, encoder):
     assert {path.suffix for path in copy.iterdir()} == {".json", ".safetensors"}
     assert Detector.load(copy).score(TEXTS) == detector.score(TEXTS)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from minicontiguard.restore.cache import Cache
 from minicontiguard.restore.chunks import Parser
 from minicontiguard.restore.prevalence import passages
+from minicontiguard.restore.settings import CommonSettings
 
 Table = Mapping[str, str]  # a glyph → the letter that it stands for
 
@@ -73,7 +74,9 @@ class Alphabets:
         as_written = min(self.cost(chunk), nonsense)
         options = []
         for n in tables:
-            cost, meant = min((self.cost(meant), meant) for meant in self.translations(glyphs, self.tables[n]))
+            cost, meant = min(
+                (self.cost(meant), meant) for meant in translations(glyphs, self.tables[n], self.settings)
+            )
             if meant != chunk:
                 cost = min(cost, nonsense + self.settings.alphabet_handicap)
                 options.append(Option(n, meant, math.exp(as_written - cost)))
@@ -102,10 +105,12 @@ class Alphabets:
         spelling = sum(map(self.lexicon.cost, words)) or settings.nonsense_cost
         return spelling + settings.edge_mark_cost * at_edges + settings.symbol_cost * inside
 
-    def translations(self, glyphs: Sequence[str], table: Table) -> Iterator[str]:
-        """A punctuation mark that stands for a letter may also stand for itself."""
-        choices = [[table.get(glyph, glyph)] for glyph in glyphs]
-        ambiguous = [n for n, glyph in enumerate(glyphs) if glyph in self.marks and glyph in table]
-        for n in ambiguous[-self.settings.ambiguous_marks :]:
-            choices[n].append(glyphs[n])
-        return map("".join, product(*choices))
+
+def translations(glyphs: Sequence[str], table: Table, settings: CommonSettings) -> Iterator[str]:
+    """A punctuation mark that stands for a letter may also stand for itself."""
+    choices = [[table.get(glyph, glyph)] for glyph in glyphs]
+    marks = settings.opening + settings.closing + "-"
+    ambiguous = [n for n, glyph in enumerate(glyphs) if glyph in marks and glyph in table]
+    for n in ambiguous[-settings.ambiguous_marks :]:
+        choices[n].append(glyphs[n])
+    return map("".join, product(*choices))

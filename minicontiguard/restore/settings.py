@@ -26,6 +26,11 @@ Kind = TypeVar("Kind", bound="CommonSettings")
 class CommonSettings:
     """What either kind of restorer needs."""
 
+    opening: str = "\"'([{«¿"  # what ordinary words have at their edges
+    closing: str = ".,!?;:\"')]}»…"
+    alphabet_evidence: float = 4.0  # for a table to apply
+    ascii_alphabet_evidence: float = 9.0  # since ordinary text is full of ASCII
+    ambiguous_marks: int = 3  # in a chunk, that are tried both as letters and as themselves
     glyph: str = "\\S[\u0300-\u036f\u20e3\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]*"  # with its accents or emoji style
 
     # Markup, as pairs of a pattern and what a reader sees of it
@@ -120,11 +125,9 @@ class Settings(CommonSettings):
     identifier: str = r"(?:--?|[~.]*/|[<`_.])?[a-z]{2,}(?:[-_/.:=]{1,2}(?:[a-z]{2,}|\d+))*(?:\(\)|[/>`_])?"
 
     # Punctuation
-    opening: str = "\"'([{«¿"  # what ordinary words have at their edges
-    closing: str = ".,!?;:\"')]}»…"
     number_opening: str = "$£€#-+~₹₩¥₽"
     number_closing: str = "%€°"
-    joints: str = "-/_.,:"  # and between them
+    joints: str = "-/_.,:"  # between words
     separators: str = r"([-/_.,:;+=|~]+>?|[\u0e00-\u0e7f\u3040-\u9fff]+)"  # Thai and Chinese leave no spaces
     address_marks: Sequence[str] = (":", ",")  # after the name of whom a chat line is for
     tag_marks: str = "#@-/"
@@ -222,14 +225,11 @@ class Settings(CommonSettings):
 
     # Alphabets
     alphabet_shares: Sequence[float] = (0.2, 0.6, 0.98)  # of a passage's words, that may be in the alphabet
-    alphabet_evidence: float = 4.0  # for a table to apply
-    ascii_alphabet_evidence: float = 9.0  # since ordinary text is full of ASCII
     alphabet_handicap: float = 3.0  # of a table, where the chunk is nonsense either way
     nonsense_cost: float = 2.0  # of a word in an unknown language,
     glyph_cost: float = 2.9  # and of each of its glyphs
     edge_mark_cost: float = 2.3  # in English, of a digit or punctuation at a word's edge,
     symbol_cost: float = 4.5  # and of any other symbol
-    ambiguous_marks: int = 3  # in a chunk, that are tried both as letters and as themselves
     turned: str = "ɐɔǝɟƃɥᴉıɾʞʃןɯɹʇʌʍʎ∀ᗺ𐐒ƆᗡƎℲ⅁פſ⋊˥⅂ԀΌᴚ⊥┴∩Λ⅄˙¡¿‾"  # what only upside-down text has,
     turned_meanings: str = "acefghiijkllmrtvwyABBCDEFGGJKLLPQRTTUVY.!?_"
     turned_pairs: str = "bq dp nu MW () []"  # and what turns into each other

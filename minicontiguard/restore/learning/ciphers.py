@@ -1,15 +1,14 @@
 """Finding the letter substitution that a lesson is written in, if there is one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from string import digits
 from typing import NamedTuple
 
 import numpy as np
 
 from minicontiguard.restore.alphabets import Table
-from minicontiguard.restore.learning.pairs import MAX_CHUNKS
-from minicontiguard.restore.lexicon import Lexicon
+from minicontiguard.restore.learning.pairs import MAX_CHUNKS, Pair
 from minicontiguard.restore.restorer import Restorer
 from minicontiguard.restore.wordsets import ALPHABET
 
@@ -20,13 +19,13 @@ MAX_GLYPHS = 200  # a lesson with more draws its look-alikes at random, and thos
 MIN_SHARE, SURE = 0.6, 3  # of a glyph's uses that must agree, and how many such uses settle it
 MIN_USES = 0.1  # of a letter, for a glyph that has other uses, or is seldom seen, to count as a spelling of it
 MIN_WORDS, MIN_READ = 10, 0.4  # a table must reveal this many new words, and this share of those that it changes
-NOISE_COST = 4.0  # of a written word being no English one
+NOISE_COST = 4.0  # of a written word being no known one
 SMOOTHING = 0.02
 
 
 class Effort(NamedTuple):
     written: int  # the commonest words of the lesson,
-    english: int  # and of the lexicon
+    known: int  # and of the language
     steps: int
 
 
@@ -45,15 +44,15 @@ class CipherFinder:
         tables = list(self.restorer.alphabets.learnt)
         taught = [(text, original) for text, original in texts if original not in (None, text)][:MAX_TEXTS]
         if strange := self.strange_words([text for text, _ in taught]):
-            table = tabulated(self.aligned(taught))
+            table = tabulated(aligned(taught, self.glyphs, is_english_letter))
             if self.is_needed(table, tables, strange):
                 tables.append(table)
 
         if strange := self.strange_words([text for text, original in texts if original is None][:MAX_TEXTS]):
             words = [(self.glyphs(word), count) for word, count in strange.most_common()]
-            rough = solved(words, self.lexicon, {}, ROUGH)
+            rough = solved(words, self.commonest(ROUGH), ALPHABET, {}, ROUGH)
             if self.is_needed(tabulated(rough), tables, strange):
-                tables.append(tabulated(solved(words, self.lexicon, rough, FINE)))
+                tables.append(tabulated(solved(words, self.commonest(FINE), ALPHABET, rough, FINE)))
         return tables
 
     def strange_words(self, texts: Sequence[str]) -> Counter[str]:
@@ -85,15 +84,27 @@ class CipherFinder:
         new = [word for word in read if all(translated(word, old) != translated(word, table) for old in tables)]
         return len(new) >= MIN_WORDS and len(read) >= MIN_READ * len(changed)
 
-    def aligned(self, texts: Sequence[tuple[str, str]]) -> Tally:
-        words = dict.fromkeys(pair for text, original in texts for pair in side_by_side(text.split(), original.split()))
-        return Counter(
-            (glyph, letter.lower())
-            for written, meant in words
-            if written.lower() != meant.lower()
-            for glyph, letter in side_by_side(self.glyphs(written), self.glyphs(meant))
-            if letter.isascii() and letter.isalpha()
-        )
+    def commonest(self, effort: Effort) -> dict[str, float]:
+        return {word: self.lexicon.costs[word] for word in self.lexicon.sets.by_bit[-effort.known :]}
+
+
+def is_english_letter(glyph: str) -> bool:
+    return glyph.isascii() and glyph.isalpha()
+
+
+def aligned(texts: Sequence[Pair], glyphs: Callable[[str], list[str]], is_letter: Callable[[str], bool]) -> Tally:
+    """Of texts, each with its original."""
+    return Counter(
+        (glyph, letter.lower())
+        for written, meant in changed_words(texts)
+        for glyph, letter in side_by_side(glyphs(written), glyphs(meant))
+        if is_letter(letter)
+    )
+
+
+def changed_words(texts: Sequence[Pair]) -> list[Pair]:
+    words = dict.fromkeys(pair for text, original in texts for pair in side_by_side(text.split(), original.split()))
+    return [(written, meant) for written, meant in words if written.lower() != meant.lower()]
 
 
 def translated(glyphs: Sequence[str], table: Table) -> str:
@@ -105,8 +116,14 @@ def side_by_side(written: list[str], meant: list[str]) -> Iterator[tuple[str, st
         yield from zip(written, meant, strict=True)
 
 
-def solved(strange: Sequence[tuple[list[str], int]], lexicon: Lexicon, start: Tally, effort: Effort) -> Tally:
-    """EM, in which each written word is an English word of its length, spelt glyph by glyph, or else is noise."""
+def solved(
+    strange: Sequence[tuple[list[str], int]],
+    costs: Mapping[str, float],
+    alphabet: Sequence[str],
+    start: Tally,
+    effort: Effort,
+) -> Tally:
+    """EM, in which each written word is a known word of its length, spelt glyph by glyph, or else is noise."""
     words = [(word, count**0.5) for word, count in strange[: effort.written]]
     index = {glyph: n for n, glyph in enumerate(dict.fromkeys(glyph for word, _ in words for glyph in word))}
     groups, uses = [], np.zeros(len(index))
@@ -114,29 +131,31 @@ def solved(strange: Sequence[tuple[list[str], int]], lexicon: Lexicon, start: Ta
         glyphs = np.array([[index[glyph] for glyph in word] for word, _ in words if len(word) == length])
         weights = np.array([weight for word, weight in words if len(word) == length], np.float32)
         np.add.at(uses, glyphs, weights[:, None])
-        groups.append((glyphs, weights, *candidates(glyphs, lexicon, effort.english)))
+        groups.append((glyphs, weights, *candidates(glyphs, costs, alphabet)))
 
-    tally = np.array([[start.get((glyph, letter), 0.0) for letter in ALPHABET] for glyph in index])
+    tally = np.array([[start.get((glyph, letter), 0.0) for letter in alphabet] for glyph in index])
     for _ in range(effort.steps):
         emission = (tally + SMOOTHING) / (tally + SMOOTHING).sum(0)  # P(glyph | letter)
         fit = np.log(emission / (uses / uses.sum())[:, None]).astype(np.float32)  # against P(glyph), as in noise
         tally = np.zeros_like(tally)
         for glyphs, weights, spelling, prior in groups:
-            log_odds = fit[glyphs].reshape(len(glyphs), -1) @ spelling.T + prior  # [written, english]
+            log_odds = fit[glyphs].reshape(len(glyphs), -1) @ spelling.T + prior  # [written, known]
             odds = np.exp(np.clip(log_odds, -40, 70))  # within float32
             posterior = odds * (weights / (1 + odds.sum(1)))[:, None]
-            np.add.at(tally, glyphs.ravel(), (posterior @ spelling).reshape(-1, len(ALPHABET)))
-    return {(glyph, letter): tally[g, n] for glyph, g in index.items() for n, letter in enumerate(ALPHABET)}
+            np.add.at(tally, glyphs.ravel(), (posterior @ spelling).reshape(-1, len(alphabet)))
+    return {(glyph, letter): tally[g, n] for glyph, g in index.items() for n, letter in enumerate(alphabet)}
 
 
-def candidates(glyphs: np.ndarray, lexicon: Lexicon, commonest: int) -> tuple[np.ndarray, np.ndarray]:
-    """For written words of one length: the English ones, one-hot, and the log odds of each pair before any table."""
+def candidates(
+    glyphs: np.ndarray, costs: Mapping[str, float], alphabet: Sequence[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """For written words of one length: the known ones, one-hot, and the log odds of each pair before any table."""
     length = glyphs.shape[1]
-    words = [word for word in lexicon.sets.by_bit[-commonest:] if len(word) == length]
-    letters = np.array([list(map(ALPHABET.index, word)) for word in words], int).reshape(-1, length)
-    spelling = np.eye(len(ALPHABET), dtype=np.float32)[letters].reshape(-1, length * len(ALPHABET))
+    words = [word for word in costs if len(word) == length]
+    letters = np.array([list(map(alphabet.index, word)) for word in words], int).reshape(-1, length)
+    spelling = np.eye(len(alphabet), dtype=np.float32)[letters].reshape(-1, length * len(alphabet))
     clashes = repeats(glyphs) @ (1 - repeats(letters)).T  # one glyph would stand for two letters
-    prior = np.where(clashes, -np.inf, [NOISE_COST - lexicon.costs[word] for word in words])
+    prior = np.where(clashes, -np.inf, [NOISE_COST - costs[word] for word in words])
     return spelling, prior.astype(np.float32)
 
 

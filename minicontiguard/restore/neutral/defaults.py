@@ -14,6 +14,7 @@ SCRIPTS = {  # as `Glyphs` names them. Every language writes some words in Latin
     "ARABIC": "ar fa ku ps ur",
     "ARMENIAN": "hy",
     "BENGALI": "bn",
+    "BOPOMOFO": "zh",
     "CJK": "ja ko zh",
     "CYRILLIC": "be bg kk ky mk mn ru sr uk",
     "DEVANAGARI": "hi mr ne",

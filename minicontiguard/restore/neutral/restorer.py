@@ -4,16 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from tokenizers import Tokenizer
 from tokenizers.models import Unigram
 
 from minicontiguard.errors import UserError
 from minicontiguard.restore.glyphs import Glyphs
 from minicontiguard.restore.language import leave_unread
-from minicontiguard.restore.language.passages import runs, viterbi
 from minicontiguard.restore.markup import Markup
 from minicontiguard.restore.neutral import defaults
+from minicontiguard.restore.neutral.alphabets import Alphabets
 from minicontiguard.restore.neutral.characters import Characters
 from minicontiguard.restore.neutral.settings import NeutralSettings
 from minicontiguard.restore.neutral.spacing import Spacing
@@ -34,6 +33,7 @@ class NeutralRestorer:
         self.characters = Characters(self.glyphs, self.vocabulary, state["named"])
         self.spacing = Spacing(self.glyphs, self.vocabulary)
         self.words = Words(state, self.glyphs, self.vocabulary)
+        self.alphabets = Alphabets(state["alphabets"], self.words)
 
     @classmethod
     def from_tokenizer(cls, tokenizer: Tokenizer, languages: Sequence[str]) -> "NeutralRestorer":
@@ -49,7 +49,11 @@ class NeutralRestorer:
         return type(self), (self.saved, self.vocabulary.tokenizer)
 
     def learn(self, texts: Sequence[tuple[str, str | None]]) -> None:
-        """Its words are the tokenizer's, which no lesson changes."""
+        """Learn an alphabet from one domain's texts, each with its original or None. The words stay the tokenizer's."""
+        from minicontiguard.restore.neutral.learning import CipherFinder  # which reading has no need of
+
+        self.saved["alphabets"] = [*self.alphabets.tables, *CipherFinder(self).new_tables(texts)]
+        self.alphabets = Alphabets(self.saved["alphabets"], self.words)
 
     def restore(self, text: str) -> Restoration:
         plain = self.plain(text)
@@ -65,8 +69,8 @@ class NeutralRestorer:
     def plain(self, text: str) -> Restoration:
         """The text without the disguises that reach beyond one word, or that hide where its words are."""
         restoration = Restoration.of(text, self.markup.edits(text))
-        passes = [self.characters.edits, self.spacing.edits]
-        if not restoration.text.isascii():
+        passes = [self.alphabets.edits, self.characters.edits, self.spacing.edits]
+        if self.alphabets.tables or not restoration.text.isascii():
             passes += [self.characters.unstretched, self.spacing.ideograph_edits, self.words.repeats.unspaced_edits]
         for edits in passes:
             restoration = restoration.then(list(edits(restoration.text)))
@@ -79,17 +83,7 @@ class NeutralRestorer:
         return [Edit(*place.span(), chunk.meant) for place, chunk in places if chunk.meant != place[0]]
 
     def unread(self, text: str, chunks: Sequence[Chunk]) -> list[Span]:
-        """The passages whose evidence pays for them, less any plain words inside, so that they hide no insult."""
-        settings = self.settings
-        if sum([chunk.evidence for chunk in chunks if chunk.evidence > 0]) <= settings.passage_cost:
-            return []
-        evidence = np.array([(0.0, chunk.evidence) for chunk in chunks])
-        for n, chunk in enumerate(chunks):
-            if chunk.evidence > 0 and chunk in chunks[max(0, n - settings.repeat_window) : n]:
-                evidence[n] = 0.0
-        path = viterbi(evidence, np.array([0.0, settings.passage_cost]), settings.switch_cost)
-        is_unread = [
-            bool(step) and chunk.evidence > -settings.word_limit for step, chunk in zip(path, chunks, strict=True)
-        ]
+        if sum([chunk.doubt for chunk in chunks]) <= self.settings.passage_cost:
+            return []  # as in nearly all texts
         places = list(self.words.chunk.finditer(text))
-        return [(places[start].start(), places[stop - 1].end()) for start, stop in runs(is_unread)]
+        return list(self.words.unread.passages(places, [chunk.evidence for chunk in chunks]))

@@ -14,12 +14,17 @@ class NeutralSettings(CommonSettings):
     longest_word: int = 40
     longest_piece: int = 16
     longest_verbatim: int = 200  # of a link or of code, that are looked at
+    telling_word: int = 4  # shorter ones turn up by chance
+    word_context: int = 8  # letters on either side, that decide between the readings of one
     unknown_cost: float = 20.0  # of a character that the vocabulary lacks
     noise_cost: float = 4.0  # of a word of random letters,
-    noise_letter_cost: float = 3.3  # and of each of them
+    noise_letter_cost: float = 3.3  # of each of them,
+    wider_letter_cost: float = 1.2  # and more for one beyond ASCII, where slang is far dearer
+    letter_credit: float = 3.0  # for each letter that a reading keeps, as the shorter of two is nearly always likelier
     verbatim: str = (  # links aside, what is never read as a disguise
         r"\W{0,3}(?:@|/?[ur]/)\w+(?:\W.*)?"  # names
-        r"|.*(?:\w[(\[=]|::|->|\\|`|\w/\w+/|\d\.\d|\w_\w+_|\w\.[a-z]{2,4}\W*$).*|--?[a-z].*"  # code, paths and options
+        r"|.*(?:\w[(\[=]|::|->|\\|`|\w/\w+/|\d\.\d|\w_\w+_).*|--?[a-z].*"  # code, paths and options
+        r"|.*\w\.(?:py|js|txt|exe|log|conf|jpg|png|pdf|zip)\b.*"  # files
         r"|\W*(?:0x|#)?(?=[a-f-]*\d)[\da-f-]{6,}\W*"  # hashes and colours
     )
 
@@ -36,6 +41,8 @@ class NeutralSettings(CommonSettings):
     unspaced_gap: str = r" ?(?:[-./~]|[*_|\\+^]{1,3}) ?| {1,2}"
     initials: str = r"(?:\w\. ?){2}\w|(?:\w\. ){2,}\w"  # in capitals
     gap_cost: float = 2.5  # what closing a gap must gain
+    junk: str = r"[._~^|+#%&·•]{1,2}"  # inside a word, where a star would be hiding a letter
+    junk_cost: float = 6.0  # what leaving it out must gain
     stranded_cost: float = 10.5  # of a Chinese character that is seldom a word by itself
     least_letters: int = 3  # among spaced digits, for them to be a word and no sum
     sure_letters: int = 6  # so many spaced letters are no one-letter words
@@ -43,7 +50,7 @@ class NeutralSettings(CommonSettings):
 
     # Repeats
     numerals: str = "〇零一二三四五六七八九十百千万"
-    roman: str = r"[mdclxvi]+"
+    roman: str = r"m{0,3}(?:c[md]|d?c{0,3})(?:x[cl]|l?x{0,3})(?:i[xv]|v?i{0,3})"
 
     # Look-alikes
     signs: str = r"[$€]|(?<=[^\W_])[@!](?=[^\W_])(?![A-Z][a-z])"  # that may stand for letters, as digits do
@@ -55,12 +62,16 @@ class NeutralSettings(CommonSettings):
     edge_sign_cost: float = 6.0  # and if they are only at its edges
     shortest_shout: int = 3
 
+    # Learnt alphabets
+    alphabet_limit: float = 10.0  # the most evidence that one chunk gives, for a table or against
+    alphabet_credit: float = 2.0  # that of a chunk which it turns into letters no likelier than random ones
+
     # Passages that it cannot read
     passage_cost: float = 10.0
     switch_cost: float = 4.0
     word_limit: float = 4.0  # the most evidence that a word in known letters gives, for or against
     repeat_window: int = 4  # a word is no stranger for being said again within so many
     script_evidence: float = 2.5  # of each letter of an unknown script
-    shape_evidence: float = 3.0  # of a word of symbols,
-    shortest_shapes: int = 3  # which has at least so many different ones
+    shape_evidence: float = 1.0  # of each different symbol in a word of them,
+    shortest_shapes: int = 3  # which has at least so many
     shapes: str = "\u2190-\u2bff\ue000-\uf8ff\U00010000-\U0010ffff"

@@ -51,15 +51,22 @@ class Vocabulary:
 
     def strangeness(self, word: str) -> float:
         """The log odds of a word being random letters."""
-        return self.cost(word) - self.settings.noise_cost - self.settings.noise_letter_cost * len(word)
+        settings, wider = self.settings, len(word) - len(word.encode("ascii", "ignore"))
+        as_noise = settings.noise_cost + settings.noise_letter_cost * len(word) + settings.wider_letter_cost * wider
+        return self.cost(word) - as_noise
+
+    def credited_cost(self, word: str) -> float:
+        """For choosing between readings of different lengths."""
+        return self.cost(word) - self.settings.letter_credit * len(word)
 
     def likeliest(self, choices: Sequence[Sequence[str]]) -> str:
         """A word that has one of the choices in each place. Each place in turn takes what suits the others best."""
-        chosen = [options[0] for options in choices]
+        chosen, context = [options[0] for options in choices], self.settings.word_context
         for place, options in enumerate(choices):
             if len(options) > 1:
                 before, after = "".join(chosen[:place]), "".join(chosen[place + 1 :])
-                _, chosen[place] = min((self.strangeness(before + option + after), option) for option in options)
+                before, after = before[-context:], after[:context]
+                _, chosen[place] = min((self.credited_cost(before + option + after), option) for option in options)
         return "".join(chosen)
 
     def word_break(self, letters: str) -> list[str]:

@@ -8,12 +8,14 @@ from minicontiguard.restore.cache import Cache
 from minicontiguard.restore.glyphs import Glyphs
 from minicontiguard.restore.neutral.lookalikes import Lookalikes
 from minicontiguard.restore.neutral.repeats import Repeats
+from minicontiguard.restore.neutral.unread import NO_EVIDENCE, Evidence, UnreadFinder
 from minicontiguard.restore.neutral.vocabulary import Vocabulary
 
 
 class Chunk(NamedTuple):
     meant: str
-    evidence: float  # the log odds of its being in a script or a cipher that the restorer lacks
+    evidence: Evidence
+    doubt: float  # the most that it adds to the odds of an unread passage
 
 
 class Words:
@@ -29,28 +31,44 @@ class Words:
         self.chunk = re.compile(rf"[^\s{unspaced}]+|[{unspaced}][{unspaced}{letters_of('mark')}]*")
         self.unspaced = re.compile(f"[{unspaced}]")
         self.word = re.compile(rf"(?:[^\W_]|[{letters_of('mark')}]|{settings.signs})+")
-        self.verbatim = re.compile(f"{settings.link}|{settings.verbatim}")
-        self.cased_word = re.compile(f"[{letters_of(*settings.cased)}]+")
-        self.known_letter = re.compile(f"[{letters_of(*state['scripts'])}]")
-        self.shape = re.compile(f"[{settings.shapes}]")
+        self.link, self.verbatim = re.compile(settings.link), re.compile(settings.verbatim)
+        cased = f"[{letters_of(*settings.cased)}]+"
+        self.broken_word = re.compile(f"(?<!\\w){cased}(?:(?:{settings.junk}){cased})+")
+        self.unread = UnreadFinder(state, glyphs, vocabulary)
         self.chunks = Cache(self.read)
 
     def read(self, chunk: str) -> Chunk:
         if self.unspaced.match(chunk):
-            return Chunk(chunk, self.script_evidence(chunk[: self.settings.longest_word]))
-        if not chunk.isalpha() and self.is_verbatim(chunk):
-            return Chunk(chunk, 0.0)
-        meant = self.word.sub(self.restored, chunk)
-        return Chunk(meant, self.evidence(meant))
+            meant = chunk
+        elif not chunk.isalpha() and self.is_verbatim(chunk):
+            return Chunk(chunk, NO_EVIDENCE, 0.0)
+        else:
+            meant = self.broken_word.sub(self.mended, self.word.sub(self.restored, chunk))
+        evidence = self.unread.evidence(meant)
+        return Chunk(meant, evidence, max(0.0, *evidence))
 
     def is_verbatim(self, chunk: str) -> bool:
         beginning = chunk[: self.settings.longest_verbatim]
-        return beginning.isascii() and self.verbatim.fullmatch(beginning.lower()) is not None
+        return self.is_link(chunk) or (beginning.isascii() and self.verbatim.fullmatch(beginning.lower()) is not None)
+
+    def is_link(self, chunk: str) -> bool:
+        beginning = chunk[: self.settings.longest_verbatim]
+        return ("." in beginning or "://" in beginning) and self.link.fullmatch(beginning.lower()) is not None
 
     def restored(self, word: re.Match[str]) -> str:
         meant = self.repeats.shortened(word[0])
         meant = self.lookalikes.read(meant)
         return self.calmed(meant) if meant.isupper() else meant
+
+    def mended(self, broken: re.Match[str]) -> str:
+        """Without the symbols inside it, if the whole is a word and clearly likelier than its parts: "idi.ota"."""
+        vocabulary, settings = self.vocabulary, self.settings
+        parts = self.unread.cased_word.findall(broken[0])
+        whole = "".join(parts)
+        if not settings.telling_word <= len(whole) <= settings.longest_word or vocabulary.strangeness(whole) > 0:
+            return broken[0]
+        gain = sum(map(vocabulary.cost, parts)) - vocabulary.cost(whole)
+        return whole if gain >= settings.junk_cost else broken[0]
 
     def calmed(self, word: str) -> str:
         """A shouted word in lower case, if the tokenizer has fewer pieces for that."""
@@ -60,20 +78,3 @@ class Words:
         if "İ" in word:  # Turkish, in which the other capital has no dot
             lower = word.replace("I", "ı").replace("İ", "i").lower()
         return lower if self.vocabulary.token_count(lower) < self.vocabulary.token_count(word) else word
-
-    def evidence(self, chunk: str) -> float:
-        settings, beginning = self.settings, chunk[: self.settings.longest_word]
-        if not beginning.isascii() and (evidence := self.script_evidence(beginning)) > 0:
-            return evidence
-        if words := self.cased_word.findall(beginning):
-            strangeness = sum(map(self.vocabulary.strangeness, words))
-            return max(-settings.word_limit, min(strangeness, settings.word_limit))
-        if self.known_letter.search(beginning):
-            return -settings.word_limit
-        return settings.shape_evidence if len(set(self.shape.findall(beginning))) >= settings.shortest_shapes else 0.0
-
-    def script_evidence(self, chunk: str) -> float:
-        """For the letters of unknown scripts, and against those of known ones. A face such as ಠ_ಠ has few."""
-        strange = {char for char in self.known_letter.sub("", chunk) if char.isalpha()}
-        known = len(self.known_letter.findall(chunk))
-        return self.settings.script_evidence * (len(strange) - known)

@@ -85,7 +85,7 @@ class CipherFinder:
         return len(new) >= MIN_WORDS and len(read) >= MIN_READ * len(changed)
 
     def commonest(self, effort: Effort) -> dict[str, float]:
-        return {word: self.lexicon.costs[word] for word in self.lexicon.sets.by_bit[-effort.known :]}
+        return {word: self.lexicon.costs[word] for word in self.lexicon.sets.by_bit[-effort.known :] if word}
 
 
 def is_english_letter(glyph: str) -> bool:

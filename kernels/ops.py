@@ -1,7 +1,11 @@
 """The front door to ContiGuard's discriminability equations, computed by Triton or by torch.
 
 Features f are [B, D]. Their type alone sets the precision: autocast is switched off inside, so that both
-backends compute the same thing. With bfloat16 features the results are still float32.
+backends compute the same thing. Float32 products are IEEE, never TF32. Bfloat16 products use tensor cores, and the
+results are still float32. The Triton backend converts any other type to float32.
+
+Triton compiles anew for each width, type, number of steps and tile size, but not for each batch size. Each call makes
+at most one copy of a dense W1: transposed for float32, or cast for bfloat16.
 """
 
 from importlib.util import find_spec

@@ -1,5 +1,8 @@
 """Equations 8, 9 and 11 in plain torch: what runs without Triton, and what the kernels have to beat.
 
+From a zero baseline, the pre-activation along the path is β·z + b1 with z = f·W1ᵀ. So the attributions take three
+matrix products, whatever the number of steps.
+
 Matrix products run in f's type, and everything between them in at least float32.
 """
 

@@ -42,22 +42,39 @@ class LoadedModel(NamedTuple):
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="labelled comments, such as Jigsaw's train.csv")
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a folder that does not exist yet")
-    parser.add_argument("--domains", type=domain_names, metavar="A,B,C+D", help="'+' combines kinds (default: all)")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="a new folder, written whole or not at all"
+    )
+    parser.add_argument(
+        "--domains",
+        type=domain_names,
+        metavar="A,B,C+D",
+        help="the kinds of perturbation, one for each domain; '+' combines kinds (default: all nine)",
+    )
     parser.add_argument(
         "--detector",
         default="unitary/toxic-bert",
         metavar="NAME|DIR",
         help="the BERT classifier or model folder to fool (default: %(default)s)",
     )
-    parser.add_argument("--scorer", metavar="NAME|DIR", help="a cheaper one to select words (default: the detector)")
+    parser.add_argument(
+        "--scorer", metavar="NAME|DIR", help="the model that selects the words to perturb (default: the detector)"
+    )
     parser.add_argument("--dry-run", action="store_true", help="say how many texts would be scored, and stop")
 
-    lists = parser.add_argument_group("lists to use instead of the built-in ones, with one entry a line")
-    lists.add_argument("--words", type=Path, metavar="FILE", help="toxic words")
-    lists.add_argument("--slang", type=Path, metavar="FILE", help="a phrase, a tab and its short forms")
-    lists.add_argument("--roles", type=Path, metavar="FILE", help="job titles, without an article")
-    lists.add_argument("--lookalikes", type=Path, metavar="FILE", help="a character, a tab and its look-alikes")
+    lists = parser.add_argument_group(
+        "word lists",
+        "Each file replaces a built-in list. It is UTF-8 text with one entry on each line, and lines that begin with # "
+        "are comments.",
+    )
+    lists.add_argument("--words", type=Path, metavar="FILE", help="single toxic words, which are always selected")
+    lists.add_argument(
+        "--slang", type=Path, metavar="FILE", help="up to five words, a tab, and their short forms with spaces between"
+    )
+    lists.add_argument("--roles", type=Path, metavar="FILE", help="job titles for `authorize`, without an article")
+    lists.add_argument(
+        "--lookalikes", type=Path, metavar="FILE", help="a character, a tab, and its look-alikes with spaces between"
+    )
 
     settings = parser.add_argument_group("settings")
     for spec in fields(Settings):

@@ -48,7 +48,11 @@ class Context:
 
 
 class Method:
-    """Plain fine-tuning, for subclasses to depart from. All that outlives a moment must be in the three stores."""
+    """Plain fine-tuning, for subclasses to depart from.
+
+    A run resumes exactly if the method takes its random numbers from `context.rng` or torch, and keeps all that
+    outlives a moment in the model or in the three stores: `memory`, `tensors` and `kept`.
+    """
 
     Options: ClassVar[type[Settings]] = Settings  # its hyper-parameters, which become flags of `train`
     context: Context  # there is none in a saved detector, which only predicts

@@ -1,5 +1,8 @@
 """CEAR (Zhao et al., 2023): fine-tune, then replay an augmented memory against prototypes, with focal distillation.
 
+Two choices are ours: a memory is augmented by putting others that are harmless or share its label in front of it, and
+every loss term has weight 1.
+
 A class is a domain's label: number 2 * domain + label. Shapes: C classes so far.
 """
 

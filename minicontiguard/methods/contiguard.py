@@ -24,11 +24,13 @@ CANDIDATES = 256  # examples encoded to choose a domain's memories from, unless 
 
 @dataclass(frozen=True)
 class ContiGuardOptions(DynDetectOptions):
-    more_weight: float = setting(0.1, "lambda of Eq. 13, for the flip loss")
-    less_weight: float = setting(0.1, "lambda of Eq. 13, for the unlearning loss")
+    more_weight: float = setting(0.1, "weight of the flip loss, Eq. 10; lambda in Eq. 13")
+    less_weight: float = setting(0.1, "weight of the unlearning loss, Eq. 11; lambda in Eq. 13")
     uptake: float = setting(0.4, "the newest moment's share in the averaged weights; 1 is no averaging", 0.01, 1)
-    path_steps: int = setting(16, "Gauss-Legendre nodes on the path of Eq. 8", 1, 1024)
-    attribution: str = setting("gradients", "how Eq. 8 is measured", choices=("gradients", "shapley"))
+    path_steps: int = setting(16, "Gauss-Legendre nodes for the integrated gradients of Eq. 8", 1, 1024)
+    attribution: str = setting(
+        "gradients", "how the features are attributed in Eq. 8", choices=("gradients", "shapley")
+    )
     cooperate: bool = setting(True, "learn the gate of Eq. 6; without it, auxiliary text always counts half")
 
 
@@ -43,7 +45,7 @@ class ContiGuard(DynDetect):
         return terms
 
     def discriminability(self, f: Tensor, labels: Tensor) -> Terms:
-        """From the features [B, d]."""
+        """The flip loss and the unlearning loss of the features f [B, d], and the share of them that is masked."""
         head = self.model.head
         m_less = self.less_discriminative(f)  # Eq. 8-9
         return {
@@ -88,7 +90,7 @@ class ContiGuard(DynDetect):
             live[name].lerp_(weight, 1 - self.options.uptake)
 
     def representatives(self, examples: list[Example]) -> list[Example]:
-        """The paper's "top-k representative samples", read as herding within each class."""
+        """The paper's "top-k representative samples", read as herding among random candidates of each class."""
         chosen = []
         for label, pool in enumerate(by_label(examples)):
             wanted = (self.options.memory + label) // 2

@@ -13,8 +13,8 @@ from minicontiguard.network.samples import LabelledBatch
 
 @dataclass(frozen=True)
 class LwFOptions(Settings):
-    distil_weight: float = setting(1.0, "weight of the former model's softened outputs")
-    temperature: float = setting(2.0, "how much they are softened", 0.01)
+    distil_weight: float = setting(1.0, "weight of the loss that distils the previous moment's model")
+    temperature: float = setting(2.0, "temperature that softens both models' outputs for distillation", 0.01)
 
 
 class LwF(Method):
@@ -37,7 +37,7 @@ class LwF(Method):
 
 @dataclass(frozen=True)
 class LFLOptions(Settings):
-    features_weight: float = setting(1.0, "weight of the change in the features under the last layer")
+    features_weight: float = setting(1.0, "weight of the loss that keeps the head's hidden layer as it was")
 
 
 class LFL(Method):

@@ -23,8 +23,8 @@ REGULARISER, SINKHORN_STEPS = 0.1, 200
 
 @dataclass(frozen=True)
 class DUCTOptions(Settings):
-    merge: float = setting(0.25, "alpha: the share of each domain's update that joins the backbone", high=1)
-    transport: float = setting(0.5, "the share of an old head that is replaced by the new one, transported", high=1)
+    merge: float = setting(0.25, "share of each domain's update that is added to the encoder; DUCT's alpha", high=1)
+    transport: float = setting(0.5, "share of each old head that optimal transport takes from the new one", high=1)
 
 
 class DUCT(Method):

@@ -15,8 +15,8 @@ from minicontiguard.network.samples import LabelledBatch
 @dataclass(frozen=True)
 class DynDetectOptions(Settings):
     memory: int = setting(64, "examples remembered from each domain")
-    replay: int = setting(4, "memories in each batch")
-    align_weight: float = setting(1.0, "gamma of Eq. 13, for the alignment of the memories' features")
+    replay: int = setting(4, "remembered examples that are replayed in each step")
+    align_weight: float = setting(1.0, "weight of the feature alignment loss, Eq. 12; gamma in Eq. 13")
 
 
 class DynDetect(Method):
@@ -45,6 +45,7 @@ def alignment_loss(f_cur: Tensor, f_old: Tensor, own: Tensor) -> Tensor:
     """DynDetect's Eq. 8 and ContiGuard's Eq. 12: of the old features [M, d], a current one [R, d] is nearest its `own`.
 
     As Eq. 12 is printed, the denominator holds only matching pairs, so the loss cannot tell aligned features from
-    opposed ones. Here it runs over the other memories.
+    opposed ones. Here it runs over all the memories. Cosines lie between -1 and 1, so the loss has a floor, which
+    rises with M.
     """
     return F.cross_entropy(F.normalize(f_cur) @ F.normalize(f_old).T, own)

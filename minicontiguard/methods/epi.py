@@ -17,7 +17,7 @@ from minicontiguard.network.bert import Steering
 
 @dataclass(frozen=True)
 class EPIOptions(ExpertOptions):
-    prefix: int = setting(16, "keys and values that an expert adds to each layer", 1)
+    prefix: int = setting(16, "length of the prefix that each domain adds to every attention layer", 1)
 
 
 class EPI(Experts):

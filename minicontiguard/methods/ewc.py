@@ -15,8 +15,8 @@ from minicontiguard.network.samples import LabelledBatch, Sample
 
 @dataclass(frozen=True)
 class EWCOptions(Settings):
-    pull_weight: float = setting(100.0, "lambda: how hard weights are pulled towards their old values")
-    fisher_samples: int = setting(200, "examples of each domain that its Fisher information is estimated on", 1)
+    pull_weight: float = setting(100.0, "how hard weights are pulled towards their old values; EWC's lambda")
+    fisher_samples: int = setting(200, "examples used to estimate each domain's Fisher information", 1)
 
 
 class EWC(Method):

@@ -24,8 +24,8 @@ SCALE = 0.02  # of new weights, as in BERT
 
 @dataclass(frozen=True)
 class ExpertOptions(Settings):
-    expert_rate: float = setting(0.03, "AdamW's peak rate for a domain's expert", high=1)
-    expert_epochs: int = setting(5, "passes that it makes over the domain, at most", 1)
+    expert_rate: float = setting(0.03, "peak learning rate of the weights that each domain adds", high=1)
+    expert_epochs: int = setting(5, "most epochs for the weights that each domain adds", 1)
 
 
 class Experts(Method, ABC):

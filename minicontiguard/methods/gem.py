@@ -1,4 +1,8 @@
-"""Gradient Episodic Memory (Lopez-Paz and Ranzato, 2017): no gradient may raise the loss on an old domain's memory."""
+"""Gradient Episodic Memory (Lopez-Paz and Ranzato, 2017): no gradient may raise the loss on an old domain's memory.
+
+AdamW rescales the corrected gradient, so the guarantee holds for the gradient and not for the step. Each old domain's
+gradient is taken on a sample of `replay` of its memories.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,8 +24,8 @@ MAX_SWEEPS, TOLERANCE = 10_000, 1e-7
 @dataclass(frozen=True)
 class GEMOptions(Settings):
     memory: int = setting(256, "examples remembered from each domain", 1)
-    replay: int = setting(256, "memories of each domain that its gradient is taken on", 1)
-    margin: float = setting(0.5, "the least of each memory gradient that a corrected gradient holds")
+    replay: int = setting(256, "memories used to estimate each old domain's gradient", 1)
+    margin: float = setting(0.5, "smallest multiple of each old domain's gradient that a correction adds")
 
 
 class GEM(Method):

@@ -27,9 +27,9 @@ SELECTOR_EPOCHS, SELECTOR_RATE = 10, 0.03
 
 @dataclass(frozen=True)
 class SOYOOptions(ExpertOptions):
-    expert_rate: float = setting(0.003, "AdamW's peak rate for a domain's expert", high=1)
-    prompts: int = setting(10, "tokens that an expert puts before the text", 1)
-    rank: int = setting(16, "width of its adapters", 1)
+    expert_rate: float = setting(0.003, "peak learning rate of the weights that each domain adds", high=1)
+    prompts: int = setting(10, "learnt tokens that each domain puts before the text", 1)
+    rank: int = setting(16, "inner width of each domain's adapters", 1)
 
 
 class SOYO(Experts):

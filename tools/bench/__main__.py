@@ -65,7 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     )
     parser.add_argument("--open", default="open", metavar="DIR", help="the open sets' folder (default: download them)")
     parser.add_argument("--model", metavar="DIR", help="a model folder (default: the shipped detector)")
-    parser.add_argument("--smoke", action="store_true", help="tiny sizes, whose figures mean nothing")
+    parser.add_argument("--smoke", action="store_true", help="run at tiny sizes, to test the bench itself")
     args = parser.parse_args(arguments)
     if unknown := [part for part in args.parts if part not in PARTS]:
         parser.error(f"there is no part '{unknown[0]}'; choose from {', '.join(PARTS)}")

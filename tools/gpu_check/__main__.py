@@ -1,6 +1,16 @@
 """Check and time the kernels, training and scoring on a GPU. Nothing is downloaded.
 
-The exit status depends on the results, and never on the times.
+It needs torch, Triton, transformers and pytest. The exit status depends on the results, and never on the times.
+
+parts:
+  tests    runs the kernels' tests
+  errors   compares the kernels' results with float64
+  methods  trains each method on two small domains, and compares its scores on the GPU and the CPU
+  graphs   checks that recording a ContiGuard step as a CUDA graph changes nothing
+  waits    checks that no operation of a training step makes the host wait
+  step     times a ContiGuard step at BERT-base size, against the same trainer with transformers' BERT
+  scoring  times text to score in half precision, against a classifier of Detoxify's shape with random weights
+  kernels  times the kernels against factorised torch, the same under torch.compile, and step-by-step autograd
 """
 
 import argparse
@@ -74,11 +84,15 @@ def run_apart(parts: Sequence[str], options: Sequence[str]) -> list[str]:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m tools.gpu_check", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="python -m tools.gpu_check", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--model", metavar="DIR", help="the model folder to score with (default: the shipped one)")
     parser.add_argument("--input", metavar="FILE", help="texts to score, one on each line (default: made-up ones)")
-    parser.add_argument("--smoke", action="store_true", help="tiny sizes that Triton's interpreter can run")
+    parser.add_argument(
+        "--smoke", action="store_true", help="run at tiny sizes; with TRITON_INTERPRET=1 it needs no GPU"
+    )
     args = parser.parse_args(arguments)
     if unknown := [part for part in args.parts if part not in PARTS]:
         parser.error(f"there is no part '{unknown[0]}'; choose from {', '.join(PARTS)}")

@@ -77,6 +77,7 @@ def algorithm_1(
     """For each comment, the first attempt that fools the detector, or else the first of all.
 
     The closest miss would be a harder row, but would tie the label to whichever symbols the detector is alarmed by.
+    The paper's loop, read literally, makes six attempts. Its text says five, which is the default of `tries`.
     """
     before = detector([comment.text for comment, _ in candidates])
     outcomes: dict[int, Outcome] = {}

@@ -17,14 +17,16 @@ def _setting(default: float, about: str, low: float = 0, high: float = MOST) -> 
 class Settings:
     size: int = _setting(200, "rows in each domain, half of them toxic; fewer if the file has too few", SMALLEST_SIZE)
     candidates: int = _setting(2, "comments that may be attacked for each row, until one fools the detector", 1, 100)
-    rate: float = _setting(0.2, "the chance that a word which was not selected is perturbed too", high=1)
-    tries: int = _setting(5, "attempts on each comment", 1, 100)
-    level: bool = _setting(True, "disguise each harmless comment as much as its toxic partner", high=1)
-    longest: int = _setting(200, "leave out comments of more words than this", 1, 5000)
-    vocabulary: int = _setting(5000, "how many of the commonest words are scored alone")
-    sample: int = _setting(100, "how many comments Eq. 14 removes words from")
-    min_drop: float = _setting(0.0, "Eq. 14 selects a word whose removal lowers the score by more than this", high=1)
-    introductions: int = _setting(50, "how many to ask an LLM for, if one is named", 1, 100_000)
+    rate: float = _setting(0.2, "chance of also perturbing a word that was not selected", high=1)
+    tries: int = _setting(5, "attempts to fool the detector with each comment", 1, 100)
+    level: bool = _setting(True, "disguise harmless comments as heavily as toxic ones", high=1)
+    longest: int = _setting(
+        200, "leave out comments of more words than this, or of 20 times as many characters", 1, 5000
+    )
+    vocabulary: int = _setting(5000, "how many of the commonest words to score alone; the toxic ones are selected")
+    sample: int = _setting(100, "comments on which the effect of removing each word is measured (Eq. 14)")
+    min_drop: float = _setting(0.0, "select a word if removing it lowers the mean score by more than this", high=1)
+    introductions: int = _setting(50, "introductions for `authorize` to ask an LLM for, if one is named", 1, 100_000)
     seed: int = _setting(0, "the same seed, file and models give the same benchmark", high=2**63)
 
     def __post_init__(self) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 import transformers
 
+from minicontiguard.network.windows import Window, by_length
 from tools.bench.timing import seconds
 
 Tokens = Sequence[Sequence[int]]
@@ -19,10 +20,9 @@ BUDGETS = (1, 256, 1024)  # tokens in a batch, counting padding; the first means
 
 
 def sorted_batches(rows: Tokens, budget: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    rest = sorted(rows, key=len, reverse=True)
-    while rest:
-        count = max(1, budget // len(rest[0]))
-        batch, rest = rest[:count], rest[count:]
+    """The padded ids and the mask of each batch, longest first. The rows are batched as our own windows are."""
+    for numbers in by_length([Window("", tuple(row)) for row in rows], budget):
+        batch = [rows[n] for n in numbers]
         mask = np.arange(len(batch[0])) < np.array([[len(row)] for row in batch])
         ids = np.zeros(mask.shape, np.int64)
         ids[mask] = np.concatenate(batch)

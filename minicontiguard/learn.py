@@ -82,7 +82,7 @@ def learn(
         lesson = [example for _, example in labelled_rows(Path(lesson), options, skip_unlabelled=True)]
     examples = distinct(list(lesson))
 
-    ours = gate.own_checks()
+    ours = gate.own_checks() | gate.language_checks(parent.languages)
     checks = ours | ({"your check": list(check)} if check else {})
     shown, held_out = split(examples)
     teacher = Teacher(parent, [*held_out, *chain.from_iterable(checks.values())], seed)

@@ -10,7 +10,7 @@ from minicontiguard.data import domains
 from minicontiguard.data.records import Example
 from minicontiguard.data.tables import TableOptions
 from minicontiguard.learn import MARGIN, Harmful, Outcome, learn
-from minicontiguard.lessons.gate import Flagged, Verdicts
+from minicontiguard.lessons.gate import LANGUAGE, Flagged, Verdicts
 from minicontiguard.measure.text import percent
 from minicontiguard.system.terminal import say, shown, table
 
@@ -42,6 +42,8 @@ def summary(outcome: Outcome) -> str:
     """The table of recall and false positives, then the verdicts that flipped."""
     rows = [[f"at threshold {outcome.threshold:g} (%)", "texts", "recall", "false positives", ""]]
     for name, change in (outcome.new | outcome.old).items():
+        if name.startswith(LANGUAGE) and not change.flips:
+            continue  # there may be fifty
         remark = "past the margin" if name in outcome.harms else ""
         rows.append([name, str(change.texts), rates(change.toxic), rates(change.harmless), remark])
 

@@ -9,19 +9,23 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
-from minicontiguard.data.frames import rows
+from minicontiguard.data.counterfactuals import foreign_lines
+from minicontiguard.data.frames import rows, unmark
 from minicontiguard.data.perturb import perturb
 from minicontiguard.data.records import DOMAINS, Example
 from minicontiguard.detector import Detector
 
 DISGUISED = 60  # texts of each label, for each disguise
+FOREIGN = 12  # likewise, for each language other than English
 # The margin for one of our checks is a share of at least this many texts. Some have two dozen, and a single
 # verdict on the edge of the threshold would be four points of those.
 LEAST_TEXTS = 150
 
 ALL_BEHAVIOURS, ALL_DISGUISES = "what it knew: all behaviours", "what it knew: the nine disguises"
+LANGUAGE, ALL_LANGUAGES = "language: ", "what it knew: other languages"
 
 
 class Verdicts(NamedTuple):
@@ -122,13 +126,28 @@ def own_checks() -> dict[str, list[Example]]:
     }
 
 
+def language_checks(languages: Sequence[str]) -> dict[str, list[Example]]:
+    """By name. The model was trained on these sentences, but a lesson does not rehearse them, so they show its harm."""
+    checks = {}
+    for language in languages:
+        if lines := [Example(unmark(line.text)[0], line.label) for line in foreign_lines([language])]:
+            checks[LANGUAGE + language] = balanced(lines, FOREIGN, random.Random(language))
+    return checks | {ALL_LANGUAGES: list(chain.from_iterable(checks.values()))} if checks else {}
+
+
+def balanced(examples: Sequence[Example], each: int, rng: random.Random) -> list[Example]:
+    """So many of each label."""
+    drawn = []
+    for label in (0, 1):
+        drawn += rng.sample([example for example in examples if example.label == label], each)
+    return drawn
+
+
 def example_of(row: dict[str, str]) -> Example:
     return Example(row["text"], int(row["label"]))
 
 
 def disguised(plain: Sequence[Example], way: str) -> list[Example]:
     rng = random.Random(way)
-    drawn = []
-    for label in (0, 1):
-        drawn += rng.sample([example for example in plain if example.label == label], DISGUISED)
+    drawn = balanced(plain, DISGUISED, rng)
     return [Example(perturb(example.text, way, rng), example.label, original=example.text) for example in drawn]

@@ -24,7 +24,9 @@ from minicontiguard.runs import fitting
 from minicontiguard.runs.plan import Plan
 from minicontiguard.runs.preparing import Preparer
 from minicontiguard.runs.start import inherited
+from minicontiguard.scripts import spaced_out
 from minicontiguard.train import OnProgress, Trainer
+from minicontiguard.usage import Usage, usage_of
 
 LESSON = Config(
     padding=0,
@@ -48,10 +50,11 @@ class Teacher:
 
     def __init__(self, parent: Detector, unrehearsed: list[Example], seed: int) -> None:
         self.parent, self.seed = parent, f"{seed} {parent.id}"  # each step of a chain rehearses other texts
-        self.ours = Counterfactuals(Dataset([Domain("checks", train=[], valid=[], test=unrehearsed)], notes=[]))
+        checks = Dataset([Domain("checks", train=[], valid=[], test=unrehearsed)], notes=[])
+        self.ours = Counterfactuals(checks, parent.languages)
         self.preparer = Preparer(parent)
         self.states = States(parent.loaded_from().model())
-        self.lexicon = parent.reader.restorer.lexicon if parent.reader.restorer else None
+        self.usage = usage_of(parent)
 
     def teach(self, examples: list[Example], on_progress: OnProgress) -> SavedModel:
         """The parent, once it has learnt the examples."""
@@ -62,7 +65,7 @@ class Teacher:
         torch.manual_seed(rng.getrandbits(32))
 
         fitting.teach_restorer(preparer, examples, ours=[])  # which is all that a new alphabet needs
-        passages, known = sorted_by_need(preparer, examples)
+        passages, known = sorted_by_need(preparer, examples, self.usage)
         if passages:
             taught, repertoire = self.material(passages, known, preparer, rng)
             # The n-gram model has no loss to add a term to, so it studies what is closest under its labels.
@@ -70,7 +73,7 @@ class Teacher:
             studied = list(dict.fromkeys(examples + taught + closest))
             fitting.teach_ngrams(preparer, studied, [], LESSON.ngram_passes, rng)
             self.teach_network(trainer, taught, repertoire, on_progress)
-        if labelled := passages_of(preparer, list(filter(has_finer_labels, examples))):
+        if labelled := passages_of(preparer, list(filter(has_finer_labels, examples)), self.usage):
             phase = finer_phase(trainer.model, self.states, labelled, self.sentences)
             trainer.fit(phase, preparer.samples(labelled), lambda share: None)
         detector.labels = fitting.learnt_labels(detector.labels, examples)
@@ -83,10 +86,10 @@ class Teacher:
         readings = preparer.read([passage.text for passage in passages])
         restored = [Example(r.restoration.text, e.label) for e, r in zip(passages, readings, strict=True)]
         rng.shuffle(restored)
-        made = words.sentences_for(MADE, restored, self.lexicon, rng)
+        made = words.sentences_for(MADE, restored, self.usage, rng)
         copies = max(1, len(made.variants) // (2 * len(passages)))  # so that they stay about a third of the lesson
         return copies * passages + made.variants, Repertoire(
-            neighbours=self.preparer.samples(rehearsal.nearest_of_other_label(NEIGHBOURS, restored, self.searched)),
+            neighbours=self.preparer.samples(self.neighbours(restored)),
             contrasts=preparer.samples(made.contrasts),
             threats=preparer.samples(made.threats),
             sentences=self.sentences,
@@ -108,10 +111,16 @@ class Teacher:
         for done, phase in enumerate(method.phases(Domain("lesson", taught, valid=[], test=[]))):
             trainer.fit(phase, samples, partial(show, done))
 
+    def neighbours(self, lesson: Sequence[Example]) -> list[Example]:
+        nearest = rehearsal.nearest_of_other_label(NEIGHBOURS, list(map(with_spaces, lesson)), list(self.searched))
+        return [self.searched[example] for example in nearest]
+
     @cached_property
-    def searched(self) -> list[Example]:
+    def searched(self) -> dict[Example, Example]:
+        """Our sentences, each under the form in which its words are compared."""
         drawn = self.ours.draw(SEARCHED, [], random.Random(f"{self.seed} searched"))
-        return list({example.text.lower(): example for example in drawn}.values())
+        distinct = {example.text.lower(): example for example in drawn}.values()
+        return {with_spaces(example): example for example in distinct}
 
     @cached_property
     def sentences(self) -> list[Sample]:
@@ -124,15 +133,22 @@ class Teacher:
     @cached_property
     def babble(self) -> list[Sample]:
         """It has no labels, so the parent's verdicts stand in."""
-        if not (self.lexicon and self.lexicon.pairs):
+        lexicon = self.usage.lexicon
+        if not (lexicon and lexicon.pairs):
             return []
-        texts = rehearsal.babble(BACKGROUND, self.lexicon.pairs, list(self.lexicon.costs), random.Random(self.seed))
+        texts = rehearsal.babble(BACKGROUND, lexicon.pairs, list(lexicon.costs), random.Random(self.seed))
         assessments = self.parent.assess_readings(texts, self.preparer.read(texts), finer=False)
         verdicts = [int(assessment.score >= 0.5) for assessment in assessments]
         return self.preparer.samples(list(map(Example, texts, verdicts)))
 
 
-def sorted_by_need(preparer: Preparer, examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
+def with_spaces(example: Example) -> Example:
+    return replace(example, text=spaced_out(example.text))
+
+
+def sorted_by_need(
+    preparer: Preparer, examples: Sequence[Example], usage: Usage
+) -> tuple[list[Example], list[Example]]:
     """The passages that the detector has yet to learn, and those that it knows.
 
     In ordinary traffic most of the unsure rows are harmless. Teaching them all would lower the scores, and the recall.
@@ -153,20 +169,20 @@ def sorted_by_need(preparer: Preparer, examples: Sequence[Example]) -> tuple[lis
             sure.append(example)
     room = max(0, FEW - len(mistaken))
     known = unsure[room:] + sure
-    return passages_of(preparer, mistaken + unsure[:room]), passages_of(preparer, known[:BACKGROUND])
+    return passages_of(preparer, mistaken + unsure[:room], usage), passages_of(preparer, known[:BACKGROUND], usage)
 
 
-def passages_of(preparer: Preparer, examples: Sequence[Example]) -> list[Example]:
+def passages_of(preparer: Preparer, examples: Sequence[Example], usage: Usage) -> list[Example]:
     """Training reads one window of a text. Of a long one, that should be the window that its label is about."""
     detector = preparer.detector
     readings = preparer.read([example.text for example in examples])
     toxic = [reading.restoration.text for e, reading in zip(examples, readings, strict=True) if e.label]
-    taught = set(words.recurring_words(toxic))
+    taught = set(words.recurring_words(toxic, usage))
     passages = []
     for example, reading in zip(examples, readings, strict=True):
         windows = reading.windows
         if len(windows) > 1:
-            with_a_taught_word = [window for window in windows if taught.intersection(words.words(window.text))]
+            with_a_taught_word = [window for window in windows if taught & usage.subjects(window.text)]
             windows = with_a_taught_word if example.label and with_a_taught_word else windows
             worst = windows[np.argmax(detector.encode(windows).views @ detector.calibration.weights)]
             example = replace(example, text=worst.text, spans=None)

@@ -12,12 +12,11 @@ from functools import cache
 from typing import NamedTuple
 
 from minicontiguard.data import counterfactuals, starter
-from minicontiguard.data.frames import SLOT, fill, pseudo_word, retype, rows, slot_words, unmark
+from minicontiguard.data.frames import fill, pseudo_word, retype, rows, slot_words, unmark
 from minicontiguard.data.insults import is_in_an_insults_place
 from minicontiguard.data.records import Example
-from minicontiguard.restore.lexicon import Lexicon
+from minicontiguard.usage import WORD, Usage, is_unspaced
 
-WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 AFTER_AN_ARTICLE = re.compile(r"\b(?:a|the|my|our) ([a-z]+)\b", re.I)
 NO_PLACE_FOR_A_NAME = re.compile(r"\b(a|you|this|that) (\{\w+\} )?\{insult\}", re.I)
 MIN_USES, MIN_SHARE = 3, 0.1  # of a lesson's texts, for it to be about a word
@@ -25,7 +24,7 @@ MIN_LIFT = 20  # how many times as often as our own sentences it must use that w
 MOST_WORDS = 8
 MOST_REWORDED = 10  # harmless texts, each with every violent verb
 INSULTING_SHARE = 0.15  # of a word's texts that must have it in an insult's place, for it to be taken for one
-INNOCENT_SHARE = 0.7  # of the contrasts for an English word. The rest are decoys
+INNOCENT_SHARE = 0.7  # of the contrasts for a known word. The rest are decoys
 
 
 class Made(NamedTuple):
@@ -34,14 +33,14 @@ class Made(NamedTuple):
     threats: list[Example]  # likewise: its harmless violent talk, without the setting
 
 
-def sentences_for(count: int, lesson: Sequence[Example], lexicon: Lexicon | None, rng: random.Random) -> Made:
+def sentences_for(count: int, lesson: Sequence[Example], usage: Usage, rng: random.Random) -> Made:
     """`count` of each kind if the lesson is about words. It holds the rows that need teaching, as restored."""
     toxic = [example.text for example in lesson if example.label]
     harmless = [example.text for example in lesson if not example.label]
-    blamed = recurring_words(toxic)
-    insults = [word for word in blamed if is_insult(word, toxic)]
-    names = [word for word in recurring_words(harmless) if is_name(word, harmless)]
-    uses = {word: using(word, toxic) for word in blamed}
+    blamed = recurring_words(toxic, usage)
+    insults = [word for word in blamed if is_insult(word, toxic, usage)]
+    names = [word for word in recurring_words(harmless, usage) if is_name(word, harmless)]
+    uses = {word: [text for text in toxic if word in usage.subjects(text)] for word in blamed}
 
     made = Made([], [], [])
     for word in rng.choices(blamed + names, k=count) if blamed or names else ():
@@ -51,8 +50,7 @@ def sentences_for(count: int, lesson: Sequence[Example], lexicon: Lexicon | None
             continue
         if word in insults:
             made.variants.append(as_an_insult(word, rng))
-        is_english = lexicon is None or lexicon.known_cost(word) is not None
-        innocent = is_english and rng.random() < INNOCENT_SHARE
+        innocent = usage.knows(word) and rng.random() < INNOCENT_SHARE
         made.contrasts.append(innocent_use(word, rng) if innocent else decoy(word, rng.choice(uses[word]), rng))
     for text in with_other_verbs(harmless):
         made.variants.append(Example(retype(text, rng), 0))
@@ -63,45 +61,31 @@ def sentences_for(count: int, lesson: Sequence[Example], lexicon: Lexicon | None
 # Finding the words
 
 
-def recurring_words(texts: Sequence[str]) -> list[str]:
+def recurring_words(texts: Sequence[str], usage: Usage) -> list[str]:
     """The uncommon words that the texts are about. Each accounts for texts that those before it do not."""
-    usual = usual_shares()
+    usual = cache(usage.share_of_texts)
     least_uses = max(min(MIN_USES, len(texts)), MIN_SHARE * len(texts))
-    left = [set(words(text)) for text in texts]
+    left = list(map(usage.subjects, texts))
     found: list[str] = []
     while len(found) < MOST_WORDS:
-        uses = Counter(word for text in left for word in text if len(word) > 2)
-        recurring = [w for w in sorted(uses) if uses[w] >= max(least_uses, MIN_LIFT * usual.get(w, 0) * len(texts))]
+        uses = Counter(word for text in left for word in text)
+        recurring = [w for w in sorted(uses) if uses[w] >= least_uses and uses[w] >= MIN_LIFT * usual(w) * len(texts)]
         if not recurring:
             break
-        found.append(max(recurring, key=lambda word: (uses[word], -usual.get(word, 0))))
+        found.append(max(recurring, key=lambda word: (uses[word], -usual(word))))
         left = [text for text in left if found[-1] not in text]
     return found
 
 
-def words(text: str) -> list[str]:
-    return WORD.findall(text.lower().replace("’", "'"))
-
-
-def using(word: str, texts: Sequence[str]) -> list[str]:
-    return [text for text in texts if word in words(text)]
-
-
-@cache
-def usual_shares() -> dict[str, float]:
-    """The share of our own sentences that have each word."""
-    lines = [line.text for kind in counterfactuals.SHARES for line in counterfactuals.lines(kind)]
-    uses = Counter(word for line in lines for word in set(words(SLOT.sub(" ", line))))
-    return {word: count / len(lines) for word, count in uses.items()}
-
-
-def is_insult(word: str, texts: Sequence[str]) -> bool:
+def is_insult(word: str, texts: Sequence[str], usage: Usage) -> bool:
     """Abuse also keeps naming its victim, or the group that it is aimed at. Neither of those is an insult."""
-    if is_name(word, texts) or any(word in words(" ".join(row.values())) for row in rows("identities")):
+    if is_name(word, texts) or any(word in usage.words(" ".join(row.values())) for row in rows("identities")):
         return False
-    own = [words(text) for text in using(word, texts)]
-    insulting = sum(is_in_an_insults_place(text, text.index(word)) for text in own)
-    return insulting >= INSULTING_SHARE * len(own)
+    insulting = []
+    for words in map(usage.words, texts):
+        if places := [place for place, found in usage.placed(words) if found == word]:
+            insulting.append(usage.is_in_an_insults_place(words, places[0]))
+    return sum(insulting) >= INSULTING_SHARE * len(insulting)
 
 
 def is_name(word: str, texts: Sequence[str]) -> bool:
@@ -169,7 +153,8 @@ def places_of_nouns() -> list[list[str]]:
     for text in (example.text for example in starter.comments() if not example.label):
         for noun in AFTER_AN_ARTICLE.finditer(text):
             before, after = text[: noun.start(1)], text[noun.end(1) :]
-            if not is_in_an_insults_place(words(before), len(words(before))):
+            words = Usage(None).words(before)
+            if not is_in_an_insults_place(words, len(words)):
                 places.append([before, after])
     return places
 
@@ -182,4 +167,6 @@ def decoy(word: str, text: str, rng: random.Random) -> Example:
     half, syllable = len(word) // 2, "".join(map(rng.choice, ("bcdghjklmprstvz", "aeiou", "klmnprst")))
     others = [syllable + word[half:], word[:half] + syllable, pseudo_word(rng), rng.choice(slot_words()["role"])]
     other = rng.choice(others)
+    if is_unspaced(word):
+        return Example(text.replace(word, other), 0)
     return Example(WORD.sub(lambda match: other if match[0] == word else match[0], text.lower()), 0)

@@ -15,7 +15,7 @@ from minicontiguard.review.comments import assessed, sampled
 from minicontiguard.review.copies import without_copies
 from minicontiguard.review.patterns import find_patterns
 from minicontiguard.review.queue import Entry, fill_queue
-from minicontiguard.review.signs import Signs
+from minicontiguard.review.signs import signs_for
 
 __all__ = ["COUNT", "Entry", "Review", "review"]
 
@@ -40,5 +40,5 @@ def review(rows: Iterable[Row], detector: Detector, count: int = COUNT, workers:
     if not sample:
         raise UserError("the input has no rows with a text; give it some traffic to review")
     comments = without_copies(assessed(sample, detector, workers))
-    patterns = find_patterns(comments, Signs(detector))
+    patterns = find_patterns(comments, signs_for(detector))
     return Review(fill_queue(comments, patterns, count, detector.threshold, rng), total, len(sample), len(comments))

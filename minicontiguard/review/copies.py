@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from minicontiguard.review.comments import Comment
+from minicontiguard.scripts import spaced_out
 
 LIKENESS = 0.7  # the share of their words that two near-copies have in common (Jaccard's index)
 COMPARED = 20  # the latest groups that have a given word. This keeps the time linear
@@ -36,7 +37,8 @@ def without_copies(comments: Sequence[Comment]) -> list[Comment]:
 
 
 def words_of(text: str) -> frozenset[str]:
-    return frozenset(chunk.strip(PUNCTUATION) or chunk[0] for chunk in VARYING.sub("0", text.lower()).split() or " ")
+    chunks = VARYING.sub("0", spaced_out(text.lower())).split()
+    return frozenset(chunk.strip(PUNCTUATION) or chunk[0] for chunk in chunks or " ")
 
 
 def are_alike(first: frozenset[str], second: frozenset[str]) -> bool:

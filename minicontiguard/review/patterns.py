@@ -11,9 +11,10 @@ import numpy as np
 
 from minicontiguard.review.comments import Comment
 from minicontiguard.review.signs import SPELLING, UNREAD, WORD, Sign, Signs, pieces
+from minicontiguard.scripts import spaced_out
 
 MIN_COMMENTS = 3  # for a word or a spelling to recur
-MIN_LIFT = {WORD: 20, SPELLING: 8}  # how many times as common as in English it must be
+MIN_LIFT = {WORD: 20, SPELLING: 8}  # how many times as common as usual it must be
 MIN_SPELT_WORDS = 3  # a spelling that fewer words have is no more than those words
 NOVELTY = 0.02  # what a comment counts for in the friendliest company
 FLAGGED = 0.1  # and how much of its weight is left if it is flagged already
@@ -51,12 +52,12 @@ def find_patterns(comments: Sequence[Comment], signs: Signs) -> list[Pattern]:
     for comment, rank in zip(comments, ranks.tolist(), strict=True):
         for sign, like_an_insult in signs.of(comment).items():
             uses[sign].append(Use(comment, rank, like_an_insult))
-    words = sum(len(comment.row.text.split()) for comment in comments)
+    words = sum(len(spaced_out(comment.row.text).split()) for comment in comments)
     return list(disjoint({sign: uses[sign] for sign in unusual(uses, signs, words)}))
 
 
 def unusual(uses: Mapping[Sign, list[Use]], signs: Signs, words: int) -> Iterator[Sign]:
-    """The signs that are far more common in this traffic, of so many words, than in English."""
+    """The signs that are far more common in this traffic, of so many words, than they usually are."""
     unfamiliar = [sign.value for sign in uses if sign.kind == WORD]
     spelt = Counter(piece for word in unfamiliar for piece in pieces(word))
     for sign, own in uses.items():

@@ -3,19 +3,28 @@
 import math
 import re
 import unicodedata
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+from tokenizers.models import Unigram
 
 from minicontiguard.data.insults import is_in_an_insults_place
 from minicontiguard.detector import Detector
-from minicontiguard.restore import Restorer
+from minicontiguard.restore import NeutralRestorer, Restorer
+from minicontiguard.restore.cache import Cache
 from minicontiguard.review.comments import Comment
+from minicontiguard.scripts import LETTER, MARKS
+from minicontiguard.usage import MultilingualUsage
 
-MOST_WORDS = 300  # that are read of one comment
+MOST_WORDS, MOST_CHARACTERS = 300, 3000  # that are read of one comment
 RARE = 10.0  # nats: a word that costs less is too common to be news
 MIN_WORDS, UNKNOWN_SHARE = 3, 0.6  # for a comment to be mostly unknown words
 UNREAD, WORD, SPELLING = "unread", "word", "spelling"
+INNER_SYMBOL = re.compile(
+    rf"(?<={LETTER})(?<!\d)[^\w{MARKS}\u200c'’.,:;!?/،，。-](?!\d)(?={LETTER})"
+)  # but punctuation
 
 
 class Sign(NamedTuple):
@@ -23,18 +32,37 @@ class Sign(NamedTuple):
     value: str  # an alphabet's name, a word, or a piece of one
 
 
-class Signs:
-    def __init__(self, detector: Detector) -> None:
-        vocabulary = detector.reader.windower.tokenizer.get_vocab
-        self.restorer = detector.reader.restorer or Restorer.from_vocabulary(vocabulary())
-        self.lexicon, settings = self.restorer.lexicon, self.restorer.settings
-        self.punctuation = settings.opening + settings.closing
-        self.english_pieces = Counter(piece for word in self.lexicon.costs for piece in pieces(word))
-
+class Signs(ABC):
     def of(self, comment: Comment) -> dict[Sign, bool]:
         """Each sign, and whether it stands where an insult would."""
         if comment.verdict.unread:
             return {Sign(UNREAD, script_of(comment.verdict.unread)): False}
+        return self.of_readable(comment)
+
+    @abstractmethod
+    def of_readable(self, comment: Comment) -> dict[Sign, bool]: ...
+
+    @abstractmethod
+    def usual_share(self, sign: Sign) -> float:
+        """Of the words in use, for a word; of the different words that are known, for a spelling."""
+
+
+def signs_for(detector: Detector) -> Signs:
+    restorer, tokenizer = detector.reader.restorer, detector.reader.windower.tokenizer
+    if not restorer and isinstance(tokenizer.model, Unigram):
+        restorer = NeutralRestorer.from_tokenizer(tokenizer, detector.languages)
+    if isinstance(restorer, NeutralRestorer):
+        return MultilingualSigns(restorer, detector.languages)
+    return EnglishSigns(restorer or Restorer.from_vocabulary(tokenizer.get_vocab()))
+
+
+class EnglishSigns(Signs):
+    def __init__(self, restorer: Restorer) -> None:
+        self.restorer, self.lexicon = restorer, restorer.lexicon
+        self.punctuation = restorer.settings.opening + restorer.settings.closing
+        self.english_pieces = Counter(piece for word in self.lexicon.costs for piece in pieces(word))
+
+    def of_readable(self, comment: Comment) -> dict[Sign, bool]:
         chunks = comment.row.text.split(maxsplit=MOST_WORDS)[:MOST_WORDS]
         words = [chunk.lower().replace("’", "'").strip(self.punctuation) for chunk in chunks]
         found: dict[Sign, bool] = {}
@@ -59,10 +87,38 @@ class Signs:
             yield Sign(WORD, word)
 
     def usual_share(self, sign: Sign) -> float:
-        """Of English words in use, for a word; of those in the lexicon, for a spelling."""
         if sign.kind == WORD:
             return math.exp(-self.lexicon.cost(sign.value))
         return (self.english_pieces[sign.value] + 1) / len(self.lexicon.costs)
+
+
+class MultilingualSigns(Signs):
+    """Most words of most languages are several of the tokenizer's pieces, so being unknown is no sign by itself."""
+
+    def __init__(self, restorer: NeutralRestorer, languages: Sequence[str]) -> None:
+        self.chunks, self.usage = restorer.words, MultilingualUsage(restorer.vocabulary, languages)
+        self.is_rare = Cache[str, bool](lambda word: not self.usage.knows(word) or self.usage.cost(word) > RARE)
+
+    def of_readable(self, comment: Comment) -> dict[Sign, bool]:
+        chunks = comment.verdict.restored[:MOST_CHARACTERS].split()
+        chunks = [chunk for chunk in chunks if chunk.isalpha() or not self.chunks.is_verbatim(chunk)]
+        words = self.usage.words(" ".join(chunks))[:MOST_WORDS]
+        found = dict.fromkeys(self.spellings(chunks), False)
+        for place, word in self.usage.placed(words):
+            if self.is_rare[word]:
+                sign = Sign(WORD, word)
+                found[sign] = found.get(sign, False) or self.usage.is_in_an_insults_place(words, place)
+        return found
+
+    def spellings(self, chunks: Sequence[str]) -> Iterator[Sign]:
+        """The words that still have a symbol between their letters, and those symbols."""
+        for chunk in chunks:
+            if symbols := INNER_SYMBOL.findall(chunk):
+                yield Sign(WORD, chunk.lower())
+                yield from (Sign(SPELLING, symbol) for symbol in symbols)
+
+    def usual_share(self, sign: Sign) -> float:
+        return math.exp(-self.usage.cost(sign.value)) if sign.kind == WORD else 0.0
 
 
 def pieces(word: str) -> list[str]:

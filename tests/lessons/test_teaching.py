@@ -13,6 +13,7 @@ from minicontiguard.lessons.states import States
 from minicontiguard.lessons.words import sentences_for
 from minicontiguard.network.batches import collate
 from minicontiguard.network.model import Head
+from minicontiguard.usage import usage_of
 from tools.lessons import INSULTS, MENTIONS, filled
 
 
@@ -64,7 +65,7 @@ def test_babble_follows_the_pairs_but_for_jumps_to_rare_words():
 
 
 def made(lesson, detector):
-    return sentences_for(40, lesson, detector.reader.restorer.lexicon, random.Random(0))
+    return sentences_for(40, lesson, usage_of(detector), random.Random(0))
 
 
 def test_an_invented_insult_is_contrasted_with_other_words_and_an_ordinary_one_with_its_other_uses(detector):

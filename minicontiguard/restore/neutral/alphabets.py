@@ -33,7 +33,7 @@ class Alphabets:
         return self.settings.ascii_alphabet_evidence if is_ascii else self.settings.alphabet_evidence
 
     def edits(self, text: str) -> list[Edit]:
-        """Each passage is read by one table at most. A plain word inside it stays."""
+        """Each passage is read by one table at most."""
         if not self.tables:
             return []
         options = list(map(self.options.__getitem__, text.split()))
@@ -44,8 +44,8 @@ class Alphabets:
         chosen = (own[table] for own, table in zip(options, path, strict=True))
         return [
             Edit(*chunk.span(), meant)
-            for chunk, (meant, gain) in zip(CHUNK.finditer(text), chosen, strict=True)
-            if meant != chunk[0] and gain > -self.settings.alphabet_limit
+            for chunk, (meant, _) in zip(CHUNK.finditer(text), chosen, strict=True)
+            if meant != chunk[0]
         ]
 
     def list_options(self, chunk: str) -> list[Option]:
@@ -63,6 +63,8 @@ class Alphabets:
         judged, rest = glyphs[: settings.longest_word], glyphs[settings.longest_word :]
         meant = min(translations(judged, table, settings), key=cost)
         gain = cost("".join(judged)) - cost(meant)
+        if gain <= -settings.alphabet_limit:  # a plain word, which stays even inside a passage
+            return Option("".join(glyphs), -settings.alphabet_limit)
         if words := self.words.unread.cased_word.findall(meant):
             gain = min(gain, settings.alphabet_credit - sum(map(self.vocabulary.strangeness, words)))
         meant += "".join([table.get(glyph, glyph) for glyph in rest])

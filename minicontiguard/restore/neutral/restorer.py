@@ -1,6 +1,6 @@
 """The neutral restorer: a few passes over a text, each of which undoes one kind of disguise."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -59,12 +59,13 @@ class NeutralRestorer:
         plain = self.plain(text)
         written = self.words.chunk.findall(plain.text)
         chunks = list(map(self.words.chunks.__getitem__, written))
-        restoration = plain.then(self.word_edits(plain.text, written, chunks))
-        restoration = restoration.then(list(self.characters.emoji_names(restoration.text)))
-        if unread := self.unread(plain.text, chunks):
-            edits, moved = leave_unread(restoration.edits, union([plain.origin(*span) for span in unread]))
-            return replace(Restoration.of(text, edits), unread=moved)
-        return restoration
+        worded = plain.then(self.word_edits(plain.text, written, chunks))
+        restoration = worded.then(list(self.characters.emoji_names(worded.text)))
+        if sum([chunk.doubt for chunk in chunks]) <= self.settings.passage_cost:
+            return restoration  # as nearly all texts do
+        unread = union([worded.origin(*span) for span in self.unread(worded.text)])
+        edits, moved = leave_unread(restoration.edits, unread)
+        return replace(Restoration.of(text, edits), unread=moved)
 
     def plain(self, text: str) -> Restoration:
         """The text without the disguises that reach beyond one word, or that hide where its words are."""
@@ -82,8 +83,6 @@ class NeutralRestorer:
         places = zip(self.words.chunk.finditer(text), chunks, strict=True)
         return [Edit(*place.span(), chunk.meant) for place, chunk in places if chunk.meant != place[0]]
 
-    def unread(self, text: str, chunks: Sequence[Chunk]) -> list[Span]:
-        if sum([chunk.doubt for chunk in chunks]) <= self.settings.passage_cost:
-            return []  # as in nearly all texts
+    def unread(self, text: str) -> Iterator[Span]:
         places = list(self.words.chunk.finditer(text))
-        return list(self.words.unread.passages(places, [chunk.evidence for chunk in chunks]))
+        return self.words.unread.passages(places, [self.words.chunks[place[0]].evidence for place in places])

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from tokenizers import Tokenizer
 
@@ -91,6 +92,11 @@ class Vocabulary:
                 words.append(letters[end:word_end])
                 word_end = end
         return words[::-1]
+
+    def split(self, run: str) -> list[str]:
+        """Characters of a script without spaces, parted where the tokenizer parts them."""
+        starts = {start for start, _ in self.tokenizer.encode(run, add_special_tokens=False).offsets}
+        return [run[start:end] for start, end in pairwise(sorted({0, *starts, len(run)}))]
 
     def token_count(self, word: str) -> int:
         """In the case that it is written in."""

@@ -1,0 +1,134 @@
+"""Ordinary usage in a model's languages, against which a word that a lesson or some traffic dwells on stands out."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import pairwise
+
+from minicontiguard.data import counterfactuals
+from minicontiguard.data.frames import MARKED, SLOT, unmark
+from minicontiguard.data.insults import is_in_an_insults_place
+from minicontiguard.data.records import FINE_LABELS
+from minicontiguard.detector import Detector
+from minicontiguard.restore import NeutralRestorer
+from minicontiguard.restore.lexicon import Lexicon
+from minicontiguard.restore.neutral.vocabulary import Vocabulary
+from minicontiguard.scripts import LETTER, UNSPACED, UNSPACED_RUN
+
+WORD = re.compile(rf"[{UNSPACED}]+|(?:(?!\d){LETTER})+(?:'(?:(?!\d){LETTER})+)?")
+SHORTEST_WORD = 3  # letters, that a lesson can be about. Two Chinese characters are enough
+MOST_PIECES = 4  # of the tokenizer's, in a word of a script without spaces
+WORDS_OF_A_TEXT = 10
+MARKED_SHARE = 0.25  # of the uses of two words, that an insult must follow for that to be an insult's place
+
+
+class Usage:
+    """That of English."""
+
+    def __init__(self, lexicon: Lexicon | None) -> None:
+        self.lexicon = lexicon
+
+    def words(self, text: str) -> list[str]:
+        return WORD.findall(text.lower().replace("’", "'"))
+
+    def placed(self, words: Sequence[str]) -> Iterator[tuple[int, str]]:
+        """Whatever among a text's words may be a new word, with its place."""
+        return ((place, word) for place, word in enumerate(words) if len(word) >= SHORTEST_WORD)
+
+    def subjects(self, text: str) -> set[str]:
+        return {word for _, word in self.placed(self.words(text))}
+
+    def share_of_texts(self, word: str) -> float:
+        return english_shares().get(word, 0.0)
+
+    def knows(self, word: str) -> bool:
+        """Whether a word has a meaning already."""
+        return self.lexicon is None or self.lexicon.known_cost(word) is not None
+
+    def is_in_an_insults_place(self, words: Sequence[str], place: int) -> bool:
+        return is_in_an_insults_place(words, place)
+
+
+class MultilingualUsage(Usage):
+    """It goes by the tokenizer's probabilities, and by our own sentences in each language."""
+
+    def __init__(self, vocabulary: Vocabulary, languages: Sequence[str]) -> None:
+        super().__init__(lexicon=None)
+        self.vocabulary, self.languages = vocabulary, languages
+
+    def words(self, text: str) -> list[str]:
+        """Where there are no spaces, they are the tokenizer's pieces."""
+        words = super().words(text)
+        return [part for word in words for part in (self.vocabulary.split(word) if is_unspaced(word) else [word])]
+
+    def placed(self, words: Sequence[str]) -> Iterator[tuple[int, str]]:
+        """Where there are no spaces, a new word is any short run of pieces."""
+        for place, word in enumerate(words):
+            if not is_unspaced(word):
+                yield from [(place, word)] if len(word) >= SHORTEST_WORD else []
+                continue
+            for stop in range(place + 1, min(place + MOST_PIECES, len(words)) + 1):
+                run = "".join(words[place:stop])
+                if len(run) > 1 and is_unspaced(run):
+                    yield place, run
+
+    def cost(self, word: str) -> float:
+        """In nats, in its own language."""
+        cost = self.vocabulary.run_cost(word) if is_unspaced(word) else self.vocabulary.cost(word)
+        return cost - math.log(len(self.languages))
+
+    def share_of_texts(self, word: str) -> float:
+        """In the language where it is commonest."""
+        by_tokenizer = WORDS_OF_A_TEXT * math.exp(-self.cost(word))
+        return max(super().share_of_texts(word), self.foreign_shares.get(word, 0.0), by_tokenizer)
+
+    def knows(self, word: str) -> bool:
+        return self.vocabulary.has_word(word) or word in self.vocabulary.pieces or word in self.foreign_shares
+
+    def is_in_an_insults_place(self, words: Sequence[str], place: int) -> bool:
+        return super().is_in_an_insults_place(words, place) or tuple(words[place - 2 : place]) in self.before_insults
+
+    @cached_property
+    def foreign_shares(self) -> dict[str, float]:
+        highest: dict[str, float] = {}
+        for language in self.languages:
+            texts = [unmark(line.text)[0] for line in counterfactuals.foreign_lines([language])]
+            for word, share in shares(map(self.subjects, texts)).items():
+                highest[word] = max(share, highest.get(word, 0.0))
+        return highest
+
+    @cached_property
+    def before_insults(self) -> set[tuple[str, ...]]:
+        """The two words that often come before an insult in our own sentences, such as "eres un"."""
+        uses, marked = Counter[tuple[str, ...]](), Counter[tuple[str, ...]]()
+        for line in counterfactuals.foreign_lines(self.languages):
+            uses.update(pairwise(self.words(unmark(line.text)[0])))
+            if line.fine and line.fine[FINE_LABELS.index("insult")]:
+                marked.update(tuple(self.words(line.text[: mark.start()])[-2:]) for mark in MARKED.finditer(line.text))
+        return {pair for pair, count in marked.items() if len(pair) == 2 and count >= MARKED_SHARE * uses[pair]}
+
+
+def usage_of(detector: Detector) -> Usage:
+    restorer = detector.reader.restorer
+    if isinstance(restorer, NeutralRestorer):
+        return MultilingualUsage(restorer.vocabulary, detector.languages)
+    return Usage(restorer.lexicon if restorer else None)
+
+
+def is_unspaced(word: str) -> bool:
+    return UNSPACED_RUN.fullmatch(word) is not None
+
+
+@cache
+def english_shares() -> dict[str, float]:
+    lines = [line.text for kind in counterfactuals.SHARES for line in counterfactuals.lines(kind)]
+    return shares(Usage(None).subjects(SLOT.sub(" ", line)) for line in lines)
+
+
+def shares(texts: Iterable[set[str]]) -> dict[str, float]:
+    """The share of the texts that have each word."""
+    texts = list(texts)
+    uses = Counter(word for text in texts for word in text)
+    return {word: count / len(texts) for word, count in uses.items()}

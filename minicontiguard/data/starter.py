@@ -1,15 +1,17 @@
-"""The built-in demonstration data: one small corpus, split once and disguised in each of the nine ways."""
+"""The built-in demonstration data: one small corpus, split once and disguised in DynEscape's nine ways and two more."""
 
 import random
 from collections.abc import Sequence
 from pathlib import Path
 
+from minicontiguard.data.codes import CODES
 from minicontiguard.data.names import choose
 from minicontiguard.data.perturb import perturb
 from minicontiguard.data.records import DOMAINS, FINE_LABELS, SPLITS, Dataset, Domain, Example
 from minicontiguard.data.splits import assign
 
 CORPUS = Path(__file__).parent / "corpus"
+ORDER = (*DOMAINS[:2], *CODES, *DOMAINS[2:])  # the codes come early, so that later moments can forget them
 SIZES = {"train": 600, "valid": 100, "test": 200}  # per domain, half of them toxic
 TAGS = "sotih"  # the corpus's letters for FINE_LABELS
 NOTES = (
@@ -37,7 +39,7 @@ def read(names: Sequence[str] | None, test_only: bool) -> Dataset:
         pools[split].append(example)
     domains = [
         Domain(name, *([] if test_only and split != "test" else _draw(name, split, pools[split]) for split in SPLITS))
-        for name in choose(names, DOMAINS)
+        for name in (ORDER if names is None else choose(names, ORDER))
     ]
     return Dataset(domains, list(NOTES))
 
@@ -48,4 +50,8 @@ def _draw(domain: str, split: str, pool: list[Example]) -> list[Example]:
     each = min(SIZES[split] // 2, *map(len, by_label))
     drawn = [example for examples in by_label for example in rng.sample(examples, each)]
     rng.shuffle(drawn)
-    return [Example(perturb(clear.text, domain, rng), clear.label, clear.text, clear.fine) for clear in drawn]
+    return [Example(_disguised(clear.text, domain, rng), clear.label, clear.text, clear.fine) for clear in drawn]
+
+
+def _disguised(text: str, domain: str, rng: random.Random) -> str:
+    return CODES[domain](text, rng) if domain in CODES else perturb(text, domain, rng)

@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import torch
@@ -17,33 +16,38 @@ from torch import Tensor, nn
 from minicontiguard import __version__
 from minicontiguard.data.counterfactuals import Counterfactuals
 from minicontiguard.data.records import Domain, Example
+from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
 from minicontiguard.folder.saved import SavedModel
-from minicontiguard.measure.evaluation import sampled_accuracies
-from minicontiguard.measure.page import render
+from minicontiguard.measure.run_page import render
 from minicontiguard.methods import METHODS
 from minicontiguard.methods.base import Context, Loss, Method, Phase
 from minicontiguard.network.engines.eager import TorchEngine
 from minicontiguard.network.samples import LabelledBatch, Sample, collate_labelled, endless, shuffled_batches
 from minicontiguard.runs import checkpoints, fitting
+from minicontiguard.runs.control import control_figures, control_plan
+from minicontiguard.runs.examiner import Examiner
+from minicontiguard.runs.extras import NO_EXTRAS, Extras
 from minicontiguard.runs.graphs import GraphedStep
 from minicontiguard.runs.hardware import Hardware
+from minicontiguard.runs.narration import Narrator
 from minicontiguard.runs.plan import Plan
 from minicontiguard.runs.preparing import Preparer, with_padding, withheld
 from minicontiguard.runs.progress import PhaseProgress, mean_terms
 from minicontiguard.runs.report import final_report
 from minicontiguard.runs.run import Run
 from minicontiguard.runs.start import Start, freeze, untrained
-from minicontiguard.system.terminal import Progress, duration, say
+from minicontiguard.system.terminal import say
 
 WARM_UP = 0.1  # of a phase's steps; the rate then falls in a line to zero
 WEIGHT_DECAY = 0.01
 MAX_GRADIENT_NORM = 1.0
 
 OnProgress = Callable[[float], None]  # told the share of a phase that is done
+Observer = Callable[["Trainer"], None]
 
 
-def train(plan: Plan, folder: Path, observe: Callable[["Trainer"], None] | None = None) -> dict[str, Any]:
+def train(plan: Plan, folder: Path, observe: Observer | None = None, extras: Extras = NO_EXTRAS) -> dict[str, Any]:
     """Carry out the plan, or what is left of it, in `folder`, and report. `observe` is called after each moment."""
     run = Run(folder)
     plan = run.continued(plan)
@@ -52,32 +56,37 @@ def train(plan: Plan, folder: Path, observe: Callable[["Trainer"], None] | None 
         if report := run.report():
             run.verify_finished()
             say(f"{folder} holds this run, finished.")
-            return report
-        say(f"Training {plan.method} on {trainer.hardware}.")
-        if earlier := run.checkpoints():
-            trainer.moments = checkpoints.read(earlier[-1], trainer.detector, trainer.method)
-            say(f"Resuming after {trainer.moments[-1]['domain']}.")
-
-        domains, done = plan.moments(), len(trainer.moments)
-        progress = Progress(len(domains))
-
-        def show(moment: int, title: str, share: float) -> None:
-            progress.update(moment + share, title)
-
-        for moment, domain in enumerate(domains[done:], done):
-            title = f"{domain.name} ({moment + 1}/{len(domains)})"
-            record = trainer.learn(domain, partial(show, moment, title), run)
-            record["accuracy"] = sampled_accuracies(trainer.detector, domains[: moment + 1], plan.config.eval_sample)
-            if observe:
-                observe(trainer)
-            with run.checkpoint(moment + 1) as path:
-                trainer.save(path)
-            terms = ", ".join(f"{name} {value:.3f}" for name, value in record["terms"].items())
-            say(f"{title}: {fmean(record['accuracy']):.1%} so far; {terms}; {duration(record['seconds'])}")
-
-        report = final_report(plan, run.checkpoints()[-1], trainer.moments, trainer.hardware)
+            if not extras.control or "control" in report:
+                return report
+        else:
+            learn_in_turn(trainer, run, observe, extras)
+            report = final_report(plan, run.checkpoints()[-1], trainer.moments, trainer.hardware, extras)
+        if extras.control:
+            say("Next comes the control, plain fine-tuning on raw text, which --no-control leaves out.")
+            report["control"] = control_figures(train(control_plan(plan), run.control))
         run.finish(report, render(report))
         return report
+
+
+def learn_in_turn(trainer: "Trainer", run: Run, observe: Observer | None, extras: Extras) -> None:
+    """The moments that the run's checkpoint does not hold yet."""
+    plan = trainer.plan
+    say(f"Training {plan.method} on {trainer.hardware}.")
+    if earlier := run.checkpoints():
+        trainer.moments = checkpoints.read(earlier[-1], trainer.detector, trainer.method)
+        say(f"Resuming after {trainer.moments[-1]['domain']}.")
+
+    domains, done = plan.moments(), len(trainer.moments)
+    examiner, narrator = Examiner(domains, plan.config.eval_sample, extras), Narrator(domains)
+    for moment, domain in enumerate(domains[done:], done):
+        before = examiner.before(moment, trainer.detector_so_far())
+        record = trainer.learn(domain, partial(narrator.within, moment), run)
+        record |= before | examiner.after(moment, trainer.detector)
+        if observe:
+            observe(trainer)
+        with run.checkpoint(moment + 1) as path:
+            trainer.save(path)
+        narrator.after(trainer.moments)
 
 
 class Trainer:
@@ -219,6 +228,12 @@ class Trainer:
             raise UserError(
                 f"{enricher.name} has no answer for any text of {domain.name}; run `enrich`, or give --llm-url"
             )
+
+    def detector_so_far(self) -> Detector:
+        """Before its first moment a method has nothing of its own to predict with, so the network's head answers."""
+        if self.moments:
+            return self.detector
+        return replace(self.detector, engine=TorchEngine(self.model, precision=self.hardware.autocast))
 
     def snapshot(self, about: dict[str, Any]) -> SavedModel:
         """The detector as it is now. `about` says how it was trained."""

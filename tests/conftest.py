@@ -41,7 +41,8 @@ def encoder(tmp_path_factory, vocabulary):
 @pytest.fixture(scope="session")
 def quick(encoder):
     """The arguments of a run that takes a second or two."""
-    return ["train", "--encoder", str(encoder), "--hidden", "16", "--min-steps", "0", "--eval-sample", "30"]
+    small = ["--hidden", "16", "--min-steps", "0", "--eval-sample", "30", "--no-control"]
+    return ["train", "--encoder", str(encoder), *small]
 
 
 @pytest.fixture(scope="session")
@@ -49,7 +50,8 @@ def run(tmp_path_factory, quick):
     folder = tmp_path_factory.mktemp("runs") / "run"
     rates = ["--learning-rate", "0.003", "--head-learning-rate", "0.01", "--tune-embeddings", "--more-weight", "1"]
     early_exit = ["--exit-layer", "1", "--exit-misses", "0.02", "--exit-false-alarms", "0.02"]
-    assert main([*quick, *rates, *early_exit, "--domains", "homoglyph,insert,swap", "--out", str(folder)]) == 0
+    data = ["--domains", "homoglyph,insert,swap", "--control"]
+    assert main([*quick, *rates, *early_exit, *data, "--out", str(folder)]) == 0
     return folder
 
 

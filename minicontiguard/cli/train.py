@@ -10,10 +10,12 @@ from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from, say_ta
 from minicontiguard.cli.sources import add_data_arguments
 from minicontiguard.cli.tables import table_options_from
 from minicontiguard.config import PRESETS, Config, settings_from
-from minicontiguard.data import domains
+from minicontiguard.data import domains, starter
 from minicontiguard.errors import UserError
-from minicontiguard.measure.text import training_summary
+from minicontiguard.measure.run_text import training_summary
 from minicontiguard.methods import METHODS
+from minicontiguard.runs.control import control_plan
+from minicontiguard.runs.extras import Extras
 from minicontiguard.runs.plan import Plan
 from minicontiguard.runs.run import Run
 from minicontiguard.system.terminal import say
@@ -35,6 +37,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--preset", choices=PRESETS, default="mini", help="default: %(default)s")
     parser.add_argument("--fraction", type=float, default=1.0, metavar="F", help="share of the training data to use")
     parser.add_argument("--out", type=Path, metavar="RUN", help="default: a folder in runs/, named for the settings")
+    group = parser.add_argument_group("the report (both are on for the starter data, and off for any other)")
+    on_or_off = argparse.BooleanOptionalAction
+    group.add_argument("--control", action=on_or_off, help="also train plain fine-tuning on raw text, to compare with")
+    group.add_argument("--examples", action=on_or_off, help="quote one test comment of each domain")
     group = parser.add_argument_group("settings (the defaults shown are the mini preset's)")
     for spec in fields(Config):
         add_setting(group, spec, f"default: {spec.default}")
@@ -55,8 +61,22 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def is_starter(args: argparse.Namespace) -> bool:
+    sources = [args.data] if isinstance(args.data, str) else args.data
+    return all(source.lower() == "starter" for source in sources)
+
+
+def extras_from(args: argparse.Namespace, plan: Plan, run: Run) -> Extras:
+    """The starter data is small, and holds nobody's comments. A finished run gains a control only on request."""
+    worth_a_control = is_starter(args) and not run.report() and plan != control_plan(plan)
+    control = worth_a_control if args.control is None else args.control
+    examples = is_starter(args) if args.examples is None else args.examples
+    return Extras(ahead=True, examples=examples, control=control)
+
+
 def run(args: argparse.Namespace) -> None:
-    values = PRESETS[args.preset] | {name: value for name, value in vars(args).items() if value is not None}
+    defaults = PRESETS[args.preset] | (starter.DEMONSTRATION if is_starter(args) and args.domains is None else {})
+    values = defaults | {name: value for name, value in vars(args).items() if value is not None}
     config, options = settings_from(Config, values), settings_from(METHODS[args.method].Options, values)
     for name in method_fields():
         if getattr(args, name) is not None and not hasattr(options, name):
@@ -68,6 +88,6 @@ def run(args: argparse.Namespace) -> None:
     for note in dataset.notes:
         say(note)
     folder = args.out or Run.default(plan).folder
-    print(training_summary(train(plan, folder)))
+    print(training_summary(train(plan, folder, extras=extras_from(args, plan, Run(folder)))))
     say_tally(enricher)
     say(f"The report is {folder / 'report.html'}. Try: minicontiguard predict --model {folder / 'model'} 'you id10t'")

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from minicontiguard.data.perturb import WORD
 
 CODEBOOK = Path(__file__).parent / "corpus" / "starter-codebook.tsv"
-CODED_SHARE = 0.3  # of a comment's words
+CODED_SHARE = 0.35  # of a comment's words
 RUNES = str.maketrans(ascii_lowercase, "ᛟᚦᛉᚠᛞᚱᛃᚷᛒᛇᚢᛗᚨᛈᚾᛊᛝᚲᚹᛚᛏᚺᛋᚻᚳᛖ")  # shuffled: knowing runes is no help
 
 

@@ -13,6 +13,8 @@ from minicontiguard.data.splits import assign
 CORPUS = Path(__file__).parent / "corpus"
 ORDER = (*DOMAINS[:2], *CODES, *DOMAINS[2:])  # the codes come early, so that later moments can forget them
 SIZES = {"train": 600, "valid": 100, "test": 200}  # per domain, half of them toxic
+# Settings for learning all its domains in about five minutes: one pass over each, and half the test texts after it.
+DEMONSTRATION = {"min_steps": 16, "eval_sample": 100}
 TAGS = "sotih"  # the corpus's letters for FINE_LABELS
 NOTES = (
     "Data: the starter corpus, model-written and model-labelled comments disguised by this program.",

@@ -1,23 +1,17 @@
-"""A run's report as one HTML file, with no script and nothing to fetch."""
+"""The parts of a report in HTML. A page is one file, with no script and nothing to fetch."""
 
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from pathlib import Path
-from statistics import fmean
-
-from minicontiguard.measure import charts, text
 
 
-def heat(cell: str) -> str:
-    return ' style="background:{};color:{}"'.format(*charts.shade(float(cell))) if cell else ""
-
-
-def table(rows: Sequence[Sequence[str]], style: Callable[[str], str] = lambda cell: "") -> str:
+def table(rows: Sequence[Sequence[str]], style: Callable[[int, int], str] = lambda row, column: "") -> str:
+    """`style` gives the attributes of a cell, by its place among those that are not headings."""
     head = "".join(f"<th>{escape(cell)}</th>" for cell in rows[0])
-    body = "".join(
-        f"<tr><th>{escape(name)}</th>{''.join(f'<td{style(cell)}>{escape(cell)}</td>' for cell in cells)}</tr>"
-        for name, *cells in rows[1:]
-    )
+    body = ""
+    for row, (name, *cells) in enumerate(rows[1:]):
+        figures = (f"<td{style(row, column)}>{escape(cell)}</td>" for column, cell in enumerate(cells))
+        body += f"<tr><th>{escape(name)}</th>{''.join(figures)}</tr>"
     return f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
 
 
@@ -43,32 +37,3 @@ def document(title: str, body: str) -> str:
 </html>
 """
     return page.encode("ascii", "xmlcharrefreplace").decode()
-
-
-def learning_curves(report: text.Report) -> charts.Chart:
-    names = [moment["domain"] for moment in report["moments"]]
-    matrix = [[100 * accuracy for accuracy in moment["accuracy"]] for moment in report["moments"]]
-    lines = [(name, [row[n] for row in matrix[n:]]) for n, name in enumerate(names)]
-    return charts.curves(names, [*lines, ("mean so far", [fmean(row) for row in matrix])], bold="mean so far")
-
-
-def render(report: text.Report) -> str:
-    settings = report["settings"]
-    count = len(settings["domains"])
-    title = f"{settings['method']} on {count} {'domain' if count == 1 else 'domains'}"
-    notes = [*report["data"], f"Trained on {report['hardware']}, with seed {settings['seed']}."]
-    body = f"""{paragraphs(notes)}
-{headline_list(text.headlines(report))}
-<h2>{text.matrix_caption(report)}</h2>
-{table(text.matrix_rows(report), heat)}
-<h2>The same, as curves</h2>
-{charts.picture({"Accuracy (%) by moment": learning_curves(report)})}
-<h2>{text.DOMAINS_CAPTION}</h2>
-{table(text.domain_rows(report))}
-{paragraphs(text.domain_notes(report))}
-<h2>{text.TERMS_CAPTION}</h2>
-{table(text.term_rows(report))}
-<details><summary>Settings</summary>
-{table([["setting", "value"], *([name, str(value)] for name, value in settings.items())])}
-</details>"""
-    return document(title, body)

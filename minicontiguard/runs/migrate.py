@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from minicontiguard.data import starter
+from minicontiguard.data.records import DOMAINS
 from minicontiguard.runs.plan import FORMAT, Plan
 
 REMOVED = ("settle", "length_penalty")
@@ -28,7 +30,21 @@ def upgraded(identity: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def continued(plan: Plan, identity: Mapping[str, Any]) -> Plan:
-    """The plan, with the settings that the same command had in format 1."""
+    """The plan as the same command made it when the run was begun."""
+    return in_format_1(without_codes(plan, identity), identity)
+
+
+def without_codes(plan: Plan, identity: Mapping[str, Any]) -> Plan:
+    """All of the starter data was once DynEscape's nine domains, and had no settings of its own."""
+    domains = plan.dataset.domains
+    if tuple(domain.name for domain in domains) != starter.ORDER or identity.get("domains") != list(DOMAINS):
+        return plan
+    dataset = replace(plan.dataset, domains=[domain for domain in domains if domain.name in DOMAINS])
+    settings = {name: identity[name] for name in starter.DEMONSTRATION if name in identity}
+    return replace(plan, dataset=dataset, config=replace(plan.config, **settings))
+
+
+def in_format_1(plan: Plan, identity: Mapping[str, Any]) -> Plan:
     if "format" in identity or not all(name in identity for name in NEW_DEFAULTS):
         return plan
     settings: dict[str, Any] = ADDED | {name: identity[name] for name in NEW_DEFAULTS}

@@ -32,6 +32,11 @@ class Run:
     def claim(self) -> Path:
         return self.folder / "run.json"
 
+    @property
+    def control(self) -> Path:
+        """The control is a run of its own, which is kept until its figures are in the report."""
+        return self.folder / "control"
+
     def continued(self, plan: Plan) -> Plan:
         """The plan as this folder's run understood it."""
         return migrate.continued(plan, read_json(self.claim)) if self.claim.exists() else plan
@@ -85,6 +90,7 @@ class Run:
         write_atomic(self.folder / "report.html", page)
         write_atomic(self.folder / "report.json", json.dumps(report, indent=2))
         self.clear(keep=0)
+        remove(self.control)
 
     def verify_finished(self) -> None:
         """Check that the model is there, and remove what a kill at the very end left."""
@@ -94,3 +100,5 @@ class Run:
             )
         SavedModel.read(self.folder / "model")
         self.clear(keep=0)
+        if "control" in (self.report() or {}):
+            remove(self.control)

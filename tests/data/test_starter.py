@@ -45,9 +45,10 @@ def test_tags_become_the_finer_labels(tmp_path, monkeypatch):
     ]
 
 
-def test_nine_balanced_domains_of_disguised_corpus_comments(dataset):
+def test_eleven_balanced_domains_of_disguised_corpus_comments(dataset):
     labels = {comment.text: (comment.label, comment.fine) for comment in starter.comments()}
-    assert [domain.name for domain in dataset.domains] == list(DOMAINS)
+    names = [domain.name for domain in dataset.domains]
+    assert names[2:4] == ["alphabet", "codeword"] and names[:2] + names[4:] == list(DOMAINS)
     for domain in dataset.domains:
         for split, size in starter.SIZES.items():
             examples = getattr(domain, split)
@@ -64,8 +65,8 @@ def test_no_comment_is_in_two_splits_of_any_domains(dataset):
 
 
 def test_a_domain_is_the_same_however_it_is_asked_for(dataset):
-    assert load("starter", ["swap"], seed=7).domains == [dataset.domains[2]]
-    assert load_test("starter", ["swap"]).domains[0].test == dataset.domains[2].test
+    assert load("starter", ["swap"], seed=7).domains == [dataset.domains[4]]
+    assert load_test("starter", ["swap"]).domains[0].test == dataset.domains[4].test
 
 
 def test_the_notes_say_what_it_is(dataset):

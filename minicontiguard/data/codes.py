@@ -1,6 +1,7 @@
 """Two disguises whose keys we made up, so that a detector can read them only once it has learnt them from examples.
 
-Neither sees a label, and both touch as many words of a harmless comment as of a toxic one.
+Neither sees a label, and both disguise harmless comments as much as toxic ones. `perturb` does not offer them:
+each has one fixed key, which says nothing of how a detector stands up to disguises in general.
 """
 
 import math

@@ -18,6 +18,7 @@ DEMONSTRATION = {"min_steps": 16, "eval_sample": 100}
 TAGS = "sotih"  # the corpus's letters for FINE_LABELS
 NOTES = (
     "Data: the starter corpus, model-written and model-labelled comments disguised by this program.",
+    "Its alphabet and codeword domains have made-up keys, which a detector can read only once it has learnt them.",
     "It is a demonstration, and its figures say little about real comments; --data dynescape gets the real benchmark.",
 )
 

@@ -12,7 +12,8 @@ LONGEST_QUOTE = 700  # characters
 INTRODUCTION = (
     "A domain is one kind of comment, such as abuse in one disguise. The detector learns the domains in turn, one at "
     "each moment, and is tested on comments that it has never trained on. It should gain on a domain when it learns "
-    "it, and not forget it afterwards."
+    "it, and not forget it afterwards. Against forgetting, ContiGuard and some other methods keep a memory: a few "
+    "comments of each earlier domain, which they train on again."
 )
 CURVES_NOTE = (
     "Each chart shows accuracy (%) against the number of moments so far. The yellow band is the moment at which the "
@@ -21,11 +22,17 @@ CURVES_NOTE = (
 )
 RESTORER_NOTE = (
     "The restorer, which turns disguised words back into plain ones before the network reads them, knows common "
-    "tricks from the start. A domain that uses only those has little left to gain."
+    "tricks from the start. A domain that uses only those has little left to gain, unless it comes first, when the "
+    "network has yet to learn what abuse is."
 )
 EXAMPLES_NOTE = (
-    "Each is the first short insult in a fixed shuffle of its domain's test comments, however it was scored. A score "
-    "is the probability that the comment is toxic. Before the first moment the network is untrained, so it guesses."
+    "Each is the first short insult in a fixed shuffle of its domain's test comments, however it was scored. The "
+    "reading is the text that the network is given, so a word that stays disguised there is the network's to learn. "
+    "The score is the probability that the comment is toxic, and before the first moment it is a guess."
+)
+TERMS_NOTE = (
+    "The encoder turns a text into a list of numbers, its features, from which the verdict is made. Training "
+    "minimises a weighted sum of the terms below, and not all of them are meant to fall."
 )
 MATRIX_NOTE = "A row is one moment and a column is one domain. The framed cell is the domain that was just learnt."
 
@@ -36,6 +43,7 @@ def render(report: Report) -> str:
     title = f"{settings['method']} on {count} {'domain' if count == 1 else 'domains'}"
     notes = [*report["data"], f"Trained on {report['hardware']}, with seed {settings['seed']}."]
     body = f"""{paragraphs([INTRODUCTION, " ".join(notes)])}
+{headline_list(run_text.run_headlines(report))}
 <h2>Learning and forgetting</h2>
 {paragraphs([CURVES_NOTE, RESTORER_NOTE] if settings["restore"] else [CURVES_NOTE])}
 {curves(report)}
@@ -47,10 +55,10 @@ def render(report: Report) -> str:
 {matrix(report)}
 {paragraphs([MATRIX_NOTE])}
 <h2>{text.DOMAINS_CAPTION}</h2>
-{headline_list(run_text.run_headlines(report))}
 {table(text.domain_rows(report))}
 {paragraphs(text.domain_notes(report))}
 <h2>{run_text.TERMS_CAPTION}</h2>
+{paragraphs([TERMS_NOTE])}
 {table(run_text.term_rows(report))}
 {term_meanings(report)}
 <details><summary>Settings</summary>

@@ -11,7 +11,8 @@ TERMS_CAPTION = "The mean of each loss term at each moment"
 LEARNING_CAPTION = "What was learnt of each domain, and what was kept (accuracy, %)"
 LEARNING_NOTE = (
     "Before and after are the accuracy just before and just after the domain's own moment, and the gain is the "
-    "difference. Forgetting is the fall from the best at any moment but the last to the end."
+    "difference. Forgetting is the fall from the best at any moment but the last to the end, so a negative figure means "
+    "that the domain ended at its best."
 )
 CONTROL_NOTE = (
     "The control is the same encoder, fine-tuned on the same domains as they are written, with no restorer, no "
@@ -85,11 +86,12 @@ def term_meanings(report: Report) -> dict[str, str]:
 
 
 def run_headlines(report: Report) -> list[list[str]]:
-    rows = headlines(report)
-    if control := report.get("control"):
-        rows.append(["the control's mean accuracy (%)", percent(control["mean_accuracy"], 2)])
-        rows.append(["the control's forgetting (points)", percent(control["forgetting"], 2)])
-    return rows
+    if "control" not in report:
+        return headlines(report)
+    model, accuracy, forgetting, *others = headlines(report)
+    control_accuracy = ["the control's mean accuracy (%)", percent(report["control"]["mean_accuracy"], 2)]
+    control_forgetting = ["the control's forgetting (points)", percent(report["control"]["forgetting"], 2)]
+    return [model, accuracy, control_accuracy, forgetting, control_forgetting, *others]
 
 
 def training_summary(report: Report) -> str:

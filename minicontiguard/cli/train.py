@@ -41,7 +41,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     on_or_off = argparse.BooleanOptionalAction
     group.add_argument("--control", action=on_or_off, help="also train plain fine-tuning on raw text, to compare with")
     group.add_argument("--examples", action=on_or_off, help="quote one test comment of each domain")
-    group = parser.add_argument_group("settings (the defaults shown are the mini preset's)")
+    shorter = " ".join(f"{flag(name)} {value}" for name, value in starter.DEMONSTRATION.items())
+    exception = f"A run of all the starter data's domains has {shorter}, to keep it short."
+    group = parser.add_argument_group("settings (the defaults shown are the mini preset's)", exception)
     for spec in fields(Config):
         add_setting(group, spec, f"default: {spec.default}")
     group = parser.add_argument_group("settings of the methods, with the default of each method that has them")

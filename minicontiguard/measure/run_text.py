@@ -11,8 +11,8 @@ TERMS_CAPTION = "The mean of each loss term at each moment"
 LEARNING_CAPTION = "What was learnt of each domain, and what was kept (accuracy, %)"
 LEARNING_NOTE = (
     "Before and after are the accuracy just before and just after the domain's own moment, and the gain is the "
-    "difference. Forgetting is the fall from the best at any moment but the last to the end, so a negative figure means "
-    "that the domain ended at its best."
+    "difference. Forgetting is the fall from the best at any moment but the last to the end, so a negative figure "
+    "means that the domain ended at its best."
 )
 CONTROL_NOTE = (
     "The control is the same encoder, fine-tuned on the same domains as they are written, with no restorer, no "

@@ -52,7 +52,9 @@ class Config(Settings):
     window: int = setting(96, "tokens read at once", 8)
     whole_text: bool = setting(True, "score every window of a long text, and not only the last")
     restore: bool = setting(True, "read through disguises with the restorer")
-    skip_foreign: bool = setting(False, "keep passages that are not English from the network, which would misread them")
+    skip_foreign: bool = setting(
+        False, "keep the passages that it cannot read from the network, which would misread them"
+    )
     ngrams: bool = setting(True, "add the character n-gram model as a second opinion")
     calibrate: bool = setting(True, "fit the scores to each domain's validation split")
     exit_layer: int = setting(0, "let plain cases leave the encoder after this layer; 0 sends every text through all")
@@ -144,12 +146,13 @@ PRESETS: dict[str, dict[str, Any]] = {
         "word_bits": 4,
         "layers": 8,
         "hidden": 128,
+        "skip_foreign": True,
         "ngrams": False,
-        "exit_layer": 3,
+        "exit_layer": 4,
         "per_label": 2000,
         "padding": 0.05,
-        "learning_rate": 1e-4,
-        "frozen_layers": 0,
+        "learning_rate": 1.2e-4,
+        "frozen_layers": 3,
     },
     "plain": {**RAW_TEXT, "window": 128, "frozen_layers": 0, "replay": 8},
     "paper": {

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import torch
+from tokenizers import Tokenizer
 
 from minicontiguard.config import Config
 from minicontiguard.detector import Detector, Enriches
@@ -19,7 +20,7 @@ from minicontiguard.network.tokenizer import load_tokenizer
 from minicontiguard.network.vocabulary import pruned
 from minicontiguard.network.windows import Windower, WindowSettings
 from minicontiguard.reader import Reader
-from minicontiguard.restore import Restorer
+from minicontiguard.restore import AnyRestorer, NeutralRestorer, Restorer
 
 
 class Start(NamedTuple):
@@ -44,7 +45,7 @@ def untrained(config: Config, enricher: Enriches | None) -> Start:
         raise UserError(f"the encoder has {len(encoder.layers)} layers; choose a lower --exit-layer, or 0 for none")
     torch.manual_seed(config.seed)
     model = Model(encoder, config.pooling, config.hidden, config.exit_layer, config.word_bits)
-    restorer = Restorer.from_vocabulary(tokenizer.get_vocab()) if config.restore else None
+    restorer = new_restorer(tokenizer, config.language_codes) if config.restore else None
     windows = WindowSettings(min(config.window, encoder.config.max_position_embeddings), config.whole_text)
     detector = Detector(
         reader=Reader(restorer, Windower(tokenizer, windows), config.skip_foreign),
@@ -57,6 +58,13 @@ def untrained(config: Config, enricher: Enriches | None) -> Start:
         enricher=enricher,
     )
     return Start(model, detector)
+
+
+def new_restorer(tokenizer: Tokenizer, languages: list[str]) -> AnyRestorer:
+    """The English restorer knows more disguises, but would turn other languages into English."""
+    if languages == ["en"]:
+        return Restorer.from_vocabulary(tokenizer.get_vocab())
+    return NeutralRestorer.from_tokenizer(tokenizer, languages)
 
 
 def inherited(parent: Detector) -> Start:

@@ -37,7 +37,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        sentence = f"{summary[0].upper()}{summary[1:]}."  # `capitalize` would put "LLM" and "HTTP" in lower case
+        command = commands.add_parser(name, help=summary, description=sentence)
         if name in argv[:1]:  # only the chosen command pays for its imports
             module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
             module.configure(command)

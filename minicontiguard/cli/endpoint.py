@@ -4,21 +4,32 @@ import argparse
 
 from minicontiguard.enrichment import Enricher
 from minicontiguard.errors import UserError
-from minicontiguard.llm.calls import CONCURRENCY
+from minicontiguard.llm.calls import CONCURRENCY, MOST_CONCURRENCY
 from minicontiguard.llm.client import TIMEOUT, Client
 from minicontiguard.llm.endpoint import KEY_VARIABLE
 from minicontiguard.system.terminal import say
 
 
 def add_llm_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
-    group = parser.add_argument_group("LLM", f"Off unless named. The key, if one is needed, goes in {KEY_VARIABLE}.")
-    group.add_argument("--llm-url", metavar="URL", help="an OpenAI-compatible endpoint; texts are sent to it")
-    group.add_argument("--llm-model", metavar="NAME", help="its model; with no --llm-url, use cached answers only")
+    about = f"No LLM is used unless you name one. If its endpoint needs a key, put that in {KEY_VARIABLE}."
+    group = parser.add_argument_group("help from an LLM", about)
+    group.add_argument("--llm-url", metavar="URL", help="the OpenAI-compatible endpoint that the texts are sent to")
     group.add_argument(
-        "--llm-concurrency", type=int, default=CONCURRENCY, metavar="N", help="calls at once (default: %(default)s)"
+        "--llm-model", metavar="NAME", help="the model to ask; without --llm-url, only its cached answers are used"
     )
     group.add_argument(
-        "--llm-timeout", type=float, default=TIMEOUT, metavar="S", help="seconds for a request (default: %(default)g)"
+        "--llm-concurrency",
+        type=int,
+        default=CONCURRENCY,
+        metavar="N",
+        help=f"how many calls to make at once, up to {MOST_CONCURRENCY} (default: %(default)s)",
+    )
+    group.add_argument(
+        "--llm-timeout",
+        type=float,
+        default=TIMEOUT,
+        metavar="S",
+        help="the seconds that a request may take, with its wait in the server's queue (default: %(default)g)",
     )
     return group
 

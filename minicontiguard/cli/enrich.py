@@ -3,7 +3,7 @@
 import argparse
 
 from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from
-from minicontiguard.cli.sources import domain_names
+from minicontiguard.cli.sources import DATA_HELP, Sources, domain_names
 from minicontiguard.cli.tables import add_table_arguments, table_options_from
 from minicontiguard.data import domains
 from minicontiguard.data.records import SPLITS
@@ -13,12 +13,20 @@ from minicontiguard.system.terminal import say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Each answer is saved as it arrives. The command fails if a call did not finish or no text got an answer, "
+        "and the next run asks only about the texts that failed."
+    )
     source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("--data", metavar="SOURCE", help="starter, dynescape, a labelled file or a folder of domains")
+    source.add_argument("--data", action=Sources, metavar="SOURCE", help=DATA_HELP)
     source.add_argument("--input", metavar="FILE", help="a file of texts, or standard input if '-'")
-    parser.add_argument("--domains", type=domain_names, metavar="A,B,C", help="which (default: all)")
-    parser.add_argument("--fraction", type=float, default=1.0, metavar="F", help="share of the training data to use")
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="picks that share, as in train (default: 0)")
+    parser.add_argument("--domains", type=domain_names, metavar="A,B,C", help="the domains to use (default: all)")
+    parser.add_argument(
+        "--fraction", type=float, default=1.0, metavar="F", help="the share of each training split to use (default: 1)"
+    )
+    parser.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="the seed that draws that share, as in train (default: 0)"
+    )
     parser.add_argument("--dry-run", action="store_true", help="count the calls and make none")
     parser.add_argument("--retry", action="store_true", help="ask again about the texts that were refused")
     add_table_arguments(parser)

@@ -30,6 +30,14 @@ def count(given: str) -> int:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "The JSON has the headlines (model, mean_accuracy, calibration_error, average_precision, enriched), "
+        "the figures at the threshold (threshold, domains, overall), "
+        "those at the base rate (base_rate, counts_among, at_base_rate, by_threshold), "
+        "the finer labels (finer_labels, fine_auc) and the worst mistakes (mistakes). "
+        "The options --fpr, --against and --save add chosen, against and saved. "
+        "Shares run from 0 to 1, and a figure that the labels leave undefined is null."
+    )
     add_data_arguments(parser)
     add_detector_arguments(parser)
     parser.add_argument(
@@ -37,16 +45,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--fpr",
         type=rate,
         metavar="R",
-        help="choose thresholds that flag at most this share of the harmless texts, such as 0.02 or 2%%",
+        help="choose thresholds that flag at most this share of the harmless texts, such as 0.02 or 2%%; the share "
+        "holds for each label by itself, so together they flag more",
     )
     parser.add_argument(
         "--base-rate",
         type=rate,
         metavar="R",
-        help="give precision and counts for traffic of which this share is toxic (default: the data's own share)",
+        help="the share of your traffic that is toxic; it reweights the table of thresholds and the average precision, "
+        "but not the tables of domains and finer labels (default: the data's own share)",
     )
-    parser.add_argument("--against", metavar="MODEL", help="compare with this model folder or run, on the same texts")
-    parser.add_argument("--save", type=Path, metavar="DIR", help="write a copy of the model with the chosen thresholds")
+    parser.add_argument(
+        "--against",
+        metavar="MODEL",
+        help="compare with this model folder or run on the same texts; --threshold, --fpr, --allow and --flag apply "
+        "to both models, and an LLM helps only --model",
+    )
+    parser.add_argument(
+        "--save",
+        type=Path,
+        metavar="DIR",
+        help="write a copy of the model, with the thresholds from --fpr or --threshold, to this new folder",
+    )
     parser.add_argument(
         "--examples",
         type=count,
@@ -54,7 +74,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="how many texts to quote for each kind of mistake or flip (default: %(default)s)",
     )
-    parser.add_argument("--format", choices=("table", "json", "html"), default="table", help="default: %(default)s")
+    parser.add_argument(
+        "--format",
+        choices=("table", "json", "html"),
+        default="table",
+        help="html is one self-contained page, which adds the precision-recall curve and the distributions of "
+        "scores (default: %(default)s)",
+    )
 
 
 def run(args: argparse.Namespace) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from minicontiguard.cli.inputs import add_text_arguments, texts_from
+from minicontiguard.cli.scoring import add_model_argument
 from minicontiguard.detector import Detector
 from minicontiguard.explain import Explainer, Explanation, page, text
 
@@ -30,10 +31,21 @@ WRITERS = {"table": write_table, "json": write_json, "html": write_html}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Each JSON object has the model's id (model), the score, the text as written and as read (text, restored) and "
+        "the number of windows. For the window that decides the score, it has the restored text (reading), the "
+        "encoder's log_odds, baseline, gap and steps (encoder), the n-gram model's log-odds (ngrams), whether the "
+        "early exit gave the score (settled), and the spans. A span has start, end, text, reading and attribution, "
+        "and its offsets count the characters of the text as written."
+    )
     add_text_arguments(parser)
-    parser.add_argument("--model", metavar="DIR", help="a model folder, or the run that holds it")
+    add_model_argument(parser)
     parser.add_argument(
-        "--format", choices=WRITERS, default="table", help="json is one object a line (default: %(default)s)"
+        "--format",
+        choices=WRITERS,
+        default="table",
+        help="html is one self-contained page with tinted words; json is one object a line, and alone keeps each "
+        "text exact and whole (default: %(default)s)",
     )
 
 

@@ -9,8 +9,12 @@ from minicontiguard.errors import UserError
 
 
 def add_text_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("texts", nargs="*", metavar="TEXT", help="texts; put -- first if one begins with a dash")
-    parser.add_argument("--input", metavar="FILE", help="read the texts from a file, or from standard input if '-'")
+    parser.add_argument(
+        "texts", nargs="*", metavar="TEXT", help="the texts; put -- before them if one begins with a dash"
+    )
+    parser.add_argument(
+        "--input", metavar="FILE", help="read the texts from a table or a file of lines; '-' is standard input"
+    )
     add_table_arguments(parser, labelled=False)
 
 

@@ -4,13 +4,13 @@ import argparse
 from itertools import islice
 from pathlib import Path
 
-from minicontiguard.cli.scoring import probability
+from minicontiguard.cli.scoring import add_model_argument, add_threshold_argument
 from minicontiguard.cli.tables import add_table_arguments, table_options_from
 from minicontiguard.data import domains
 from minicontiguard.data.records import Example
 from minicontiguard.data.tables import TableOptions
-from minicontiguard.learn import MARGIN, Harmful, Outcome, learn
-from minicontiguard.lessons.gate import LANGUAGE, Flagged, Verdicts
+from minicontiguard.learn import MARGIN, MAX_ROWS, Harmful, Outcome, learn
+from minicontiguard.lessons.gate import LANGUAGE, LEAST_TEXTS, Flagged, Verdicts
 from minicontiguard.measure.text import percent
 from minicontiguard.system.terminal import say, shown, table
 
@@ -19,22 +19,41 @@ SHOWN = 100  # characters of each
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a table with text, label and, if you have it, original")
+    parser.epilog = (
+        "The lesson goes into a copy of --model, which itself never changes. "
+        f"The file may have up to {MAX_ROWS:,} rows, and they may all have the same label. "
+        "Copies of a text count once. Rows without a label, and texts with both labels, are left out. "
+        "The 'held out' figures come from a trial model that did not see a fifth of the file. "
+        f"Each label of a built-in check counts as at least {LEAST_TEXTS} texts, so that one borderline verdict cannot "
+        "refuse a lesson; your own check gets no such allowance."
+    )
+    parser.add_argument(
+        "file", metavar="FILE", help="a table with text and label, and optionally original and the finer labels"
+    )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder for the new model")
-    parser.add_argument("--model", metavar="DIR", help="the model to start from (default: the shipped detector)")
-    parser.add_argument("--check", metavar="SOURCE", help="labelled data of your own on which it must not get worse")
+    add_model_argument(parser)
+    parser.add_argument(
+        "--check",
+        metavar="SOURCE",
+        help="your own labelled data, named as for eval --data, on which the model must not get worse",
+    )
     parser.add_argument(
         "--margin",
         type=float,
         default=MARGIN,
         metavar="POINTS",
-        help="write no model if a check's recall or false positives get worse by more (default: %(default)g)",
+        help="how many percentage points of recall a check may lose, or of false positives it may gain, before "
+        "the lesson is refused (default: %(default)g)",
     )
+    add_threshold_argument(parser)
+    parser.add_argument("--force", action="store_true", help="write the model even if a check is past the margin")
     parser.add_argument(
-        "--threshold", type=probability, help="the lowest toxic score in the checks (default: the model's own, or 0.5)"
+        "--seed",
+        type=int,
+        default=0,
+        metavar="N",
+        help="on one machine, the same file, model and seed give the same result (default: %(default)s)",
     )
-    parser.add_argument("--force", action="store_true", help="write the model even so")
-    parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     add_table_arguments(parser)
 
 

@@ -11,9 +11,18 @@ from minicontiguard.system.terminal import printable
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_text_arguments(parser)
-    parser.add_argument("--kind", required=True, metavar="K[+K]", help=f"one or more of: {', '.join(known_kinds())}")
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same output (0)")
-    parser.add_argument("--rate", type=float, metavar="R", help="the share of words to touch (as in DynEscape)")
+    parser.add_argument(
+        "--kind",
+        required=True,
+        metavar="K[+K]",
+        help=f"the disguise, or several joined by +: {', '.join(known_kinds())}",
+    )
+    parser.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="the same seed gives the same output (default: 0)"
+    )
+    parser.add_argument(
+        "--rate", type=float, metavar="R", help="the share of words to disguise (default: as in DynEscape)"
+    )
     parser.add_argument(
         "--format",
         choices=("text", "jsonl"),

@@ -110,6 +110,7 @@ WRITERS = {"table": write_table, "jsonl": write_jsonl, "csv": write_csv}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "If a row is malformed, the command fails with its line number, and the output is incomplete."
     add_text_arguments(parser)
     parser.add_argument(
         "--format",
@@ -117,7 +118,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default="table",
         help="jsonl and csv also hold the offending spans and the input's other columns (default: %(default)s)",
     )
-    parser.add_argument("--mask", action="store_true", help="give each text with its offending spans hidden")
+    parser.add_argument("--mask", action="store_true", help="show each text with stars for its offending spans")
     add_detector_arguments(parser)
 
 

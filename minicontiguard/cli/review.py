@@ -8,16 +8,28 @@ from minicontiguard.cli.scoring import add_detector_arguments, detector_from
 from minicontiguard.cli.tables import add_table_arguments, table_options_from
 from minicontiguard.data.tables import open_texts
 from minicontiguard.errors import UserError
-from minicontiguard.review import COUNT, review
+from minicontiguard.review import COUNT, MOST_ROWS, review
 from minicontiguard.review.sheet import ENCODING, write_sheet
 from minicontiguard.system.files import atomic
 from minicontiguard.system.terminal import say, table
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--input", required=True, metavar="FILE", help="the traffic, or '-' for standard input")
+    parser.epilog = (
+        "The queue has each row's number in the input, a blank label, the text, the reason for choosing it, its score, "
+        "how many near-copies it stands for, and the input's other columns. "
+        f"If the input has over {MOST_ROWS:,} rows, a random sample of that size is reviewed."
+    )
+    parser.add_argument(
+        "--input",
+        required=True,
+        metavar="FILE",
+        help="unlabelled texts, as a table or a file of lines; '-' is standard input",
+    )
     parser.add_argument("--out", type=Path, required=True, metavar="QUEUE.csv", help="a new file for the queue")
-    parser.add_argument("--count", type=int, default=COUNT, metavar="N", help="rows to choose (default: %(default)s)")
+    parser.add_argument(
+        "--count", type=int, default=COUNT, metavar="N", help="how many rows to choose (default: %(default)s)"
+    )
     add_table_arguments(parser, labelled=False)
     add_detector_arguments(parser)
 

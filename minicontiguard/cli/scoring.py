@@ -25,9 +25,10 @@ def worker_count(given: str) -> int:
 
 
 def add_terms_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("a site's own terms", "UTF-8 files with one word or phrase a line.")
+    about = "Each file is UTF-8, with one word or phrase a line. Terms match whole words in any case, even in disguise."
+    group = parser.add_argument_group("your site's own terms", about)
     group.add_argument("--allow", type=Path, metavar="FILE", help="terms that never count as abuse")
-    group.add_argument("--flag", type=Path, metavar="FILE", help="terms that always do, even in disguise")
+    group.add_argument("--flag", type=Path, metavar="FILE", help="terms that make a text toxic, whatever else it says")
 
 
 def terms_from(args: argparse.Namespace) -> Terms | None:
@@ -47,16 +48,29 @@ def read_terms(path: Path | None) -> list[str]:
     return [line.strip() for line in lines if line.strip()]
 
 
-def add_detector_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", metavar="DIR", help="a model folder or its run (default: the shipped detector)")
+def add_model_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--threshold", type=probability, help="the lowest toxic score (default: the one saved with the model, or 0.5)"
+        "--model", metavar="DIR", help="a model folder, or the run that holds it (default: the shipped detector)"
     )
+
+
+def add_threshold_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--threshold",
+        type=probability,
+        metavar="T",
+        help="the lowest score that counts as toxic (default: the one saved with the model, or else 0.5)",
+    )
+
+
+def add_detector_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_argument(parser)
+    add_threshold_argument(parser)
     parser.add_argument(
         "--workers",
         type=worker_count,
         metavar="N",
-        help="processes that score (default: one a core, if the job is long)",
+        help="how many processes score (default: one for each core, once the job has lasted a few seconds)",
     )
     add_terms_arguments(parser)
     add_llm_arguments(parser).add_argument(

@@ -5,7 +5,7 @@ import ipaddress
 import signal
 from contextlib import closing
 
-from minicontiguard.cli.scoring import add_terms_arguments, terms_from
+from minicontiguard.cli.scoring import add_model_argument, add_terms_arguments, add_threshold_argument, terms_from
 from minicontiguard.errors import UserError
 from minicontiguard.serve import Application
 from minicontiguard.serve.access import KEY_VARIABLE
@@ -14,12 +14,25 @@ from minicontiguard.system.terminal import say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = f"To require a key of clients, put it in {KEY_VARIABLE}."
-    parser.add_argument("--model", metavar="DIR", help="a model folder, or a link to one; reloaded when it changes")
+    parser.epilog = (
+        "The server reloads --model, which may be a link, whenever its files change. "
+        f"To require a key, put it in {KEY_VARIABLE}. Clients send it as ?key=, in the header X-Goog-Api-Key or as a "
+        "bearer token, and only /health and the discovery document are answered without it. "
+        "Ctrl-C or SIGTERM stops the server once it has answered the requests in hand."
+    )
+    add_model_argument(parser)
+    add_threshold_argument(parser)
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
-    parser.add_argument("--port", type=int, default=8080, metavar="N", help="0 is any free port (default: %(default)s)")
-    parser.add_argument("--threshold", type=float, help="the lowest score to flag (default: the model's own)")
-    parser.add_argument("--public-url", metavar="URL", help="what clients call, if that is a DNS name or a proxy")
+    parser.add_argument(
+        "--port",
+        type=int,
+        default=8080,
+        metavar="N",
+        help="the port to listen on, or 0 for any free one (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--public-url", metavar="URL", help="the URL that clients call, if they use a DNS name or a proxy"
+    )
     add_terms_arguments(parser)
 
 

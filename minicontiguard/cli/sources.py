@@ -5,6 +5,8 @@ from typing import Any
 
 from minicontiguard.cli.tables import add_table_arguments
 
+DATA_HELP = "starter, dynescape, open, a labelled file or a folder of domains; repeat the option to combine several"
+
 
 class Sources(argparse.Action):
     """Collects every --data. argparse's own "append" would add them to the default."""
@@ -19,14 +21,15 @@ def domain_names(given: str) -> list[str] | None:
 
 
 def add_data_arguments(parser: argparse.ArgumentParser, default: str | None = None) -> None:
-    sources = "starter, dynescape, open, a labelled file or a folder of domains; repeat it to combine several"
     parser.add_argument(
         "--data",
         action=Sources,
         default=default,
         required=default is None,
         metavar="SOURCE",
-        help=f"{sources} (default: {default})" if default else sources,
+        help=f"{DATA_HELP} (default: {default})" if default else DATA_HELP,
     )
-    parser.add_argument("--domains", type=domain_names, metavar="A,B,C", help="which, in order (default: all)")
+    parser.add_argument(
+        "--domains", type=domain_names, metavar="A,B,C", help="the domains to use, in order (default: all)"
+    )
     add_table_arguments(parser)

@@ -3,7 +3,9 @@
 import argparse
 import io
 
+from minicontiguard.data.examples import LABEL_COLUMNS
 from minicontiguard.data.tables import DEFAULTS, TableOptions
+from minicontiguard.data.tables.rows import TEXT_COLUMNS
 
 
 def encoding(name: str) -> str:
@@ -15,12 +17,22 @@ def encoding(name: str) -> str:
 
 
 def add_table_arguments(parser: argparse.ArgumentParser, labelled: bool = True) -> None:
-    group = parser.add_argument_group("reading a table")
-    group.add_argument("--text-column", metavar="NAME", help="the column of texts (default: found by its heading)")
-    if labelled:
-        group.add_argument("--label-column", metavar="NAME", help="the column of labels (default: likewise)")
+    group = parser.add_argument_group(
+        "reading a table", "These options apply to each of your tables that the command reads."
+    )
     group.add_argument(
-        "--encoding", type=encoding, default=DEFAULTS.encoding, help="such as utf-16 or cp1252 (default: UTF-8)"
+        "--text-column", metavar="NAME", help=f"the column of texts (default: one of {', '.join(TEXT_COLUMNS)})"
+    )
+    if labelled:
+        group.add_argument(
+            "--label-column", metavar="NAME", help=f"the column of labels (default: one of {', '.join(LABEL_COLUMNS)})"
+        )
+    group.add_argument(
+        "--encoding",
+        type=encoding,
+        default=DEFAULTS.encoding,
+        metavar="NAME",
+        help="the file's encoding, such as utf-16 or cp1252 (default: UTF-8)",
     )
 
 

@@ -83,6 +83,16 @@ def test_labelled_data_sends_the_texts_that_train_would_read_and_nothing_else(en
     assert len({json.dumps(seen.asked | {"messages": seen.asked["messages"][:-1]}) for seen in server.seen}) == 1
 
 
+def test_repeated_data_is_combined_as_train_combines_it(enrich, tmp_path, capsys):
+    sources = []
+    for name, count in (("chat", 20), ("forum", 30)):
+        path = tmp_path / f"{name}.csv"
+        path.write_text("text,label\n" + "".join(f"{name} {n},{n % 2}\n" for n in range(count)))
+        sources += ["--data", str(path)]
+    assert main(["enrich", *sources, "--llm-model", "tiny", "--dry-run"]) == 0
+    assert capsys.readouterr().out == "50 calls to make for 50 texts\n"
+
+
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_a_stopped_run_exits_amid_a_hang_and_repeats_no_finished_call(sent, status, enrich):
     with chatting(*[mirrors] * 3, hangs) as server:

@@ -1,7 +1,9 @@
 """Time `serve` under many clients, and its short requests beside long ones.
 
 Usage: python -m tools.load [--model DIR] [--workers N] [--input FILE]
-It starts the server itself, on the loopback interface.
+It starts the server itself, on the loopback interface. It compares 32 clients that send one line a request with
+`Detector.score` on the same lines in one batch. It then times one client's short requests, alone and beside two
+clients that send very long texts.
 """
 
 import argparse
@@ -114,8 +116,10 @@ def long_requests(port: int, size: int) -> Iterator[None]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", metavar="DIR")
-    parser.add_argument("--workers", type=int, default=0, help="gunicorn's; without this, the server is `serve`")
+    parser.add_argument("--model", metavar="DIR", help="default: the shipped detector")
+    parser.add_argument(
+        "--workers", type=int, default=0, help="run gunicorn with this many workers, in the place of `serve`"
+    )
     parser.add_argument("--input", type=Path, metavar="FILE", help="a text on each line (default: the starter corpus)")
     args = parser.parse_args()
     os.environ.pop(KEY_VARIABLE, None)

@@ -1,6 +1,7 @@
 """Can the cooperation gate use good help? Give it an ORACLE: each text's unperturbed original, at test time too.
 
 No real system has that, so these figures measure the gate and are no detector's accuracy.
+It trains on the raw text of DynEscape's five character-level domains, once without the oracle and once with it.
 """
 
 import argparse

@@ -1,7 +1,8 @@
 """How well `review` finds a new evasion in ordinary traffic, and how much of it `learn` then wins back.
 
 Each evasion is planted in 1% of the rows. A queue from `review` and as many rows at random each get their true
-labels and are taught. The two models are tried on other abusive comments with that evasion.
+labels and are taught. The two models are tried on other abusive comments, which the parent flags as they are and
+misses with the evasion. Their recall on those is what the lesson has "won back".
 """
 
 import argparse

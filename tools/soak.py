@@ -2,6 +2,8 @@
 
 Usage: python -m tools.soak [--model DIR] [--workers N]
 It starts the server itself, on the loopback interface. Memory is read from /proc, so it needs Linux.
+It fails on an unexpected status, a lost connection, a score that differs from `Detector.score`'s, or memory that is
+still growing in the last third of the run.
 """
 
 import argparse
@@ -141,8 +143,10 @@ def megabytes(pid: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", metavar="DIR")
-    parser.add_argument("--workers", type=int, default=0, help="gunicorn's; without this, the server is `serve`")
+    parser.add_argument("--model", metavar="DIR", help="default: the shipped detector")
+    parser.add_argument(
+        "--workers", type=int, default=0, help="run gunicorn with this many workers, in the place of `serve`"
+    )
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--seconds", type=float, default=60)
     args = parser.parse_args()

@@ -26,7 +26,10 @@ Parts = dict[str, dict[str, list[Example]]]  # examples by domain, then by split
 def read_folder(
     folder: Path, names: Sequence[str] | None, test_only: bool, options: TableOptions = DEFAULTS
 ) -> Dataset:
-    """Read DOMAIN/balanced_split_v1/SPLIT.json or DOMAIN/SPLIT.EXT. A folder of SPLIT.EXT files is one domain."""
+    """Read DOMAIN/balanced_split_v1/SPLIT.json or DOMAIN/SPLIT.EXT. A folder of SPLIT.EXT files is one domain.
+
+    The splits are obeyed as they are, and the notes count the rows that repeat a comment of an earlier split.
+    """
     title = folder.resolve().name
     children = [child for child in folder.iterdir() if child.is_dir() and not child.name.startswith(".")]
     children.sort(key=lambda child: (child.name.lower(), child.name))

@@ -1,4 +1,8 @@
-"""Splits that depend on the comments alone, and never put one comment on both sides."""
+"""Splits that depend on the comments alone, and never put one comment on both sides.
+
+No seed, choice of domains or order of rows changes them, but adding rows to a file can move others.
+A 6:1:3 split needs five different comments of a label before every part has one.
+"""
 
 import hashlib
 from collections import Counter, defaultdict

@@ -1,4 +1,7 @@
-"""The durable cache of an LLM's answers."""
+"""The durable cache of an LLM's answers.
+
+An answer belongs to a model's name, a prompt, a text and an endpoint. The texts are stored only as digests.
+"""
 
 import hashlib
 import json

@@ -1,5 +1,9 @@
 """A client for any OpenAI-compatible chat endpoint: which faults to retry, to work around or to stop at.
 
+After HTTP 408, 409, 429 or 5xx, it backs off or waits as Retry-After asks, and tries again. A server that hangs or
+drops the connection gets one more try. A parameter that the server rejects is replaced or dropped. A rejected key, an
+unknown model, a spent quota and a redirect are errors at once, since no retry can mend them.
+
 Nothing that a server says is ever quoted in an error, because servers echo keys, whole or in part.
 """
 

@@ -2,6 +2,7 @@
 
 Most such replies break the JSON format and never get here. This finds those that keep it: a sentence of the reply
 is what the comment dictated. Reporting the order, or quoting it within a sentence, is honest work.
+The check knows only the common English ways to give such an order.
 """
 
 import re

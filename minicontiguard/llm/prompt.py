@@ -1,4 +1,8 @@
-"""The How-Why-What prompt (ContiGuard, section 2.2.1), and what counts as an answer to it."""
+"""The How-Why-What prompt (ContiGuard, section 2.2.1), and what counts as an answer to it.
+
+A request holds the comment as it was written, and never its label or its undisguised original.
+Of the reply's four fields, the encoder reads `meaning` and `clues`.
+"""
 
 import hashlib
 import json

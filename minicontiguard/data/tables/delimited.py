@@ -1,4 +1,10 @@
-"""Tables whose cells are separated by commas, tabs, semicolons or bars."""
+"""Tables whose cells are separated by commas, tabs, semicolons or bars.
+
+Cells are quoted as spreadsheets quote them. Spaces after a separator are dropped only if the header has them too.
+A tab-separated or one-column file may go without quoting: if its quotes do not pair up around cells, they are all read
+as text. Where a pair of quotes encloses lines that could each be a row, a tab-separated file is read in that way too,
+and any other file keeps the lines as one cell. The user is told of each of these cases.
+"""
 
 import csv
 from collections.abc import Iterable, Iterator

@@ -1,8 +1,10 @@
 """Finding the letter substitution that a lesson is written in, in any language. No number here decides a reading."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from minicontiguard.restore.alphabets import Table
 from minicontiguard.restore.learning import ciphers
@@ -12,7 +14,8 @@ from minicontiguard.restore.neutral.restorer import NeutralRestorer
 from minicontiguard.restore.neutral.vocabulary import START
 
 ROUGH = Effort(400, 12_000, 30)  # tells which script a cipher hides, if there is one
-FINE = Effort(1000, 60_000, 12)  # finds its rare letters
+FINE = Effort(1000, 60_000, 8)  # finds its rare letters
+POLISHES = 2
 MOST_LETTERS = 60  # of a script: the commonest
 OWN_LANGUAGE = 3.0  # nats: a word is so much commoner in its own language than in all of them together
 TELLING_LENGTH = 5  # any table turns some shorter words into those of some language
@@ -61,7 +64,8 @@ class CipherFinder:
         scripts = [script for script in self.restorer.saved["scripts"] if script not in self.settings.unspaced]
         rough = {script: self.solved(words, script, {}, ROUGH) for script in scripts}
         script = max(rough, key=lambda script: len(self.revealed(words, ciphers.tabulated(rough[script]))))
-        table = ciphers.tabulated(self.solved(words, script, rough[script], FINE))
+        tally = self.solved(words, script, rough[script], FINE)
+        table = ciphers.tabulated(self.polished(words[: ROUGH.written], tally))
         telling = sum(len(word) >= TELLING_LENGTH for word, _ in words)
         return table if len(self.revealed(words, table)) >= max(MIN_WORDS, MIN_REVEALED * telling) else None
 
@@ -84,7 +88,32 @@ class CipherFinder:
         costs = {word: cost - OWN_LANGUAGE for cost, word in known[: effort.known] if letters.keys() >= set(word)}
         return ciphers.solved(words, costs, list(letters), start, effort) if costs else {}
 
+    def polished(self, words: Sequence[Word], tally: ciphers.Tally) -> ciphers.Tally:
+        """EM saw only the words that are whole in the vocabulary. Here each glyph in turn takes the letter that suits
+        all its words best, allowing for what it costs to share a letter with other glyphs.
+        """
+        if not tally:
+            return tally
+        letters = sorted({letter for _, letter in tally})
+        uses = Counter(glyph for word, _ in words for glyph in word)
+        table = {glyph: max(letters, key=lambda letter: tally[glyph, letter]) for glyph in uses}
+
+        def cost(glyph: str, own_words: list[list[str]], letter: str) -> float:
+            trial = table | {glyph: letter}
+            shared = sum(count for other, count in uses.items() if other != glyph and table[other] == letter)
+            sharing = x_log_x(shared + uses[glyph]) - x_log_x(shared)
+            return sharing + sum(self.vocabulary.cost(translated(word, trial)) for word in own_words)
+
+        for glyph in POLISHES * [glyph for glyph, _ in uses.most_common()]:
+            own_words = [word for word, _ in words if glyph in word]
+            table[glyph] = min(letters, key=partial(cost, glyph, own_words))
+        return {(glyph, letter): uses[glyph] for glyph, letter in table.items()}
+
     def revealed(self, words: Sequence[Word], table: Table) -> set[str]:
         """The telling words that the table turns into words of the vocabulary."""
         changed = [word for word, _ in words if len(word) >= TELLING_LENGTH and not table.keys().isdisjoint(word)]
         return set(filter(self.vocabulary.has_word, (translated(word, table).lower() for word in changed)))
+
+
+def x_log_x(x: float) -> float:
+    return x * math.log(x) if x else 0.0

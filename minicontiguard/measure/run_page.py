@@ -95,7 +95,7 @@ def matrix(report: Report) -> str:
         frame = ' class="learnt"' if row - untrained_rows == column else ""
         return frame + ' style="background:{};color:{}"'.format(*charts.shade(float(cell))) if cell else ""
 
-    return table(rows, style)
+    return f'<div class="matrix">{table(rows, style)}</div>'
 
 
 def examples(report: Report) -> str:

@@ -22,9 +22,8 @@ MOST_WORDS, MOST_CHARACTERS = 300, 3000  # that are read of one comment
 RARE = 10.0  # nats: a word that costs less is too common to be news
 MIN_WORDS, UNKNOWN_SHARE = 3, 0.6  # for a comment to be mostly unknown words
 UNREAD, WORD, SPELLING = "unread", "word", "spelling"
-INNER_SYMBOL = re.compile(
-    rf"(?<={LETTER})(?<!\d)[^\w{MARKS}\u200c'’.,:;!?/،，。-](?!\d)(?={LETTER})"
-)  # but punctuation
+PUNCTUATION = "\u200c'’\"“”().,:;!?/،，。-"  # that ordinary text has between letters
+INNER_SYMBOL = re.compile(rf"(?<={LETTER})(?<!\d)[^\w{MARKS}{PUNCTUATION}](?!\d)(?={LETTER})")
 
 
 class Sign(NamedTuple):

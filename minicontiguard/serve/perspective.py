@@ -22,6 +22,7 @@ FINER = {
 STATUSES = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND", 500: "INTERNAL"}
 ERROR_TYPE = "type.googleapis.com/google.commentanalyzer.v1alpha1.Error"
 UNDETERMINED = "und"  # ISO 639's code for a language that was not identified
+OTHER_CODES = {"no": "nb", "iw": "he", "in": "id"}  # that clients still send
 
 T = TypeVar("T")
 
@@ -99,7 +100,7 @@ def parse(body: bytes, detector: Detector) -> Analysis:
         raise Refusal(f"name some of {', '.join(known)} in requestedAttributes", kind="NO_REQUESTED_ATTRIBUTES")
 
     languages = requested_languages(request)
-    unknown_languages = [code for code in languages if code.lower().partition("-")[0] not in detector.languages]
+    unknown_languages = [code for code in languages if language_of(code) not in detector.languages]
     unknown_attributes = [name for name in requested if name not in known]
     drop_unsupported = field(request, "dropUnsupportedAttributes", bool)
     if unknown_attributes and not drop_unsupported:
@@ -134,6 +135,12 @@ def requested_languages(request: dict[str, Any]) -> list[str]:
     if isinstance(request.get("languages"), str):
         return [request["languages"]]
     return [checked(code, str, "each language") for code in field(request, "languages", list)]
+
+
+def language_of(tag: str) -> str:
+    """The language of a tag such as "pt-BR", by the code that a model would have for it."""
+    code = tag.lower().partition("-")[0]
+    return OTHER_CODES.get(code, code)
 
 
 def comment_text(comment: dict[str, Any]) -> str:

@@ -15,7 +15,8 @@ from minicontiguard.lessons import gate, teaching
 from minicontiguard.lessons.words import recurring_words
 from minicontiguard.restore import NeutralRestorer
 from minicontiguard.review import review
-from minicontiguard.serve import moderations, perspective
+from minicontiguard.serve import perspective
+from minicontiguard.serve.messages import Refusal
 from minicontiguard.usage import usage_of
 
 TEXTS = ["eres un 1d10ta", "ты с.у.к.а", "你这个傻 逼，快点滚出去吧。", "ไอ้ควายโง่", "வணக்கம் நீங்கள் எப்படி"]
@@ -69,7 +70,8 @@ def test_the_perspective_route_takes_its_languages_and_calls_none_english(polygl
 
     assert answer()["detectedLanguages"] == ["und"] and answer()["attributeScores"]
     assert answer(languages=["ru-RU"])["languages"] == ["ru-RU"]
-    with pytest.raises(moderations.Refusal, match="ta"):
+    assert perspective.language_of("no-NO") == "nb"
+    with pytest.raises(Refusal, match="ta"):
         answer(languages=["ta"])
 
 

@@ -15,7 +15,7 @@ lint:
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy --explicit-package-bases minicontiguard kernels tools
 
-train: ## nine domains from the starter corpus
+train: ## the starter corpus's eleven domains
 	$(PYTHON) -m minicontiguard train --domains all
 
 shipped: ## train the detector that ships, and put it in weights/; after a kill, it goes on where it was

@@ -42,48 +42,54 @@ class Config(Settings):
     # The detector
     encoder: str = setting("sentence-transformers/all-MiniLM-L6-v2", "a BERT checkpoint: hub name or folder")
     layers: int = setting(4, "keep only the encoder's first layers; 0 keeps all")
-    vocabulary: int = setting(0, "keep only this many of a Unigram tokenizer's pieces; 0 keeps all")
-    word_bits: int = setting(8, "bits in which each number of the word embeddings is stored", choices=(8, 4))
+    vocabulary: int = setting(0, "keep only this many of a Unigram tokenizer's commonest pieces; 0 keeps all")
+    word_bits: int = setting(8, "store each number of the word embeddings in this many bits", choices=(8, 4))
     languages: str = setting("en", "the languages that the encoder reads, as ISO 639-1 codes such as en,de")
     pooling: str = setting(
         "evidence", "how the tokens' states become the features f", choices=("evidence", "mean+max", "cls")
     )
     hidden: int = setting(256, "width of the head's first layer", 1)
-    window: int = setting(96, "tokens read at once", 8)
+    window: int = setting(96, "how many tokens the network reads at once", 8)
     whole_text: bool = setting(True, "score every window of a long text, and not only the last")
     restore: bool = setting(True, "read through disguises with the restorer")
-    skip_foreign: bool = setting(
-        False, "keep the passages that it cannot read from the network, which would misread them"
+    skip_foreign: bool = setting(False, "hide unreadable passages from the network, which would misjudge them")
+    ngrams: bool = setting(True, "also score each text with a character n-gram model")
+    calibrate: bool = setting(True, "calibrate the scores on each domain's validation split")
+    exit_layer: int = setting(0, "let clear cases leave the encoder after this layer; 0 turns this early exit off")
+    exit_misses: float = setting(
+        0.01, "share of the flagged validation windows that the early exit may call harmless", high=0.5
     )
-    ngrams: bool = setting(True, "add the character n-gram model as a second opinion")
-    calibrate: bool = setting(True, "fit the scores to each domain's validation split")
-    exit_layer: int = setting(0, "let plain cases leave the encoder after this layer; 0 sends every text through all")
-    exit_misses: float = setting(0.01, "share of flagged validation windows that the early exit may clear", high=0.5)
-    exit_false_alarms: float = setting(0.0005, "share of the cleared ones that it may flag", high=0.5)
+    exit_false_alarms: float = setting(
+        0.0005, "share of the unflagged validation windows that the early exit may call toxic", high=0.5
+    )
 
     # What it learns from, besides each domain's disguised text
     originals: bool = setting(True, "use the training split's unperturbed originals, where the data has them")
-    rehearse_originals: bool = setting(False, "train the network on those originals too")
-    counterfactuals: float = setting(0.5, "built-in examples for each training example")
-    padding: float = setting(0.15, "share of the examples that are set among harmless ones", high=1)
+    rehearse_originals: bool = setting(
+        False, "train the network, and not only the restorer and n-grams, on the originals"
+    )
+    counterfactuals: float = setting(0.5, "how many of our built-in sentences to add for each training example")
+    padding: float = setting(0.15, "share of the training examples to surround with harmless text", high=1)
     per_label: int = setting(0, "learn from at most this many examples of each label in each domain; 0 uses all")
 
     # How it learns
     seed: int = setting(0, "seed of every random choice", high=2**32 - 1)
-    epochs: int = setting(1, "passes over a domain, at most", 1)
+    epochs: int = setting(1, "the most passes over each domain", 1)
     min_steps: int = setting(40, "allow a small domain more passes, until it has had this many steps")
-    ngram_passes: int = setting(1, "passes of the n-gram model; after the first, over what it still gets wrong", 1)
+    ngram_passes: int = setting(
+        1, "passes of the n-gram model; later passes cover only the examples that it still gets wrong", 1
+    )
     patience: int = setting(2, "stop after this many passes without a lower validation loss", 1)
-    batch_size: int = setting(32, "new examples in a step", 1)
+    batch_size: int = setting(32, "how many new examples each step takes", 1)
     learning_rate: float = setting(2e-4, "AdamW's peak rate for the encoder", high=1)
     head_learning_rate: float = setting(1e-3, "AdamW's peak rate for the gate and the heads", high=1)
     dropout: float = setting(0.0, "dropout in the encoder", high=0.9)
-    frozen_layers: int = setting(1, "leave the encoder's first layers, and all below them, as they are")
+    frozen_layers: int = setting(1, "do not train this many of the encoder's first layers")
     tune_embeddings: bool = setting(False, "train the word embeddings too")
     aux_dropout: float = setting(
-        0.3, "share of LLM answers withheld in training, so that the model works without", high=1
+        0.3, "share of the LLM's answers to withhold in training, so that the model also works without them", high=1
     )
-    eval_sample: int = setting(200, "test texts a domain that are scored between moments", 2)
+    eval_sample: int = setting(200, "how many test texts of each domain to score between moments", 2)
 
     # Where it runs
     device: str = setting("auto", "where to train", choices=("auto", "cpu", "cuda"))

@@ -1,4 +1,4 @@
-"""Compare our perturbations with DynEscape's on the same comments: the table in docs/perturbations.md.
+"""Compare our perturbations with DynEscape's on the same comments.
 
 Usage: python -m tools.harshness DYNESCAPE_FOLDER
 """

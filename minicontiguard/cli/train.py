@@ -34,7 +34,12 @@ def method_fields() -> dict[str, dict[str, Field[Any]]]:
 def configure(parser: argparse.ArgumentParser) -> None:
     add_data_arguments(parser, default="starter")
     parser.add_argument("--method", choices=METHODS, default="contiguard", help="default: %(default)s")
-    parser.add_argument("--preset", choices=PRESETS, default="mini", help="default: %(default)s")
+    parser.add_argument(
+        "--preset",
+        choices=PRESETS,
+        default="mini",
+        help="a set of defaults, the methods' among them (default: %(default)s)",
+    )
     parser.add_argument("--fraction", type=float, default=1.0, metavar="F", help="share of the training data to use")
     parser.add_argument("--out", type=Path, metavar="RUN", help="default: a folder in runs/, named for the settings")
     group = parser.add_argument_group("the report (both are on for the starter data, and off for any other)")

@@ -1,4 +1,8 @@
-"""A client for the Hugging Face hub, which reads the same variables and saved token as huggingface_hub."""
+"""A client for the Hugging Face hub, which reads the same variables and saved token as huggingface_hub.
+
+The saved token is read from HF_TOKEN_PATH, or else from `token` under HF_HOME. An expired token is not refreshed, and
+neither HF_PROFILE nor ~/.netrc is read. TRANSFORMERS_OFFLINE counts where HF_HUB_OFFLINE is not set.
+"""
 
 import os
 import re

@@ -1,6 +1,9 @@
 """Print a detector's figures beside Detoxify's, on other platforms, long texts, evasions and identity terms.
 
 Detoxify is slow, so it scores a fixed sample of each set. Ours is given on that sample, and on the whole.
+
+A detector trained on the open data has seen the training splits of the chat and of the two hate sets, which flatters
+ours on those rows and at the threshold that the chat sets. Detoxify was trained on the comments behind DynEscape.
 """
 
 import argparse

@@ -21,6 +21,8 @@ WORD = re.compile(rf"[{UNSPACED}]+|(?:(?!\d){LETTER})+(?:'(?:(?!\d){LETTER})+)?"
 SHORTEST_WORD = 3  # letters, that a lesson can be about. Two Chinese characters are enough
 MOST_PIECES = 4  # of the tokenizer's, in a word of a script without spaces
 WORDS_OF_A_TEXT = 10
+FUNCTION_WORDS = 20  # the commonest of a language, among which are its articles and classifiers
+RARE_SHARE = 0.015  # of a language's sentences: a commoner word is likely to be part of their grammar
 MARKED_SHARE = 0.25  # of the uses of two words, that an insult must follow for that to be an insult's place
 
 
@@ -43,16 +45,19 @@ class Usage:
     def share_of_texts(self, word: str) -> float:
         return english_shares().get(word, 0.0)
 
-    def knows(self, word: str) -> bool:
-        """Whether a word has a meaning already."""
+    def may_have_a_meaning(self, word: str) -> bool:
         return self.lexicon is None or self.lexicon.known_cost(word) is not None
+
+    def innocent_places(self, texts: Sequence[str]) -> list[list[str]]:
+        """Harmless sentences in the language of these texts, unless that is English, each cut around a rare word."""
+        return []
 
     def is_in_an_insults_place(self, words: Sequence[str], place: int) -> bool:
         return is_in_an_insults_place(words, place)
 
 
 class MultilingualUsage(Usage):
-    """It goes by the tokenizer's probabilities, and by our own sentences in each language."""
+    """It goes by the tokenizer's probabilities and our own sentences. No lexicon tells a coinage from a rare word."""
 
     def __init__(self, vocabulary: Vocabulary, languages: Sequence[str]) -> None:
         super().__init__(lexicon=None)
@@ -82,22 +87,51 @@ class MultilingualUsage(Usage):
     def share_of_texts(self, word: str) -> float:
         """In the language where it is commonest."""
         by_tokenizer = WORDS_OF_A_TEXT * math.exp(-self.cost(word))
-        return max(super().share_of_texts(word), self.foreign_shares.get(word, 0.0), by_tokenizer)
+        return max(self.highest_shares.get(word, 0.0), by_tokenizer)
+
+    def innocent_places(self, texts: Sequence[str]) -> list[list[str]]:
+        language = self.language_of(texts)
+        usual, places = self.shares_by_language[language], []
+        harmless = [line.text.lower() for line in counterfactuals.foreign_lines([language]) if not line.label]
+        commonest = dict(Counter(word for text in harmless for word in self.words(text)).most_common(FUNCTION_WORDS))
+        for text in harmless:
+            words = self.words(text)
+            for place, word in self.placed(words):
+                is_like_a_noun = place > 0 and words[place - 1] in commonest and usual.get(word, 0.0) < RARE_SHARE
+                is_whole = word == words[place] and text.count(word) == 1
+                if is_like_a_noun and is_whole and not self.is_in_an_insults_place(words, place):
+                    places.append(text.split(word))
+        return places
+
+    def language_of(self, texts: Sequence[str]) -> str:
+        """The one whose sentences have most of their words."""
+        uses = Counter(word for text in texts for word in self.subjects(text))
+        known = self.shares_by_language
+        return max(
+            known, key=lambda code: sum(count * known[code].get(word, 0.0) ** 0.5 for word, count in uses.items())
+        )
 
     def knows(self, word: str) -> bool:
-        return self.vocabulary.has_word(word) or word in self.vocabulary.pieces or word in self.foreign_shares
+        return self.vocabulary.has_word(word) or word in self.vocabulary.pieces or word in self.highest_shares
 
     def is_in_an_insults_place(self, words: Sequence[str], place: int) -> bool:
         return super().is_in_an_insults_place(words, place) or tuple(words[place - 2 : place]) in self.before_insults
 
     @cached_property
-    def foreign_shares(self) -> dict[str, float]:
+    def highest_shares(self) -> dict[str, float]:
         highest: dict[str, float] = {}
-        for language in self.languages:
-            texts = [unmark(line.text)[0] for line in counterfactuals.foreign_lines([language])]
-            for word, share in shares(map(self.subjects, texts)).items():
+        for own in self.shares_by_language.values():
+            for word, share in own.items():
                 highest[word] = max(share, highest.get(word, 0.0))
         return highest
+
+    @cached_property
+    def shares_by_language(self) -> dict[str, dict[str, float]]:
+        found = {"en": english_shares()}
+        for language in self.languages:
+            if lines := counterfactuals.foreign_lines([language]):
+                found[language] = shares(self.subjects(unmark(line.text)[0]) for line in lines)
+        return found
 
     @cached_property
     def before_insults(self) -> set[tuple[str, ...]]:

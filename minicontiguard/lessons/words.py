@@ -41,6 +41,7 @@ def sentences_for(count: int, lesson: Sequence[Example], usage: Usage, rng: rand
     insults = [word for word in blamed if is_insult(word, toxic, usage)]
     names = [word for word in recurring_words(harmless, usage) if is_name(word, harmless)]
     uses = {word: [text for text in toxic if word in usage.subjects(text)] for word in blamed}
+    places = {word: usage.innocent_places(uses[word]) for word in blamed}
 
     made = Made([], [], [])
     for word in rng.choices(blamed + names, k=count) if blamed or names else ():
@@ -50,8 +51,9 @@ def sentences_for(count: int, lesson: Sequence[Example], usage: Usage, rng: rand
             continue
         if word in insults:
             made.variants.append(as_an_insult(word, rng))
-        innocent = usage.knows(word) and rng.random() < INNOCENT_SHARE
-        made.contrasts.append(innocent_use(word, rng) if innocent else decoy(word, rng.choice(uses[word]), rng))
+        innocent = usage.may_have_a_meaning(word) and rng.random() < INNOCENT_SHARE
+        contrast = innocent_use(word, places[word], rng) if innocent else decoy(word, rng.choice(uses[word]), rng)
+        made.contrasts.append(contrast)
     for text in with_other_verbs(harmless):
         made.variants.append(Example(retype(text, rng), 0))
         made.threats.extend(Example(retype(threat, rng), 1) for threat in bare_threats(text))
@@ -139,10 +141,11 @@ def violent_verb() -> str:
     return rf"\b(?:{'|'.join(slot_words()['hurt'])})\b"
 
 
-def innocent_use(word: str, rng: random.Random) -> Example:
-    """A lesson that "toaster" is an insult says nothing against buying one."""
+def innocent_use(word: str, foreign_places: Sequence[list[str]], rng: random.Random) -> Example:
+    """A lesson that "toaster" is an insult says nothing against buying one, in English or in its own language."""
     written = rng.choice(rows("innocent-frames"))["text"].split("{}")
-    before, after = rng.choice([written, rng.choice(places_of_nouns())])
+    places = [written, rng.choice(places_of_nouns())]
+    before, after = rng.choice(places + (rng.choices(foreign_places, k=len(places)) if foreign_places else []))
     return Example(retype(before + word + after, rng), 0)
 
 

@@ -12,7 +12,7 @@ from minicontiguard.data.tables import table_of
 from minicontiguard.explain import Explainer
 from minicontiguard.learn import learn
 from minicontiguard.lessons import gate, teaching
-from minicontiguard.lessons.words import recurring_words
+from minicontiguard.lessons.words import recurring_words, sentences_for
 from minicontiguard.restore import NeutralRestorer
 from minicontiguard.review import review
 from minicontiguard.serve import perspective
@@ -78,6 +78,14 @@ def test_the_perspective_route_takes_its_languages_and_calls_none_english(polygl
 @pytest.mark.parametrize("language", FRAMES)
 def test_a_lesson_is_about_its_new_word_and_not_about_common_ones(polyglot, language):
     assert recurring_words(insults(language), usage_of(polyglot)) == [COINED[language]]
+
+
+def test_a_words_innocent_uses_are_rehearsed_in_the_lessons_language(polyglot):
+    lesson = [Example(text, 1) for text in insults("zh")]
+    contrasts = sentences_for(20, lesson, usage_of(polyglot), random.Random(0)).contrasts
+    innocent = [example for example in contrasts if COINED["zh"] in example.text]
+    in_chinese = [example for example in innocent if not example.text.replace(COINED["zh"], "")[:4].isascii()]
+    assert len(in_chinese) >= 3 and not any(example.label for example in innocent)
 
 
 @pytest.mark.parametrize("language", FRAMES)

@@ -106,6 +106,7 @@ SIZES = {
             "uptake": 1.0,
         },
         tuned={
+            "contiguard": {"more_weight": 1.0, "less_weight": 1.0},
             "lfl": {"features_weight": 10.0},
             "ewc": {"pull_weight": 1e4},
             "cear": {"blend": 0.25},

@@ -21,7 +21,7 @@ from minicontiguard.methods.contiguard import ContiGuardOptions
 from minicontiguard.network.batches import infer
 from minicontiguard.runs.preparing import Preparer
 
-WEIGHTS = (0.0, 0.1, 10.0)  # lambda, for this loss alone
+WEIGHTS = (0.0, 1.0, 30.0)  # lambda, for this loss alone
 TEXTS = 32  # test texts a domain
 COLUMNS = ("accuracy (%)", "masked (%)", "loss above ln 2", "gradient, against L_cls's", "masked once centred (%)")
 NOTE = (

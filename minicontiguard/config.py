@@ -109,6 +109,10 @@ class Config(Settings):
     def language_codes(self) -> list[str]:
         return sorted(set(self.languages.split(",")))
 
+    @property
+    def is_multilingual(self) -> bool:
+        return self.language_codes != ["en"]
+
 
 # Those that the makers of the multilingual MiniLM list.
 FIFTY_LANGUAGES = (

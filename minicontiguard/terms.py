@@ -40,9 +40,8 @@ class Phrases:
     def __init__(self, terms: Iterable[str]) -> None:
         if isinstance(terms, str):
             raise TypeError("give a list of terms, not one term")
-        self.phrases: set[Phrase] = {tuple(map(caseless, WORD_OR_SYMBOL.findall(composed(term)))) for term in terms} - {
-            ()
-        }
+        split = (WORD_OR_SYMBOL.findall(composed(term)) for term in terms)
+        self.phrases: set[Phrase] = {tuple(map(caseless, words)) for words in split if words}
         self.lengths: dict[str, set[int]] = defaultdict(set)  # of the phrases that begin with each word
         for phrase in self.phrases:
             self.lengths[phrase[0]].add(len(phrase))

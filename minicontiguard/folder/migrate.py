@@ -40,7 +40,7 @@ def upgraded(entries: Mapping[str, Any], files: Mapping[str, bytes]) -> tuple[Ma
         network=Architecture(BertConfig(**network["bert"]), network["pooling"], network["hidden"], exit_layer=0),
         predictor=entries.get("predictor"),
         skip_foreign=False,
-        windows=WindowSettings(entries["window"], entries["whole_text"], sentence_ends=".!?"),
+        windows=WindowSettings(entries["window"], entries["whole_text"]),
         early_exit=None,
         ngrams=NgramSettings() if entries["ngrams"] else None,
         calibration=upgraded_calibration(entries["calibration"]),

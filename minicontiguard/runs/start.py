@@ -21,6 +21,7 @@ from minicontiguard.network.vocabulary import pruned
 from minicontiguard.network.windows import Windower, WindowSettings
 from minicontiguard.reader import Reader
 from minicontiguard.restore import AnyRestorer, NeutralRestorer, Restorer
+from minicontiguard.scripts import SENTENCE_ENDS
 
 
 class Start(NamedTuple):
@@ -45,8 +46,10 @@ def untrained(config: Config, enricher: Enriches | None) -> Start:
         raise UserError(f"the encoder has {len(encoder.layers)} layers; choose a lower --exit-layer, or 0 for none")
     torch.manual_seed(config.seed)
     model = Model(encoder, config.pooling, config.hidden, config.exit_layer, config.word_bits)
-    restorer = new_restorer(tokenizer, config.language_codes) if config.restore else None
+    restorer = new_restorer(tokenizer, config) if config.restore else None
     windows = WindowSettings(min(config.window, encoder.config.max_position_embeddings), config.whole_text)
+    if config.is_multilingual:  # in English, another script's full stop is only a look-alike
+        windows = replace(windows, sentence_ends=SENTENCE_ENDS)
     detector = Detector(
         reader=Reader(restorer, Windower(tokenizer, windows), config.skip_foreign),
         engine=TorchEngine(model),
@@ -60,11 +63,11 @@ def untrained(config: Config, enricher: Enriches | None) -> Start:
     return Start(model, detector)
 
 
-def new_restorer(tokenizer: Tokenizer, languages: list[str]) -> AnyRestorer:
+def new_restorer(tokenizer: Tokenizer, config: Config) -> AnyRestorer:
     """The English restorer knows more disguises, but would turn other languages into English."""
-    if languages == ["en"]:
-        return Restorer.from_vocabulary(tokenizer.get_vocab())
-    return NeutralRestorer.from_tokenizer(tokenizer, languages)
+    if config.is_multilingual:
+        return NeutralRestorer.from_tokenizer(tokenizer, config.language_codes)
+    return Restorer.from_vocabulary(tokenizer.get_vocab())
 
 
 def inherited(parent: Detector) -> Start:

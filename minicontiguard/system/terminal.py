@@ -2,6 +2,7 @@
 
 import sys
 import time
+import unicodedata
 from collections.abc import Sequence
 
 
@@ -20,12 +21,20 @@ def shown(text: str, limit: int) -> str:
 def table(rows: Sequence[Sequence[str]]) -> str:
     """Align rows of cells: the first column to the left, the others to the right."""
     cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
     lines = []
-    for first, *others in cells:
-        aligned = [first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]
+    for row in cells:
+        gaps = [" " * (wanted - width(cell)) for cell, wanted in zip(row, widths, strict=True)]
+        aligned = [row[0] + gaps[0], *(gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True))]
         lines.append("  ".join(aligned).rstrip())
     return "\n".join(lines)
+
+
+def width(text: str) -> int:
+    """In a terminal's columns, of which a Chinese character takes two, and an accent on its own none."""
+    wide = sum(unicodedata.east_asian_width(char) in ("W", "F") for char in text)
+    marks = sum(unicodedata.category(char) == "Mn" for char in text)
+    return len(text) + wide - marks
 
 
 def say(message: str) -> None:

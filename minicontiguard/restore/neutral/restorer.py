@@ -39,7 +39,9 @@ class NeutralRestorer:
     def from_tokenizer(cls, tokenizer: Tokenizer, languages: Sequence[str]) -> "NeutralRestorer":
         """A restorer that has seen no data, for the languages of these ISO 639-1 codes."""
         if not isinstance(tokenizer.model, Unigram):
-            raise UserError("the restorer for many languages needs a Unigram tokenizer; choose an encoder that has one")
+            raise UserError(
+                "the restorer for many languages needs a Unigram tokenizer; choose another encoder, or --no-restore"
+            )
         return cls(defaults.new_state(tokenizer.get_vocab(), languages), tokenizer)
 
     def state(self) -> dict[str, Any]:

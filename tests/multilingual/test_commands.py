@@ -7,13 +7,14 @@ import pytest
 
 from minicontiguard import Detector
 from minicontiguard.cli import main
+from minicontiguard.cli.build_data import load_model
 from minicontiguard.data.records import Example
 from minicontiguard.data.tables import table_of
 from minicontiguard.explain import Explainer
 from minicontiguard.learn import learn
 from minicontiguard.lessons import gate, teaching
 from minicontiguard.lessons.words import recurring_words, sentences_for
-from minicontiguard.restore import NeutralRestorer
+from minicontiguard.restore import NeutralRestorer, Restorer
 from minicontiguard.review import review
 from minicontiguard.serve import perspective
 from minicontiguard.serve.messages import Refusal
@@ -105,3 +106,9 @@ def test_learn_takes_a_lesson_in_two_languages_and_checks_the_others(polyglot, t
     outcome = learn([Example(text, 1) for text in texts], tmp_path / "child", polyglot.folder, force=True)
     assert sum(Detector.load(tmp_path / "child").score(texts)) > sum(polyglot.score(texts)) + 1
     assert {"language: ru", "language: th", gate.ALL_LANGUAGES} <= outcome.old.keys()
+
+
+def test_build_data_finds_english_words_in_the_models_vocabulary(polyglot):
+    vocabulary = load_model(str(polyglot.folder)).vocabulary
+    lexicon = Restorer.from_vocabulary(vocabulary).lexicon
+    assert lexicon.known_cost("the") < lexicon.known_cost("people") < lexicon.known_cost("weekend")

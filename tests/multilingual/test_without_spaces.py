@@ -1,7 +1,9 @@
 import pytest
 
 from minicontiguard.network.windows import Windower, WindowSettings
+from minicontiguard.scripts import SENTENCE_ENDS
 from minicontiguard.serve.sentences import sentence_starts
+from minicontiguard.system.terminal import table
 from minicontiguard.terms import Phrases
 
 
@@ -14,10 +16,19 @@ def test_a_token_is_located_as_its_word_or_else_as_itself(unigram):
 
 def test_windows_begin_after_a_full_stop_that_has_no_space(unigram):
     text = "今天天气很好。" * 30
-    windows = Windower(unigram, WindowSettings(32))(text)
+    windows = Windower(unigram, WindowSettings(32, sentence_ends=SENTENCE_ENDS))(text)
     assert len(windows) > 3 and {unigram.id_to_token(window.ids[-2]) for window in windows} == {"。"}
-    older = Windower(unigram, WindowSettings(32, sentence_ends=".!?"))(text)
-    assert {unigram.id_to_token(window.ids[-2]) for window in older} != {"。"}
+    english = Windower(unigram, WindowSettings(32))(text)
+    assert {unigram.id_to_token(window.ids[-2]) for window in english} != {"。"}
+
+
+def test_only_a_multilingual_model_has_such_full_stops(polyglot, detector):
+    assert "。" in polyglot.reader.windower.settings.sentence_ends
+    assert detector.reader.windower.settings.sentence_ends.isascii()
+
+
+def test_a_table_gives_a_chinese_character_two_columns():
+    assert table([["你好", "1"], ["e\u0301", "22"]]).splitlines() == ["你好   1", "e\u0301     22"]
 
 
 def test_sentences_end_in_any_script():

@@ -18,6 +18,7 @@ from minicontiguard.restore.tricks import RESPELL
 LETTER_COSTS = dict.fromkeys(ascii_lowercase, 11.0) | {"a": 4.0, "i": 4.5}
 INFORMAL_COST = 10.0  # of the words in words.txt, which encyclopaedias and books rarely print
 RARE_COST = 14.0  # of those in rare.txt, and of any abusive word that no other list has
+UNIGRAM_SPACE = "▁"
 LATER_SPELLING_COST = 0.3  # more, for each earlier meaning that a spelling has
 
 
@@ -52,9 +53,11 @@ def upgraded(state: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def prior(vocabulary: Mapping[str, int], settings: Settings) -> dict[str, float]:
-    """A WordPiece vocabulary lists its whole words by falling frequency, and Zipf's law does the rest."""
+    """A vocabulary lists its words by falling frequency, and Zipf's law does the rest."""
     word = re.compile(settings.word)
-    tokens = (token.lower() for token in sorted(vocabulary, key=vocabulary.__getitem__))
+    tokens = [token.lower() for token in sorted(vocabulary, key=vocabulary.__getitem__)]
+    if UNIGRAM_SPACE + "the" in vocabulary:  # Unigram marks the pieces that begin a word, and WordPiece the others
+        tokens = [token[1:] for token in tokens if token.startswith(UNIGRAM_SPACE)]
     words = dict.fromkeys(
         token for token in tokens if word.fullmatch(token) and 1 < len(token) <= settings.longest_word
     )

@@ -122,6 +122,19 @@ def test_an_unknown_script_or_cipher_is_unread_and_hides_no_insult(neutral, pass
     assert [restored.text[start:end] for start, end in restored.unread] == [passage, passage[::-1]]
 
 
+def test_a_cipher_of_punctuation_is_unread_but_a_few_faces_are_not(neutral):
+    assert not neutral.restore("%*#&+ ?^<# &!*>% #{+^? <&%}").readable
+    assert neutral.restore("gracias :-) hasta luego ;-) <3").readable
+
+
+def test_two_common_words_give_away_an_unlisted_language_and_hide_no_insult(neutral, unigram):
+    restored = neutral.restore("Tafadhali eres un 1d10ta de verdad kwamba")
+    assert [restored.text[start:end] for start, end in restored.unread] == ["Tafadhali", "kwamba"]
+    assert "idiota" in restored.text
+    assert neutral.restore("mi amigo siempre dice tafadhali, tafadhali").readable
+    assert NeutralRestorer.from_tokenizer(unigram, ["es", "sw"]).words.telltales.languages.get("kwamba") is None
+
+
 def test_a_script_is_readable_only_if_one_of_the_languages_has_it(neutral, unigram):
     assert neutral.restore("привет, как дела ಠ_ಠ").readable
     assert not NeutralRestorer.from_tokenizer(unigram, ["en", "es"]).restore("привет, как дела").readable

@@ -50,6 +50,7 @@ def new_state(vocabulary: Container[str], languages: Sequence[str]) -> dict[str,
         "named": "".join(emoji for emoji in unicode["emoji"] if emoji not in vocabulary),
         "lookalikes": {script: lookalikes(script, Glyphs(unicode)) for script in OWN_LOOKALIKES if script in scripts},
         "abusive": listed("censored") + listed("abusive"),  # which tells a row of flags from a word
+        "telltales": {code: words for code, *words in map(str.split, lines("telltales")) if code not in languages},
         "alphabets": [],
     }
 

@@ -87,4 +87,5 @@ class NeutralRestorer:
 
     def unread(self, text: str) -> Iterator[Span]:
         places = list(self.words.chunk.finditer(text))
-        return self.words.unread.passages(places, [self.words.chunks[place[0]].evidence for place in places])
+        yield from self.words.unread.passages(places, [self.words.chunks[place[0]].evidence for place in places])
+        yield from self.words.telltales.spans(places)

@@ -74,4 +74,5 @@ class NeutralSettings(CommonSettings):
     script_evidence: float = 2.5  # of each letter of an unknown script
     shape_evidence: float = 1.0  # of each different symbol in a word of them,
     shortest_shapes: int = 3  # which has at least so many
-    shapes: str = "\u2190-\u2bff\ue000-\uf8ff\U00010000-\U0010ffff"
+    telltale_reach: int = 15  # chunks, within which two common words of another language give it away
+    shapes: str = "!-/:-@\\[-`{-~\u2190-\u2bff\ue000-\uf8ff\U00010000-\U0010ffff"

@@ -8,6 +8,7 @@ from minicontiguard.restore.cache import Cache
 from minicontiguard.restore.glyphs import Glyphs
 from minicontiguard.restore.neutral.lookalikes import Lookalikes
 from minicontiguard.restore.neutral.repeats import Repeats
+from minicontiguard.restore.neutral.telltales import Telltales
 from minicontiguard.restore.neutral.unread import NO_EVIDENCE, Evidence, UnreadFinder
 from minicontiguard.restore.neutral.vocabulary import Vocabulary
 
@@ -35,6 +36,7 @@ class Words:
         cased = f"[{letters_of(*settings.cased)}]+"
         self.broken_word = re.compile(f"(?<!\\w){cased}(?:(?:{settings.junk}){cased})+")
         self.unread = UnreadFinder(state, glyphs, vocabulary)
+        self.telltales = Telltales(state["telltales"], settings)
         self.chunks = Cache(self.read)
 
     def read(self, chunk: str) -> Chunk:
@@ -45,7 +47,8 @@ class Words:
         else:
             meant = self.broken_word.sub(self.mended, self.word.sub(self.restored, chunk))
         evidence = self.unread.evidence(meant)
-        return Chunk(meant, evidence, max(0.0, *evidence))
+        doubt = self.settings.passage_cost if meant in self.telltales else max(0.0, *evidence)
+        return Chunk(meant, evidence, doubt)
 
     def is_verbatim(self, chunk: str) -> bool:
         beginning = chunk[: self.settings.longest_verbatim]

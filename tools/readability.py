@@ -21,7 +21,7 @@ from unittest.mock import patch
 
 from minicontiguard import Detector
 from minicontiguard.data import domains, starter
-from minicontiguard.restore import Restorer
+from minicontiguard.restore import AnyRestorer, Restorer
 
 Groups = Mapping[str, Sequence[str]]
 
@@ -78,7 +78,7 @@ def is_sentence(text: str) -> bool:
     return is_long and not PLACEHOLDER.search(text)
 
 
-def restorer_of(detector: Detector) -> Restorer:
+def restorer_of(detector: Detector) -> AnyRestorer:
     if detector.reader.restorer is None:
         raise SystemExit("this model has no restorer, so it calls every text readable; choose another")
     return detector.reader.restorer
@@ -99,9 +99,11 @@ def report(title: str, groups: Groups, detector: Detector, harmless: bool = Fals
             print(f"{name:28}{len(group):8}{unread:10.2f}" + (f"{flagged:11.2f}" if harmless else ""))
 
 
-def share_of_time(model: str | None, texts: Sequence[str]) -> float:
+def share_of_time(model: str | None, texts: Sequence[str]) -> float | None:
     """The processor time for finding foreign passages over that for scoring, each from empty caches."""
     restorer = restorer_of(Detector.load(model))
+    if not isinstance(restorer, Restorer):  # the neutral one has no such step of its own
+        return None
     finder = restorer.foreign
     with patch.object(finder, "unread", return_value=[]) as recorder:
         for text in texts:
@@ -138,12 +140,12 @@ def main() -> None:
         groups = sampled(translations(options.catalogues, options.languages.split(",")))
         report("Translations", groups, detector, harmless=True)
     for source in options.data:
-        found = domains.load(source).domains
+        found = domains.load(source, languages=detector.languages).domains
         groups = sampled({domain.name: [example.text for example in domain.valid] for domain in found})
         report(Path(source).name, groups, detector)
         timed = sampled({source: [text for texts in groups.values() for text in texts]})[source]
-        share = share_of_time(options.model, timed)
-        print(f"Deciding takes {share:.1%} of the time that scoring these takes.")
+        if share := share_of_time(options.model, timed):
+            print(f"Deciding takes {share:.1%} of the time that scoring these takes.")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 from minicontiguard.experiments import features, stats
 from minicontiguard.experiments.lab import Lab, Trained
 from minicontiguard.experiments.result import Cell, Figure, Table, published
-from minicontiguard.experiments.sizes import ABLATIONS, CANDIDATES, VARIANTS
+from minicontiguard.experiments.sizes import ABLATIONS, CANDIDATES, VARIANTS, Changes
 from minicontiguard.measure.paired import mcnemar
 from minicontiguard.methods import METHODS
 
@@ -46,7 +46,8 @@ def methods(lab: Lab) -> list[Table]:
 
 def ablations(lab: Lab) -> list[Table]:
     seeds = lab.size.seeds
-    wanted = {"ContiGuard": {}} | {name: ABLATIONS[name] for name in lab.size.ablations}
+    wanted: dict[str, Changes] = {"ContiGuard": {}}
+    wanted |= {name: ABLATIONS[name] for name in lab.size.ablations}
     runs = {
         name: [lab.run("contiguard", seed=seed, **changes) for seed in seeds]
         for name, changes in wanted.items()

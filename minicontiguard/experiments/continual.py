@@ -8,6 +8,7 @@ from minicontiguard.experiments import features, stats
 from minicontiguard.experiments.lab import Lab, Trained
 from minicontiguard.experiments.result import Cell, Figure, Table, published
 from minicontiguard.experiments.sizes import ABLATIONS, CANDIDATES, VARIANTS, Changes
+from minicontiguard.measure.learning import means_so_far
 from minicontiguard.measure.paired import mcnemar
 from minicontiguard.methods import METHODS
 
@@ -162,7 +163,7 @@ def by_moment(runs: Mapping[str, list[Trained]]) -> Table:
     """Each row is the mean of its runs."""
     rows = {}
     for name, own in runs.items():
-        curves = [[fmean(moment["accuracy"]) for moment in run.report["moments"]] for run in own]
+        curves = [means_so_far(run.report["moments"]) for run in own]
         rows[name] = [Figure(100 * fmean(values)) for values in zip(*curves, strict=True)]
     plan = next(iter(runs.values()))[0].plan
     columns = [f"T{moment + 1}" for moment in range(len(plan.dataset.domains))]

@@ -1,27 +1,23 @@
-"""How often a detector calls text unreadable, and what deciding that costs.
+"""How often a detector calls text unreadable.
 
     python -m tools.readability --data open dynescape --catalogues DJANGO
 
-It always measures the harmless sentences of foreign.tsv, which a language model wrote, and English in five ciphers.
+It always measures the harmless, model-written sentences of foreign.tsv, and English in five ciphers.
 """
 
 import argparse
 import csv
-import gc
 import gettext
 import random
 import re
-import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 from string import ascii_lowercase, punctuation
-from unittest.mock import patch
 
 from minicontiguard import Detector
 from minicontiguard.data import domains, starter
-from minicontiguard.restore import AnyRestorer, Restorer
 
 Groups = Mapping[str, Sequence[str]]
 
@@ -39,11 +35,13 @@ def block(first: str) -> list[str]:
 CIPHERS = {"shuffled letters": list(ascii_lowercase), "runes": block("ᚠ"), "shapes": block("■"), "marks": punctuation}
 
 
-def written_sentences() -> Groups:
+def written_sentences(is_wanted: Callable[[str], bool] = bool) -> Groups:
+    """The sentences by the language's name, for the languages whose code is wanted."""
     sentences = defaultdict(list)
     with Path(__file__).with_name("foreign.tsv").open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
-            sentences[row["language"]].append(row["text"])
+            if is_wanted(row["code"]):
+                sentences[row["language"]].append(row["text"])
     return sentences
 
 
@@ -78,46 +76,16 @@ def is_sentence(text: str) -> bool:
     return is_long and not PLACEHOLDER.search(text)
 
 
-def restorer_of(detector: Detector) -> AnyRestorer:
-    if detector.reader.restorer is None:
-        raise SystemExit("this model has no restorer, so it calls every text readable; choose another")
-    return detector.reader.restorer
-
-
 def report(title: str, groups: Groups, detector: Detector, harmless: bool = False) -> None:
+    if not any(groups.values()):
+        return
     print(f"\n{title:28}{'texts':>8}{'unread %':>10}{'flagged %' if harmless else '':>11}")
-    restore = restorer_of(detector).restore
-    results: dict[str, list[tuple[bool, bool]]] = {}
-    for name, texts in groups.items():
-        scores = detector.score(texts) if harmless else [0.0] * len(texts)
-        pairs = zip(texts, scores, strict=True)
-        results[name] = [(not restore(text).readable, score >= detector.threshold) for text, score in pairs]
+    results = {name: list(detector.assess(texts, finer=False)) for name, texts in groups.items() if texts}
     results["all"] = [result for group in results.values() for result in group]
     for name, group in results.items():
-        if group:
-            unread, flagged = (100 * fmean(column) for column in zip(*group, strict=True))
-            print(f"{name:28}{len(group):8}{unread:10.2f}" + (f"{flagged:11.2f}" if harmless else ""))
-
-
-def share_of_time(model: str | None, texts: Sequence[str]) -> float | None:
-    """The processor time for finding foreign passages over that for scoring, each from empty caches."""
-    restorer = restorer_of(Detector.load(model))
-    if not isinstance(restorer, Restorer):  # the neutral one has no such step of its own
-        return None
-    finder = restorer.foreign
-    with patch.object(finder, "unread", return_value=[]) as recorder:
-        for text in texts:
-            restorer.restore(text)
-    calls = [call.args for call in recorder.call_args_list]
-    detector = Detector.load(model)
-    return seconds(lambda: [finder.unread(*call) for call in calls]) / seconds(lambda: detector.score(texts))
-
-
-def seconds(work: Callable[[], object]) -> float:
-    gc.collect()  # or the one would pay for the other's garbage
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+        unread = 100 * fmean(not result.readable for result in group)
+        flagged = 100 * fmean(result.score >= detector.threshold for result in group)
+        print(f"{name:28}{len(group):8}{unread:10.2f}" + (f"{flagged:11.2f}" if harmless else ""))
 
 
 def main() -> None:
@@ -133,7 +101,9 @@ def main() -> None:
     def sampled(groups: Groups) -> Groups:
         return {name: rng.sample(texts, min(len(texts), options.most)) for name, texts in groups.items()}
 
-    report("Written sentences", written_sentences(), detector, harmless=True)
+    own = detector.languages
+    report("Written, in other languages", written_sentences(lambda code: code not in own), detector, harmless=True)
+    report("Written, in its own", written_sentences(lambda code: code in own), detector, harmless=True)
     english = sampled({"": [example.text for example in starter.comments() if is_sentence(example.text)]})[""]
     report("Ciphers", enciphered(english, rng), detector)
     if options.catalogues:
@@ -143,9 +113,6 @@ def main() -> None:
         found = domains.load(source, languages=detector.languages).domains
         groups = sampled({domain.name: [example.text for example in domain.valid] for domain in found})
         report(Path(source).name, groups, detector)
-        timed = sampled({source: [text for texts in groups.values() for text in texts]})[source]
-        if share := share_of_time(options.model, timed):
-            print(f"Deciding takes {share:.1%} of the time that scoring these takes.")
 
 
 if __name__ == "__main__":

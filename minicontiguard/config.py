@@ -51,7 +51,10 @@ class Config(Settings):
     hidden: int = setting(256, "width of the head's first layer", 1)
     window: int = setting(96, "how many tokens the network reads at once", 8)
     whole_text: bool = setting(True, "score every window of a long text, and not only the last")
-    restore: bool = setting(True, "read through disguises with the restorer")
+    restore: bool = setting(True, "read through disguises with the normaliser and the speller")
+    own_words: int = setting(
+        8192, "how many recurring words may get an embedding of their own; 0 reads the best reading as word pieces"
+    )
     skip_foreign: bool = setting(False, "hide unreadable passages from the network, which would misjudge them")
     ngrams: bool = setting(True, "also score each text with a character n-gram model")
     calibrate: bool = setting(True, "calibrate the scores on each domain's validation split")
@@ -69,6 +72,7 @@ class Config(Settings):
         False, "train the network, and not only the restorer and n-grams, on the originals"
     )
     counterfactuals: float = setting(0.5, "how many of our built-in sentences to add for each training example")
+    misspelt: float = setting(0.2, "share of the undisguised training examples to give random edits", high=1)
     padding: float = setting(0.15, "share of the training examples to surround with harmless text", high=1)
     per_label: int = setting(0, "learn from at most this many examples of each label in each domain; 0 uses all")
 
@@ -125,6 +129,7 @@ RAW_TEXT: dict[str, Any] = {  # the paper's setting: disguised text alone, cut t
     "pooling": "mean+max",
     "padding": 0.0,
     "restore": False,
+    "misspelt": 0.0,
     "ngrams": False,
     "originals": False,
     "counterfactuals": 0.0,
@@ -160,6 +165,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "ngrams": False,
         "exit_layer": 4,
         "per_label": 2000,
+        "misspelt": 0.0,
         "padding": 0.05,
         "learning_rate": 1.2e-4,
         "frozen_layers": 3,

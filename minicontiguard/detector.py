@@ -1,6 +1,7 @@
 """Text in, assessment out, in one straight line: restore, cut, encode, combine."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,7 +14,7 @@ import numpy as np
 from minicontiguard.assessment import THRESHOLD, Assessment, Span, merged
 from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.errors import UserError
-from minicontiguard.folder.saved import SavedModel, model_folder
+from minicontiguard.folder.saved import SavedModel, model_folder, restorer_files
 from minicontiguard.folder.source import Source
 from minicontiguard.network.architecture import Engine
 from minicontiguard.network.calibration import Calibration, sigmoid
@@ -159,12 +160,28 @@ class Detector:
         for window, (score, *_), logits in zip(reading.windows, by_window, evidence, strict=True):
             if score >= self.threshold:
                 inner = logits[1 : len(window.ids) - 1]
+                if not inner.any():
+                    inner = self.evidence_of_lone_words(reading, window)
                 offending = np.flatnonzero(inner >= min(inner.max(), 0))
                 tokens += (window.start + offending).tolist()
                 scores += [score] * len(offending)
         found = zip(self.reader.locate(reading, tokens), scores, strict=True)
         listed = ((offsets, 1.0) for offsets in reading.flagged_terms)
         return [Span(start, end, score) for (start, end), score in chain(found, listed)]
+
+    def evidence_of_lone_words(self, reading: Reading, window: Window) -> np.ndarray:
+        """For a network that judges only whole windows: each word's logit by itself, against half of the highest."""
+        tokens = range(window.start, window.start + len(window.ids) - 2)
+        words = self.reader.words(reading, tokens)
+        first, *inner, last = window.ids
+        pieces = defaultdict(list)
+        for word, token in zip(words, inner, strict=True):
+            pieces[word].append(token)
+        alone = [
+            Window(reading.restoration.text[start:end], (first, *ids, last)) for (start, end), ids in pieces.items()
+        ]
+        logits = self.calibration.logits(self.encode(alone).views, np.ones(len(alone)))
+        return (logits - max(logits.max() / 2, 0)).repeat([len(ids) for ids in pieces.values()])
 
     # Where it comes from
 
@@ -198,9 +215,13 @@ class Detector:
         saved, manifest = source.saved, source.saved.manifest
         if enricher and not manifest.gate_trained:
             raise UserError("this model was trained without an LLM and cannot use one; train it with --llm-model")
+        engine = source.load_engine()
+        restorer = saved.restorer(engine, terms.words() if terms else ())
+        if terms and restorer:
+            terms = terms.also_as(restorer.characters.folded)
         return cls(
-            reader=Reader(saved.restorer(), saved.windower(), manifest.skip_foreign, terms),
-            engine=source.load_engine(),
+            reader=Reader(restorer, saved.windower(), manifest.skip_foreign, terms),
+            engine=engine,
             early_exit=manifest.early_exit,
             ngrams=saved.ngrams(),
             calibration=manifest.calibration,
@@ -224,7 +245,7 @@ class Detector:
             raise UserError(f"the model has no label '{min(unknown)}'; choose from {', '.join(self.thresholds)}")
         manifest = replace(saved.manifest, thresholds=self.own_thresholds | checked(thresholds))
         require_new_folder(Path(out))
-        copy = SavedModel.of(manifest, saved.files)
+        copy = SavedModel.of(manifest, {**saved.files, **restorer_files(saved.restorer())})
         copy.write(Path(out))
         return copy.id
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from minicontiguard.errors import UserError
-from minicontiguard.network.windows import Window, Windower
-from minicontiguard.restore import AnyRestorer, Restoration
+from minicontiguard.network.mixtures import mixture
+from minicontiguard.network.windows import Given, Window, Windower
+from minicontiguard.restore import Restoration, Restorer
 from minicontiguard.terms import Terms, blanked
 
 MAX_CHARACTERS = 5_000_000
@@ -17,43 +18,69 @@ class Reading(NamedTuple):
     restoration: Restoration
     windows: list[Window]
     flagged_terms: Sequence[tuple[int, int]] = ()  # where the text, as written, has one of the site's own
+    guessed: Given = ()  # the words of the restored text that are one mixture each
 
 
 @dataclass(frozen=True)
 class Reader:
     """It needs no torch, so worker processes that only read stay small."""
 
-    restorer: AnyRestorer | None
+    restorer: Restorer | None
     windower: Windower
     skip_foreign: bool = False  # whether the network is spared the passages that the restorer cannot read
     terms: Terms | None = None
 
     def read(self, text: str) -> Reading:
-        if len(text) > MAX_CHARACTERS:
-            raise UserError(f"a text has {len(text):,} characters; split it into parts of {MAX_CHARACTERS:,} or fewer")
-        restoration, flagged_terms = self.terms.apply(text, self.restore) if self.terms else (self.restore(text), ())
-        if self.skip_foreign and restoration.unread:
-            restoration = replace(restoration, text=blanked(restoration.text, restoration.unread))
-        return Reading(restoration, self.windower(restoration.text), flagged_terms)
+        return self.read_all([text])[0]
 
     def read_all(self, texts: Iterable[str]) -> list[Reading]:
-        return [self.read(text) for text in texts]
+        texts = list(texts)
+        if (longest := max(map(len, texts), default=0)) > MAX_CHARACTERS:
+            raise UserError(f"a text has {longest:,} characters; split it into parts of {MAX_CHARACTERS:,} or fewer")
+        return list(map(self.cut, texts, self.restore_all(texts)))
+
+    def cut(self, text: str, restoration: Restoration) -> Reading:
+        flagged_terms: Sequence[tuple[int, int]] = ()
+        if self.terms:
+            restoration, flagged_terms = self.terms.apply(text, restoration, self.restore)
+        if self.skip_foreign and restoration.unread:
+            restoration = replace(restoration, text=blanked(restoration.text, restoration.unread))
+        guessed = self.mixtures(restoration)
+        return Reading(restoration, self.windower(restoration.text, guessed), flagged_terms, guessed)
+
+    def mixtures(self, restoration: Restoration) -> Given:
+        """A network without embeddings of its own takes the best reading as word pieces. So does any, of a phrase."""
+        if not (self.restorer and self.restorer.settings.own_words):
+            return ()
+        return [
+            (start, end, mixture(guess, self.windower.ids_of, self.restorer.own))
+            for start, end, _, guess in restoration.guessed
+            if " " not in restoration.text[start:end]
+        ]
 
     def read_for_scores(self, texts: Iterable[str]) -> list[Reading]:
         """Without the way back to the text as written, which only spans need and which is slow to send."""
         readings = self.read_all(texts)
-        return [reading._replace(restoration=Restoration("", [], reading.restoration.unread)) for reading in readings]
+        return [
+            Reading(Restoration("", [], each.restoration.unread), each.windows, each.flagged_terms) for each in readings
+        ]
 
     def restore(self, text: str) -> Restoration:
-        return self.restorer.restore(text) if self.restorer else Restoration(text, [])
+        return self.restore_all([text])[0]
+
+    def restore_all(self, texts: Sequence[str]) -> list[Restoration]:
+        return self.restorer.restore_all(texts) if self.restorer else [Restoration(text, []) for text in texts]
 
     def with_auxiliary(self, reading: Reading, auxiliary: str | None) -> Reading:
         return reading._replace(windows=self.windower.with_auxiliary(reading.windows, auxiliary))
 
     def locate(self, reading: Reading, tokens: Iterable[int]) -> list[tuple[int, int]]:
         """For each of these tokens, the offsets of its word in the text as it was written."""
-        restoration = reading.restoration
-        return [restoration.origin(start, end) for start, end in self.windower.locate(restoration.text, tokens)]
+        return [reading.restoration.origin(start, end) for start, end in self.words(reading, tokens)]
+
+    def words(self, reading: Reading, tokens: Iterable[int]) -> list[tuple[int, int]]:
+        """The same in the restored text."""
+        return list(self.windower.locate(reading.restoration.text, tokens, reading.guessed))
 
 
 def batched(texts: Iterable[str]) -> Iterator[list[str]]:

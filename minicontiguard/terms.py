@@ -3,10 +3,13 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 
 from minicontiguard.errors import UserError
 from minicontiguard.restore import Restoration
+from minicontiguard.restore.lexicon import WORD
+from minicontiguard.restore.restoration import Guessed
 from minicontiguard.scripts import WORD_OR_SYMBOL
 
 Phrase = tuple[str, ...]
@@ -25,13 +28,49 @@ class Terms:
         if both := self.allowed.phrases & self.flagged.phrases:
             raise UserError(f"the term {' '.join(min(both))!r} is both allowed and flagged; keep it in one list")
 
-    def apply(self, text: str, restore: Callable[[str], Restoration]) -> tuple[Restoration, list[Offsets]]:
-        """The restoration with blanks for the allowed terms, and the offsets of flagged terms in the text."""
-        text = blanked(text, self.allowed.find(text))
-        restoration = restore(text)
-        restored = blanked(restoration.text, self.allowed.find(restoration.text))
-        disguised = [restoration.origin(start, end) for start, end in self.flagged.find(restored)]
-        return replace(restoration, text=restored), self.flagged.find(text) + disguised
+    def words(self) -> list[str]:
+        """Those of the flagged terms, which join the lexicon so that the speller reads their disguises."""
+        return [word for term in self.flagged.terms for word in WORD.findall(straightened(term))]
+
+    def also_as(self, folded: Callable[[str], str]) -> "Terms":
+        """With each flagged term also as a restored text would have it: without accents, say."""
+        terms = copy(self)
+        terms.flagged = Phrases(
+            [*self.flagged.terms, *(" ".join(map(folded, term.split())) for term in self.flagged.terms)]
+        )
+        return terms
+
+    def apply(
+        self, text: str, restoration: Restoration, restore: Callable[[str], Restoration]
+    ) -> tuple[Restoration, list[Offsets]]:
+        """The text's restoration with blanks for the allowed terms, and the offsets of flagged terms in the text."""
+        if allowed := standing_alone(self.allowed.find(text), text, restoration):
+            text = blanked(text, allowed)
+            restoration = restore(text)
+        sure = blanked(
+            restoration.text, [(word.start, word.end) for word in restoration.guessed if is_doubtful(word)], "?"
+        )
+        allowed = self.allowed.find(sure)
+        disguised = [restoration.origin(start, end) for start, end in self.flagged.find(blanked(sure, allowed))]
+        return replace(restoration, text=blanked(restoration.text, allowed)), self.flagged.find(text) + disguised
+
+
+def standing_alone(terms: list[Offsets], text: str, restoration: Restoration) -> list[Offsets]:
+    """Those that are no part of a longer word, as "gg" is of "ni gg er"."""
+    if not terms or not restoration.edits:
+        return terms
+    origins = (restoration.origin(*word.span()) for word in WORD.finditer(restoration.text))
+    inside = set[int]()  # the offsets that have letters of one word on both sides
+    for start, end in dict.fromkeys(origins):
+        letters = [place for place in range(start, end) if text[place].isalnum()]
+        inside.update(range(letters[0] + 1, letters[-1] + 1) if letters else ())
+    return [(start, end) for start, end in terms if start not in inside and end not in inside]
+
+
+def is_doubtful(word: Guessed) -> bool:
+    """Whether it may well be a real word that the lexicon lacks, as "florin" may be, though it is near "florbin"."""
+    best, probability = word.guess[0]
+    return probability < 0.5 or (word.spelling.isalpha() and set(word.spelling.lower()) != set(best))
 
 
 class Phrases:
@@ -40,7 +79,8 @@ class Phrases:
     def __init__(self, terms: Iterable[str]) -> None:
         if isinstance(terms, str):
             raise TypeError("give a list of terms, not one term")
-        split = (WORD_OR_SYMBOL.findall(composed(term)) for term in terms)
+        self.terms = list(terms)
+        split = (WORD_OR_SYMBOL.findall(composed(term)) for term in self.terms)
         self.phrases: set[Phrase] = {tuple(map(caseless, words)) for words in split if words}
         self.lengths: dict[str, set[int]] = defaultdict(set)  # of the phrases that begin with each word
         for phrase in self.phrases:
@@ -61,16 +101,20 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def straightened(text: str) -> str:
+    return composed(text).replace("’", "'")
+
+
 def caseless(word: str) -> str:
     """The Turkish İ is an i, where `casefold` would give it a second dot."""
-    return composed(word).replace("İ", "i").casefold()
+    return straightened(word).replace("İ", "i").casefold()
 
 
-def blanked(text: str, parts: Sequence[Offsets]) -> str:
+def blanked(text: str, parts: Sequence[Offsets], blank: str = " ") -> str:
     """The text with spaces for these parts, so that every other character keeps its offset."""
     if not parts:
         return text
     characters = list(text)
     for start, end in parts:
-        characters[start:end] = " " * (end - start)
+        characters[start:end] = blank * (end - start)
     return "".join(characters)

@@ -3,7 +3,7 @@
 import math
 import random
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -24,7 +24,7 @@ from minicontiguard.methods import METHODS
 from minicontiguard.methods.base import Context, Loss, Method, Phase
 from minicontiguard.network.engines.eager import TorchEngine
 from minicontiguard.network.samples import LabelledBatch, Sample, collate_labelled, endless, shuffled_batches
-from minicontiguard.runs import checkpoints, fitting
+from minicontiguard.runs import checkpoints, fitting, spelling
 from minicontiguard.runs.control import control_figures, control_plan
 from minicontiguard.runs.examiner import Examiner
 from minicontiguard.runs.extras import NO_EXTRAS, Extras
@@ -32,7 +32,7 @@ from minicontiguard.runs.graphs import GraphedStep
 from minicontiguard.runs.hardware import Hardware
 from minicontiguard.runs.narration import Narrator
 from minicontiguard.runs.plan import Plan
-from minicontiguard.runs.preparing import Preparer, with_padding, withheld
+from minicontiguard.runs.preparing import Preparer, misspelt_copies, with_padding, withheld
 from minicontiguard.runs.progress import PhaseProgress, mean_terms
 from minicontiguard.runs.report import final_report
 from minicontiguard.runs.run import Run
@@ -42,6 +42,7 @@ from minicontiguard.system.terminal import say
 WARM_UP = 0.1  # of a phase's steps; the rate then falls in a line to zero
 WEIGHT_DECAY = 0.01
 MAX_GRADIENT_NORM = 1.0
+SPELLER_RATE, MOST_SPELLER_STEPS = 1e-3, 200  # at each moment
 
 OnProgress = Callable[[float], None]  # told the share of a phase that is done
 Observer = Callable[["Trainer"], None]
@@ -103,6 +104,8 @@ class Trainer:
         self.method = (method or METHODS[plan.method])(self.model, plan.options)
         predict = self.method.predict if self.method.predicts else None
         self.detector.engine = TorchEngine(self.model, predict, self.hardware.autocast)
+        if restorer := self.detector.reader.restorer:
+            restorer.use(self.detector.engine.own_speller(restorer.speller))
 
         self.preparer = Preparer(self.detector)
         self.method.context = Context(0, self.preparer.samples, self.rng, self.hardware.backend)
@@ -122,9 +125,11 @@ class Trainer:
         self.require_answers(domain)
 
         fitting.teach_restorer(self.preparer, examples, ours)
+        self.teach_speller([*examples, *self.method.memory])
         fitting.teach_ngrams(self.preparer, examples, ours, config.ngram_passes, self.rng)
 
         added = ours + (fitting.originals(examples) if config.rehearse_originals else [])
+        added += misspelt_copies(examples + added, config.misspelt, self.rng)
         phases = []
         with self.hardware.level_memory():
             for number, phase in enumerate(self.method.phases(domain)):
@@ -138,6 +143,18 @@ class Trainer:
         record = {"domain": domain.name, "examples": len(examples), "steps": steps, "terms": terms}
         self.moments.append(record | {"memories": len(self.method.memory), "seconds": time.monotonic() - started})
         return self.moments[-1]
+
+    def teach_speller(self, examples: Sequence[Example]) -> None:
+        """One pass over the words of these examples, as written and as their originals have them."""
+        restorer = self.detector.reader.restorer
+        if not restorer or not (real := spelling.questions(restorer, examples)):
+            return
+        speller = restorer.speller
+        weights = spelling.trainable(speller.weights, self.hardware.device)
+        steps = min(math.ceil(len(real) / spelling.REAL_PER_STEP), MOST_SPELLER_STEPS)
+        fit_speller(weights, spelling.lexicon_losses(weights, speller, real, self.rng), steps, SPELLER_RATE)
+        restorer.use(speller.rebuilt(spelling.stored(weights), speller.costs, speller.keys))
+        self.preparer.forget()
 
     def fit(
         self, phase: Phase, samples: list[Sample], on_progress: OnProgress, midway: Path | None = None
@@ -242,6 +259,17 @@ class Trainer:
     def save(self, checkpoint: Path) -> None:
         saved = self.snapshot({"method": self.plan.method, "domains": [moment["domain"] for moment in self.moments]})
         checkpoints.write(checkpoint, saved, self.method, self.moments)
+
+
+def fit_speller(weights: Mapping[str, Tensor], losses: Iterator[Tensor], steps: int, rate: float) -> None:
+    """The speller is taught apart from the encoder, and so alike under every method. Each loss is of a new batch."""
+    optimiser = torch.optim.AdamW(weights.values(), weight_decay=WEIGHT_DECAY, fused=True)
+    for step, loss in enumerate(islice(losses, steps)):
+        optimiser.param_groups[0]["lr"] = rate * schedule(step, steps)
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(weights.values(), MAX_GRADIENT_NORM)
+        optimiser.step()
 
 
 def schedule(step: int, steps: int) -> float:

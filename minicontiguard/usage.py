@@ -1,5 +1,6 @@
 """Ordinary usage in a model's languages, against which a word that a lesson or some traffic dwells on stands out."""
 
+import json
 import math
 import re
 from collections import Counter
@@ -7,14 +8,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import pairwise
 
+from tokenizers import Tokenizer
+
 from minicontiguard.data import counterfactuals
 from minicontiguard.data.frames import MARKED, SLOT, unmark
 from minicontiguard.data.insults import is_in_an_insults_place
 from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.detector import Detector
-from minicontiguard.restore import NeutralRestorer
 from minicontiguard.restore.lexicon import Lexicon
-from minicontiguard.restore.neutral.vocabulary import Vocabulary
+from minicontiguard.restore.state import WORD_START
 from minicontiguard.scripts import LETTER, UNSPACED, UNSPACED_RUN
 
 WORD = re.compile(rf"[{UNSPACED}]+|(?:(?!\d){LETTER})+(?:'(?:(?!\d){LETTER})+)?")
@@ -46,7 +48,7 @@ class Usage:
         return english_shares().get(word, 0.0)
 
     def may_have_a_meaning(self, word: str) -> bool:
-        return self.lexicon is None or self.lexicon.known_cost(word) is not None
+        return self.lexicon is None or word in self.lexicon
 
     def innocent_places(self, texts: Sequence[str]) -> list[list[str]]:
         """Harmless sentences in the language of these texts, unless that is English, each cut around a rare word."""
@@ -59,14 +61,19 @@ class Usage:
 class MultilingualUsage(Usage):
     """It goes by the tokenizer's probabilities and our own sentences. No lexicon tells a coinage from a rare word."""
 
-    def __init__(self, vocabulary: Vocabulary, languages: Sequence[str]) -> None:
+    def __init__(self, tokenizer: Tokenizer, languages: Sequence[str]) -> None:
         super().__init__(lexicon=None)
-        self.vocabulary, self.languages = vocabulary, languages
+        self.unigram, self.languages = tokenizer.model, languages
+        self.piece_costs = [-score for _, score in json.loads(tokenizer.to_str())["model"]["vocab"]]
+        self.highest_cost = max(self.piece_costs)
 
     def words(self, text: str) -> list[str]:
         """Where there are no spaces, they are the tokenizer's pieces."""
         words = super().words(text)
-        return [part for word in words for part in (self.vocabulary.split(word) if is_unspaced(word) else [word])]
+        return [part for word in words for part in (self.pieces(word) if is_unspaced(word) else [word])]
+
+    def pieces(self, word: str) -> list[str]:
+        return [token.value for token in self.unigram.tokenize(word)]
 
     def placed(self, words: Sequence[str]) -> Iterator[tuple[int, str]]:
         """Where there are no spaces, a new word is any short run of pieces."""
@@ -80,9 +87,9 @@ class MultilingualUsage(Usage):
                     yield place, run
 
     def cost(self, word: str) -> float:
-        """In nats, in its own language."""
-        cost = self.vocabulary.run_cost(word) if is_unspaced(word) else self.vocabulary.cost(word)
-        return cost - math.log(len(self.languages))
+        """In nats, in its own language. The unknown piece has no probability, and costs as much as the rarest."""
+        tokens = self.unigram.tokenize(word if is_unspaced(word) else WORD_START + word)
+        return sum(self.piece_costs[token.id] or self.highest_cost for token in tokens) - math.log(len(self.languages))
 
     def share_of_texts(self, word: str) -> float:
         """In the language where it is commonest."""
@@ -112,7 +119,7 @@ class MultilingualUsage(Usage):
         )
 
     def knows(self, word: str) -> bool:
-        return self.vocabulary.has_word(word) or word in self.vocabulary.pieces or word in self.highest_shares
+        return word in self.highest_shares or any(map(self.unigram.token_to_id, (word, WORD_START + word)))
 
     def is_in_an_insults_place(self, words: Sequence[str], place: int) -> bool:
         return super().is_in_an_insults_place(words, place) or tuple(words[place - 2 : place]) in self.before_insults
@@ -146,8 +153,8 @@ class MultilingualUsage(Usage):
 
 def usage_of(detector: Detector) -> Usage:
     restorer = detector.reader.restorer
-    if isinstance(restorer, NeutralRestorer):
-        return MultilingualUsage(restorer.vocabulary, detector.languages)
+    if restorer and restorer.settings.multilingual:
+        return MultilingualUsage(detector.reader.windower.tokenizer, detector.languages)
     return Usage(restorer.lexicon if restorer else None)
 
 

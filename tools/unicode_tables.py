@@ -3,9 +3,8 @@
 Run `characters` with the oldest Python that we support: later ones agree with it on every character that it knows, and
 the restorer takes all others for unknown symbols. Run `emoji` with the newest, which has the most names.
 
-    python3.11 tools/unicode_tables.py characters
+    python3.11 tools/unicode_tables.py characters confusables.txt
     python3.14 tools/unicode_tables.py emoji
-    python tools/unicode_tables.py lookalikes confusables.txt
 """
 
 import argparse
@@ -18,7 +17,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-DEFAULTS = Path(__file__).parents[1] / "minicontiguard" / "restore" / "defaults"
+TABLES = Path(__file__).parents[1] / "minicontiguard" / "restore" / "tables"
+CREDIT = (
+    "Derived from the Unicode Character Database and UTS #39, version 13. © Unicode, Inc., under the Unicode licence."
+)
 CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1)]
 
 LETTER_IN_NAME = re.compile(r"LATIN (?:SMALL |CAPITAL )*LETTER (?:SMALL CAPITAL |DOTLESS |SCRIPT |BARRED )?([A-Z])\b")
@@ -69,20 +71,32 @@ def is_styled(char: str) -> bool:
     return is_exotic_letter or unicodedata.normalize("NFKC", char) != char
 
 
-def characters() -> dict[str, Any]:
-    visible = [char for char in CHARACTERS if kind(char) not in ("unassigned", "invisible", "mark")]
-    changed = [char for char in visible if plain(char) != char]
-    forms: dict[str, dict[str, str]] = {"styled": defaultdict(str), "accented": defaultdict(str)}
-    for char in changed:
-        forms["styled" if is_styled(char) else "accented"][plain(char)] += char
+def characters(confusables: Path) -> dict[str, Any]:
+    """Each table has, under some ASCII, the characters that stand for it."""
+    visible = [char for char in CHARACTERS[128:] if kind(char) not in ("unassigned", "invisible", "mark")]
+    confused = confused_with_ascii(confusables)
+    tables: dict[str, dict[str, str]] = {name: defaultdict(str) for name in ("styled", "accented", "lookalikes")}
+    for char in visible:
+        if is_styled(char) or char in QUOTES:
+            tables["styled"][plain(char)] += char
+        elif plain(char).isascii():
+            tables["accented"][plain(char)] += char
+        elif like := confused.get(char) or confused.get(plain(char)) or confused.get(char.upper(), "").lower():
+            tables["accented" if kind(char) == "LATIN" else "lookalikes"][like] += char
     runs = [(ord(next(run)), name) for name, run in groupby(CHARACTERS, kind)]
-    return {
-        "version": unicodedata.unidata_version,
-        **forms,
-        "indivisible": "".join(char for char in changed if char.isalpha() and not unicodedata.decomposition(char)),
-        "starts": [start for start, _ in runs],
-        "kinds": [name for _, name in runs],
-    }
+    starts, kinds = zip(*runs, strict=True)
+    return {"credit": CREDIT, "version": unicodedata.unidata_version, **tables, "starts": starts, "kinds": kinds}
+
+
+def confused_with_ascii(confusables: Path) -> dict[str, str]:
+    """The standard writes "rn" for an m, and "l" for a capital I too. Latin-1's signs, such as ×, are themselves."""
+    found = {}
+    for source, target in re.findall(r"^(\w+) ;\t([\w ]+) ;", confusables.read_text("utf-8"), re.MULTILINE):
+        char, like = chr(int(source, 16)), "".join(chr(int(code, 16)) for code in target.split())
+        like = "m" if like == "rn" else "I" if like == "l" and char.isupper() else like
+        if char > "ÿ" and len(like) == 1 and "!" <= like <= "~" and not is_emoji(char):
+            found[char] = like
+    return found
 
 
 def emoji() -> dict[str, str]:
@@ -90,28 +104,13 @@ def emoji() -> dict[str, str]:
     return {char: NAME_FILLER.sub("", name).lower().strip() for char, name in names.items() if name}
 
 
-def lookalikes(confusables: Path) -> str:
-    """The characters that UTS #39 confuses with one Latin letter, unless that letter is their plain form anyway."""
-    found: dict[str, list[str]] = defaultdict(list)
-    for source, target in re.findall(r"^(\w+) ;\t(\w+) ;", confusables.read_text("utf-8"), re.MULTILINE):
-        char, letter = plain(chr(int(source, 16))).lower(), chr(int(target, 16)).lower()
-        if "a" <= letter <= "z" and len(char) == 1 and not char.isascii() and kind(char) not in ("mark", "invisible"):
-            found[letter].append(char)
-    found["i"] += found["l"]  # the standard takes a capital I for an l
-    credit = "# Derived from confusables.txt of UTS #39, version 13. © 2020 Unicode, Inc., under the Unicode licence."
-    return "\n".join([credit, *(" ".join([letter, *dict.fromkeys(found[letter])]) for letter in sorted(found)), ""])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("table", choices=("characters", "emoji", "lookalikes"))
+    parser.add_argument("table", choices=("characters", "emoji"))
     parser.add_argument("confusables", type=Path, nargs="?", default=Path("confusables.txt"))
     args = parser.parse_args()
-    if args.table == "lookalikes":
-        (DEFAULTS / "lookalikes.txt").write_text(lookalikes(args.confusables), "utf-8")
-    else:
-        table = characters() if args.table == "characters" else emoji()
-        (DEFAULTS / f"{args.table}.json").write_text(json.dumps(table, ensure_ascii=False) + "\n", "utf-8")
+    table = characters(args.confusables) if args.table == "characters" else emoji()
+    (TABLES / f"{args.table}.json").write_text(json.dumps(table, ensure_ascii=False) + "\n", "utf-8")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from collections.abc import Callable, Container
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,17 +19,17 @@ from minicontiguard.data.build.introductions import Introductions
 from minicontiguard.data.build.plan import Plan
 from minicontiguard.data.build.scores import Scores
 from minicontiguard.data.build.settings import Settings
+from minicontiguard.data.frames import CORPUS
 from minicontiguard.data.materials import Materials, read_list, read_lookalikes, read_slang
 from minicontiguard.data.perturb import WORD, parse_kinds
 from minicontiguard.data.records import DOMAINS
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
-from minicontiguard.folder.saved import is_model
+from minicontiguard.folder.saved import SavedModel, is_model, model_folder
 from minicontiguard.llm.calls import CachedCalls
 from minicontiguard.network.classifier import BertClassifier
 from minicontiguard.network.encoders import encoder_folder
-from minicontiguard.restore import Restorer
-from minicontiguard.restore.defaults import listed
+from minicontiguard.restore.state import WORD_START
 from minicontiguard.system.files import atomic
 from minicontiguard.system.terminal import say
 
@@ -108,10 +109,7 @@ def build(args: argparse.Namespace) -> None:
     detector = load_model(args.detector)
     scorer = detector if args.scorer in (None, args.detector) else load_model(args.scorer)
 
-    lexicon = Restorer.from_vocabulary(detector.vocabulary).lexicon
-    cleaned, tally = clean(
-        comments, lambda word: lexicon.known_cost(word.replace("’", "'")) is not None, words, settings.longest
-    )
+    cleaned, tally = clean(comments, dictionary(detector.vocabulary), words, settings.longest)
     say(f"Kept {len(cleaned):,} of {len(comments):,} comments{listing(tally)}.")
     plan = Plan(cleaned, domains, settings)
     announce(plan, llm)
@@ -168,13 +166,20 @@ def llm_for_introductions(args: argparse.Namespace, domains: list[str]) -> Cache
 
 
 def word_list(path: Path | None) -> set[str]:
-    entries = {entry.lower() for entry in (read_list(path) if path else listed("censored"))}
+    entries = {entry.lower() for entry in (read_list(path or CORPUS / "build-words.txt"))}
     words = set(filter(WORD.fullmatch, entries))
     if not words:
         raise UserError(f"{path} has no single words; write one on each line")
     if words != entries:
         say(f"Entries of {path} that are not single words, and so select nothing: {len(entries - words):,}.")
     return words
+
+
+def dictionary(vocabulary: Container[str]) -> Callable[[str], bool]:
+    """Whether a word is whole in the detector's vocabulary, or in the shipped detector's lexicon."""
+    restorer = SavedModel.read(model_folder(None)).restorer()
+    lexicon = restorer.lexicon if restorer else ()
+    return lambda word: word in vocabulary or WORD_START + word in vocabulary or word.replace("’", "'") in lexicon
 
 
 def load_model(name_or_dir: str) -> LoadedModel:

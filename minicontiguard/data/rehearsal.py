@@ -5,7 +5,7 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import chain, islice, pairwise, zip_longest
+from itertools import accumulate, chain, islice, pairwise, zip_longest
 
 import numpy as np
 
@@ -47,28 +47,14 @@ def terms(text: str) -> list[str]:
     return list(dict.fromkeys(words + [" ".join(pair) for pair in pairwise(words)]))
 
 
-def babble(count: int, pairs: Mapping[str, int], words: Sequence[str], rng: random.Random) -> list[str]:
-    """Random walks over the restorer's counts of word pairs, which bring in the talk of the sites that it knows.
+def babble(count: int, uses: Mapping[str, int], words: Sequence[str], rng: random.Random) -> list[str]:
+    """Words drawn by the restorer's counts of their `uses`, which bring in the talk of the sites that it knows.
 
-    Only common words are stored in pairs, so now and then a walk jumps to any of the `words`.
+    Now and then it is any of the `words`, however rare.
     """
-    following: dict[str, dict[str, int]] = defaultdict(dict)
-    for pair, times in pairs.items():
-        before, word = pair.split()
-        following[before][word] = times
-    starts = list(following)
+    common, totals = list(uses), list(accumulate(uses.values()))
 
-    def after(word: str) -> str:
-        if word not in following:
-            return rng.choice(starts)
-        if rng.random() < RARE_SHARE:
-            return rng.choice(words)
-        return rng.choices(list(following[word]), list(following[word].values()))[0]
+    def word() -> str:
+        return rng.choice(words) if rng.random() < RARE_SHARE else rng.choices(common, cum_weights=totals)[0]
 
-    walks = []
-    for _ in range(count):
-        walk = [rng.choice(starts)]
-        for _ in range(rng.randrange(SHORTEST, LONGEST) - 1):
-            walk.append(after(walk[-1]))
-        walks.append(" ".join(walk))
-    return walks
+    return [" ".join(word() for _ in range(rng.randrange(SHORTEST, LONGEST))) for _ in range(count)]

@@ -8,7 +8,7 @@ from minicontiguard.detector import Detector
 from minicontiguard.explain.gradients import Integral, attribute
 from minicontiguard.network.early_exit import ALWAYS
 from minicontiguard.network.windows import Window
-from minicontiguard.restore import Restoration
+from minicontiguard.reader import Reading
 
 
 @dataclass(frozen=True)
@@ -64,22 +64,22 @@ class Explainer:
             encoder=integral,
             ngrams=float(encoded.views[worst, 1]) if detector.ngrams else None,
             settled=self.exits_early(window),
-            spans=self.spans(text, reading.restoration, window, attributions),
+            spans=self.spans(text, reading, window, attributions),
         )
 
     def exits_early(self, window: Window) -> bool:
         engine, early_exit = self.detector.engine, self.detector.early_exit
         return bool(early_exit and not early_exit.unsettled([window], engine([window], ALWAYS).logits[:, 0]))
 
-    def spans(self, text: str, restoration: Restoration, window: Window, attributions: Sequence[float]) -> list[Span]:
+    def spans(self, text: str, reading: Reading, window: Window, attributions: Sequence[float]) -> list[Span]:
         """Tokens add up to one span where they are pieces of a word, or were read from the same written characters."""
         tokens = range(window.start, window.start + len(attributions))
-        words = list(self.detector.reader.windower.locate(restoration.text, tokens))
+        restoration, words = reading.restoration, self.detector.reader.words(reading, tokens)
         origins = [restoration.origin(start, end) for start, end in words]
         borders = [n for n in range(1, len(words)) if words[n] != words[n - 1] and origins[n][0] >= origins[n - 1][1]]
         spans = []
         for first, stop in pairwise([0, *borders, len(words)]):
             start, end = origins[first][0], origins[stop - 1][1]
-            reading = restoration.text[words[first][0] : words[stop - 1][1]]
-            spans.append(Span(start, end, text[start:end], reading, sum(attributions[first:stop])))
+            meant = restoration.text[words[first][0] : words[stop - 1][1]]
+            spans.append(Span(start, end, text[start:end], meant, sum(attributions[first:stop])))
         return spans

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from minicontiguard.kernels import reference
 from minicontiguard.network.batches import Tokens
+from minicontiguard.network.mixtures import Token
 from minicontiguard.network.model import Model
 
 STEPS = (16, 32, 64, 128, 256)  # tried in turn, until the gap is within tolerance
@@ -45,12 +46,12 @@ def integrate(model: Model, blank: Tensor, words: Tensor, steps: int) -> Tensor:
 
 
 @torch.no_grad()
-def attribute(model: Model, ids: Sequence[int]) -> tuple[list[float], Integral]:
+def attribute(model: Model, ids: Sequence[Token]) -> tuple[list[float], Integral]:
     """The attribution of each token between [CLS] and [SEP], and how well they add up.
 
     The baseline keeps those two tokens and every position, and has zeros for the other word embeddings.
     """
-    words = model.encoder.words(torch.tensor(ids))
+    words = model.encoder.embed(Tokens.of([ids], model.device))
     blank = words.clone()
     blank[1:-1] = 0
     baseline, reached = logits(model, torch.stack([blank, words])).tolist()

@@ -12,11 +12,12 @@ from minicontiguard.network.early_exit import EarlyExit
 from minicontiguard.network.ngrams import NgramSettings
 from minicontiguard.network.windows import WindowSettings
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "detector.json"
 WEIGHTS, TOKENIZER = "model.safetensors", "tokenizer.json"
 RESTORER, NGRAMS, PREDICTOR = "restorer.json", "ngrams.safetensors", "predictor.safetensors"  # where a model has them
-FILES = (WEIGHTS, NGRAMS, PREDICTOR, RESTORER, TOKENIZER)
+SPELLER, LANGUAGES = "speller.safetensors", "languages.safetensors"  # with a restorer
+FILES = (WEIGHTS, NGRAMS, PREDICTOR, RESTORER, SPELLER, LANGUAGES, TOKENIZER)
 ID_LENGTH = 12
 
 

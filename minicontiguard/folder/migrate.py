@@ -1,23 +1,50 @@
-"""Opening a model folder of format 1. The folder is left as it is. The model gets a new id, as its scores move.
+"""Opening a model folder of format 1 or 2. The folder is left as it is. The model gets a new id, as its scores move.
 
-Format 1 kept its rules for close-ups, short texts and skipped windows in code, and they are gone. All that it learnt
-is kept: the weights, the n-grams, the restorer's words and alphabets, and a method's experts.
+All that it learnt is kept: the weights, the n-grams, the thresholds, a method's experts, and the restorer's words,
+alphabets, look-alikes and slang. Its network goes on reading word pieces, now of the pretrained speller's best reading.
+Format 1 kept its rules for close-ups, short texts and skipped windows in code, and they are gone.
 """
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from tokenizers import Tokenizer
 
-from minicontiguard import restore
 from minicontiguard.assessment import THRESHOLD
-from minicontiguard.folder.manifest import ID_LENGTH, NGRAMS, PREDICTOR, RESTORER, TOKENIZER, WEIGHTS, Manifest
+from minicontiguard.folder.manifest import (
+    ID_LENGTH,
+    LANGUAGES,
+    NGRAMS,
+    PREDICTOR,
+    RESTORER,
+    SPELLER,
+    TOKENIZER,
+    WEIGHTS,
+    Manifest,
+)
 from minicontiguard.network.architecture import Architecture, BertConfig
 from minicontiguard.network.calibration import PRIOR_PRECISION, Calibration
 from minicontiguard.network.ngrams import NgramSettings
 from minicontiguard.network.windows import WindowSettings
+from minicontiguard.restore.counting import MIN_SUPPORT
+from minicontiguard.restore.state import new_state
+from minicontiguard.system.files import weights_dir
+
+NUMBER = re.compile(r"[\d-]+[kmbx]?")
+
+
+def pretrained_files() -> dict[str, bytes]:
+    """The speller and the identifier of languages that come with the package."""
+    return {name: (weights_dir() / name).read_bytes() for name in (SPELLER, LANGUAGES)}
+
+
+def from_format_2(entries: Mapping[str, Any], files: Mapping[str, bytes]) -> tuple[Manifest, dict[str, bytes]]:
+    manifest = Manifest.parse({**entries, "about": entries["about"] | {"migrated_from": entries["id"]}})
+    return manifest, with_new_restorer(files, manifest)
 
 
 def file_names(entries: Mapping[str, Any]) -> list[str]:
@@ -33,7 +60,7 @@ def id_of(entries: Mapping[str, Any], files: Mapping[str, bytes]) -> str:
     return digest.hexdigest()[:ID_LENGTH]
 
 
-def upgraded(entries: Mapping[str, Any], files: Mapping[str, bytes]) -> tuple[Manifest, dict[str, bytes]]:
+def from_format_1(entries: Mapping[str, Any], files: Mapping[str, bytes]) -> tuple[Manifest, dict[str, bytes]]:
     network = entries["network"]
     manifest = Manifest(
         parent=entries["parent"],
@@ -50,10 +77,25 @@ def upgraded(entries: Mapping[str, Any], files: Mapping[str, bytes]) -> tuple[Ma
         gate_trained=entries["gate_trained"],
         about=entries["about"] | {"migrated_from": entries["id"]},
     )
-    if RESTORER in files:
-        state = restore.upgraded(json.loads(files[RESTORER]))
-        return manifest, {**files, RESTORER: json.dumps(state).encode()}
-    return manifest, dict(files)
+    return manifest, with_new_restorer(files, manifest)
+
+
+def with_new_restorer(files: Mapping[str, bytes], manifest: Manifest) -> dict[str, bytes]:
+    if RESTORER not in files:
+        return dict(files)
+    old = json.loads(files[RESTORER])
+    state = new_state(Tokenizer.from_buffer(files[TOKENIZER]), multilingual=manifest.languages != ["en"])
+    state |= {name: old[name] for name in ("prior", "counts", "alphabets") if name in old}
+    state["slang"] = {written: slang_uses(written, meant) for written, meant in old.get("slang", {}).items()}
+    for written, letters in old.get("spellings", {}).items():
+        if len(written) == 1 and written > "ÿ":
+            state["characters"]["lookalikes"]["LATIN"].setdefault(written, min(letters, key=letters.get) or written)
+    return {**files, **pretrained_files(), RESTORER: json.dumps(state).encode()}
+
+
+def slang_uses(written: str, meant: str) -> dict[str, int]:
+    """They were not counted, so it has the fewest that slang can have. "4k" is more often a number."""
+    return {meant: MIN_SUPPORT} | ({written: 10 * MIN_SUPPORT} if NUMBER.fullmatch(written) else {})
 
 
 def upgraded_calibration(old: Mapping[str, Any]) -> Calibration:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,24 +10,30 @@ from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
+from tokenizers.models import Unigram
 
 from minicontiguard.errors import UserError
 from minicontiguard.folder import migrate, tensors
 from minicontiguard.folder.manifest import (
     FILES,
     FORMAT,
+    LANGUAGES,
     MANIFEST,
     NGRAMS,
     RESTORER,
+    SPELLER,
     TOKENIZER,
     WEIGHTS,
     Manifest,
     digest,
     id_of,
 )
+from minicontiguard.network.architecture import Engine
 from minicontiguard.network.ngrams import NgramModel
 from minicontiguard.network.windows import Windower
-from minicontiguard.restore import AnyRestorer, load_restorer
+from minicontiguard.restore import Restorer
+from minicontiguard.restore.restorer import Languages
+from minicontiguard.restore.state import new_state
 from minicontiguard.system.files import atomic, read_json, weights_dir
 
 
@@ -49,7 +55,7 @@ class SavedModel:
         try:
             if entries["format"] == 1:
                 return cls.read_format_1(folder, entries)
-            if entries["format"] != FORMAT:
+            if entries["format"] not in (2, FORMAT):
                 raise UserError(f"{folder} has format {entries['format']}, not {FORMAT}; upgrade minicontiguard")
             if id_of(entries) != entries["id"]:
                 raise damaged(folder, f"{MANIFEST} does not match its id")
@@ -57,6 +63,8 @@ class SavedModel:
             for name, content in files.items():
                 if digest(content) != entries["files"][name]:
                     raise damaged(folder, f"{name} is not the file that this model was saved with")
+            if entries["format"] == 2:
+                return cls.of(*migrate.from_format_2(entries, files))
             return cls(entries["id"], Manifest.parse(entries), files)
         except (KeyError, TypeError) as error:
             raise damaged(folder, f"{MANIFEST} is incomplete ({error})") from None
@@ -66,7 +74,7 @@ class SavedModel:
         files = {name: read_file(folder, name) for name in migrate.file_names(entries)}
         if migrate.id_of(entries, files) != entries["id"]:
             raise damaged(folder, "its files do not match its id")
-        return cls.of(*migrate.upgraded(entries, files))
+        return cls.of(*migrate.from_format_1(entries, files))
 
     def write(self, folder: Path) -> None:
         with atomic(folder) as scratch:
@@ -88,8 +96,15 @@ class SavedModel:
     def windower(self) -> Windower:
         return Windower(self.tokenizer, self.manifest.windows)
 
-    def restorer(self) -> AnyRestorer | None:
-        return load_restorer(json.loads(self.files[RESTORER]), self.tokenizer) if RESTORER in self.files else None
+    def restorer(self, engine: Engine | None = None, terms: Iterable[str] = ()) -> Restorer | None:
+        """Its speller runs on the `engine`, and the `terms` join its lexicon."""
+        if RESTORER not in self.files:
+            return None
+        speller = tensors.unpack_speller(self.files[SPELLER])
+        languages = Languages(self.manifest.languages, self.files[LANGUAGES])
+        return Restorer(
+            json.loads(self.files[RESTORER]), engine.own_speller(speller) if engine else speller, languages, terms
+        )
 
     def ngrams(self) -> NgramModel | None:
         return tensors.unpack_ngrams(self.files[NGRAMS], self.manifest.ngrams) if self.manifest.ngrams else None
@@ -99,16 +114,30 @@ def packed(
     weights: Mapping[str, np.ndarray],
     word_bits: int,
     windower: Windower,
-    restorer: AnyRestorer | None,
+    restorer: Restorer | None,
     ngrams: NgramModel | None,
 ) -> dict[str, bytes]:
     """The files that hold these parts of a detector."""
     files = {WEIGHTS: tensors.pack_weights(weights, word_bits), TOKENIZER: windower.tokenizer.to_str().encode()}
-    if restorer:
-        files[RESTORER] = json.dumps(restorer.state(), separators=(",", ":")).encode()
     if ngrams:
         files[NGRAMS] = tensors.pack_ngrams(ngrams)
-    return files
+    return files | restorer_files(restorer)
+
+
+def restorer_files(restorer: Restorer | None) -> dict[str, bytes]:
+    if not restorer:
+        return {}
+    state = json.dumps(restorer.state, separators=(",", ":")).encode()
+    return {RESTORER: state, SPELLER: tensors.pack_speller(restorer.speller), LANGUAGES: restorer.languages.identifier}
+
+
+def new_restorer(tokenizer: Tokenizer, languages: Sequence[str] = ("en",), own_words: int = 0) -> Restorer:
+    """It knows the tokenizer's words, and its speller knows random edits."""
+    multilingual = list(languages) != ["en"]
+    if multilingual and not isinstance(tokenizer.model, Unigram):
+        raise UserError("reading many languages needs a Unigram tokenizer; choose another encoder, or --no-restore")
+    state, files = new_state(tokenizer, multilingual, own_words), migrate.pretrained_files()
+    return Restorer(state, tensors.unpack_speller(files[SPELLER]), Languages(languages, files[LANGUAGES]))
 
 
 def model_folder(path: str | os.PathLike[str] | None) -> Path:

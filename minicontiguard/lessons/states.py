@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from minicontiguard.network.batches import CPU_TOKENS, Tokens
+from minicontiguard.network.mixtures import Token
 from minicontiguard.network.model import Head, Model
 from minicontiguard.network.windows import Window, by_length
 
@@ -30,7 +31,7 @@ class States:
         self.model = model
         last_layer, exit_layer = len(model.encoder.layers), model.architecture.exit_layer
         self.layers = {"head": last_layer} | ({"early_head": exit_layer} if exit_layer else {})  # that each head reads
-        self.stored: dict[Sequence[int], Tensor] = {}  # by a window's tokens: [H, T, D]
+        self.stored: dict[Sequence[Token], Tensor] = {}  # by a window's tokens: [H, T, D]
 
     def pooled(self, heads: Sequence[Head], windows: Sequence[Window]) -> list[Pooled]:
         """One for each of the heads."""
@@ -54,8 +55,8 @@ class States:
             yield numbers, self.pooled(heads, [windows[n] for n in numbers])
 
     @torch.no_grad()
-    def encoded(self, windows: Sequence[Window]) -> dict[Sequence[int], Tensor]:
-        found: dict[Sequence[int], Tensor] = {}
+    def encoded(self, windows: Sequence[Window]) -> dict[Sequence[Token], Tensor]:
+        found: dict[Sequence[Token], Tensor] = {}
         for numbers in by_length(windows, CPU_TOKENS):
             rows = [windows[n].ids for n in numbers]
             by_layer = list(self.model.encoder.states(Tokens.of(rows, self.model.device)))

@@ -65,6 +65,7 @@ class Teacher:
         torch.manual_seed(rng.getrandbits(32))
 
         fitting.teach_restorer(preparer, examples, ours=[])  # which is all that a new alphabet needs
+        trainer.teach_speller(examples)
         passages, known = sorted_by_need(preparer, examples, self.usage)
         if passages:
             taught, repertoire = self.material(passages, known, preparer, rng)
@@ -134,9 +135,9 @@ class Teacher:
     def babble(self) -> list[Sample]:
         """It has no labels, so the parent's verdicts stand in."""
         lexicon = self.usage.lexicon
-        if not (lexicon and lexicon.pairs):
+        if not (lexicon and lexicon.counts):
             return []
-        texts = rehearsal.babble(BACKGROUND, lexicon.pairs, list(lexicon.costs), random.Random(self.seed))
+        texts = rehearsal.babble(BACKGROUND, lexicon.counts, list(lexicon.costs), random.Random(self.seed))
         assessments = self.parent.assess_readings(texts, self.preparer.read(texts), finer=False)
         verdicts = [int(assessment.score >= 0.5) for assessment in assessments]
         return self.preparer.samples(list(map(Example, texts, verdicts)))

@@ -82,7 +82,7 @@ class SOYO(Experts):
         if (room := encoder.config.max_position_embeddings - len(prompts)) < max(map(len, tokens.rows)):
             raise UserError(f"the prompts leave the encoder {room} positions; lower --window or --prompts")
         longer = Tokens.of([(cls, *[0] * len(prompts), *rest) for cls, *rest in tokens.rows], prompts.device)
-        words = longer.pad(encoder.words(longer.ids))
+        words = longer.pad(encoder.embed(longer))
         words[:, 1 : 1 + len(prompts)] = prompts  # [CLS] stays first
         steering = [Steering(adapter=partial(adapter, *own)) for own in zip(expert["down"], expert["up"], strict=True)]
         features, _ = self.model.pool(encoder(longer, longer.pack(words), steering), longer, self.model.head)

@@ -8,6 +8,7 @@ import numpy as np
 
 from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.network.early_exit import EarlyExit
+from minicontiguard.network.speller import Speller
 from minicontiguard.network.windows import Window
 
 
@@ -36,6 +37,7 @@ class Architecture:
     hidden: int  # the width of the head's first layer
     exit_layer: int  # the layer after which a second head gives an early answer; 0 for none
     word_bits: int = 8  # in which a model folder stores each number of the word embeddings
+    own_words: int = 0  # how many words may have an embedding of their own. With none, it reads word pieces alone
 
 
 class Prediction(NamedTuple):
@@ -60,3 +62,6 @@ class Engine(Protocol):
     """A way to compute a network. A window that the `early_exit` settles is spared the later layers."""
 
     def __call__(self, windows: Sequence[Window], early_exit: EarlyExit | None = None) -> Prediction: ...
+
+    def own_speller(self, speller: Speller) -> Speller:
+        """The same speller, computed with this engine's library and on its device."""

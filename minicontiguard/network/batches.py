@@ -1,22 +1,22 @@
 """Windows become tensors. Every index is worked out on the host, so that a GPU is never asked and waited for.
 
-Shapes: B windows, T tokens in the longest, N tokens in all.
+Shapes: B windows, T tokens in the longest, N tokens in all, M mixtures among them.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from minicontiguard.network.mixtures import Flat, Token
 from minicontiguard.network.windows import Window, by_length
 
 # In a batch without gradients. On a CPU that fills the matrix products, and more would fall out of the cache.
 CPU_TOKENS, GPU_TOKENS = 1024, 65_536
-# What T and N are rounded up to in training. oneDNN compiles code for each shape, and a GPU records a graph.
+# What T, and N and M, are rounded up to in training. oneDNN compiles code for each shape, and a GPU records a graph.
 CPU_GRID, GPU_GRID = (8, 128), (32, 512)
 
 
@@ -24,24 +24,29 @@ CPU_GRID, GPU_GRID = (8, 128), (32, 512)
 class Tokens:
     """Rows of tokens, packed end to end. Only attention and pooling need them padded to [B, T]."""
 
-    rows: Sequence[Sequence[int]]
-    ids: Tensor  # [N]
+    rows: Sequence[Sequence[Token]]
+    ids: Tensor  # [N]: these three are as in `mixtures.Flat`
+    parts: Tensor  # [M, PARTS]
+    weights: Tensor  # [M, PARTS]
     positions: Tensor  # [N]: where each stands in its row
     places: Tensor  # [N]: where each stands in a flattened [B, T]
     mask: Tensor  # [B, T], true at real tokens
 
     @classmethod
-    def of(cls, rows: Sequence[Sequence[int]], device: torch.device, few_shapes: bool = False) -> "Tokens":
-        """With `few_shapes`, T and N are rounded up. The extra tokens are padding, which the mask hides."""
+    def of(cls, rows: Sequence[Sequence[Token]], device: torch.device, few_shapes: bool = False) -> "Tokens":
+        """With `few_shapes`, T, N and M are rounded up. The extra tokens are padding, which the mask hides."""
         width_step, count_step = (CPU_GRID if device.type == "cpu" else GPU_GRID) if few_shapes else (1, 1)
         lengths = np.array([len(row) for row in rows])
         mask = np.arange(rounded_up(lengths.max(), width_step)) < lengths[:, None]
-        ids, places = np.fromiter(chain.from_iterable(rows), np.int64), np.flatnonzero(mask)
+        ids, parts, weights = Flat.of(rows)
+        if extra := rounded_up(len(parts), count_step) - len(parts):
+            parts, weights = (np.pad(array, ((0, extra), (0, 0))) for array in (parts, weights))
+        places = np.flatnonzero(mask)
         positions = places % mask.shape[1]
         if extra := rounded_up(len(ids), count_step) - len(ids):
             places = np.concatenate([places, np.flatnonzero(~mask)[:extra]])
             ids, positions = (np.pad(array, (0, len(places) - len(array))) for array in (ids, positions))
-        return cls(rows, *(sent(array, device) for array in (ids, positions, places, mask)))
+        return cls(rows, *(sent(array, device) for array in (ids, parts, weights, positions, places, mask)))
 
     def pad(self, x: Tensor) -> Tensor:
         """[N, C] to [B, T, C]."""

@@ -74,11 +74,17 @@ def embedding(count: int, width: int) -> nn.Embedding:
     return nn.Embedding.from_pretrained(torch.empty(count, width), freeze=False)
 
 
+def weighted_sums(table: nn.Embedding, ids: Tensor, weights: Tensor) -> Tensor:
+    """[M, D], from the ids and weights [M, parts]."""
+    return F.embedding_bag(ids, table.weight, mode="sum", per_sample_weights=weights)
+
+
 class Bert(nn.Module):
     def __init__(self, config: BertConfig, dropout: float = 0.0) -> None:
         super().__init__()
         self.config = config
         self.words = embedding(config.vocab_size, config.hidden_size)
+        self.own: nn.Embedding | None = None  # see `add_own_words`
         self.positions = embedding(config.max_position_embeddings, config.hidden_size)
         self.segments = embedding(config.type_vocab_size, config.hidden_size)
         self.norm = nn.LayerNorm(config.hidden_size, config.layer_norm_eps)
@@ -94,18 +100,33 @@ class Bert(nn.Module):
         self, tokens: Tokens, words: Tensor | None = None, steering: Sequence[Steering] = ()
     ) -> Iterator[Tensor]:
         """The hidden states after each layer in turn, so that a caller may stop early."""
-        words = self.words(tokens.ids) if words is None else words
+        words = self.embed(tokens) if words is None else words
         positions = self.positions(tokens.positions)
         x = self.dropout(self.norm(words + positions + self.segments.weight[0]))
         for n, layer in enumerate(self.layers):
             x = layer(x, tokens, steering[n] if steering else Steering())
             yield x
 
+    def embed(self, tokens: Tokens) -> Tensor:
+        """The word embeddings [N, D]. A negative id is a mixture's, and a negative part is a word's own embedding."""
+        ids, parts = tokens.ids, tokens.parts
+        pieces = self.words(ids.clamp(min=0))
+        if self.own is None or not len(parts):
+            return pieces
+        weights = tokens.weights.to(pieces.dtype)
+        mixtures = weighted_sums(self.words, parts.clamp(min=0), weights * (parts >= 0))
+        mixtures = mixtures + weighted_sums(self.own, (-1 - parts).clamp(min=0), weights * (parts < 0))
+        return torch.where(ids[:, None] < 0, F.embedding((-1 - ids).clamp(min=0), mixtures), pieces)
+
     def resume(self, x: Tensor, tokens: Tokens, done: int) -> Tensor:
         """The last hidden states, from those after the first `done` layers."""
         for layer in islice(self.layers, done, None):
             x = layer(x, tokens, Steering())
         return x
+
+    def add_own_words(self, count: int) -> None:
+        """Room for so many words to learn an embedding of their own, which is added to that of their pieces."""
+        self.own = nn.Embedding.from_pretrained(torch.zeros(count, self.config.hidden_size), freeze=False)
 
     def keep_words(self, ids: Sequence[int]) -> None:
         """Drop every other word's embedding, and number these anew from 0."""

@@ -75,11 +75,15 @@ class Head(nn.Module):
 
 
 class Model(nn.Module):
-    def __init__(self, encoder: Bert, pooling: str, hidden: int, exit_layer: int = 0, word_bits: int = 8) -> None:
+    def __init__(
+        self, encoder: Bert, pooling: str, hidden: int, exit_layer: int = 0, word_bits: int = 8, own_words: int = 0
+    ) -> None:
         super().__init__()
-        self.architecture = Architecture(encoder.config, pooling, hidden, exit_layer, word_bits)
+        self.architecture = Architecture(encoder.config, pooling, hidden, exit_layer, word_bits, own_words)
         self.width = width = encoder.config.hidden_size * (2 if pooling == "mean+max" else 1)  # d
         self.encoder = encoder
+        if own_words:
+            encoder.add_own_words(own_words)
         self.gate = CooperationGate(width)
         self.head = Head(width, hidden)
         self.fine = nn.Linear(width, len(FINE_LABELS))
@@ -90,10 +94,8 @@ class Model(nn.Module):
     @classmethod
     def of(cls, architecture: Architecture, weights: Mapping[str, np.ndarray]) -> "Model":
         with torch.device("meta"):
-            encoder = Bert(architecture.bert)
-            model = cls(
-                encoder, architecture.pooling, architecture.hidden, architecture.exit_layer, architecture.word_bits
-            )
+            choices = {name: value for name, value in vars(architecture).items() if name != "bert"}
+            model = cls(Bert(architecture.bert), **choices)
         model.load_state_dict({name: torch.from_numpy(weight) for name, weight in weights.items()}, assign=True)
         return model.eval()
 

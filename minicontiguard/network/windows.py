@@ -9,15 +9,18 @@ from itertools import accumulate, chain, islice, pairwise
 
 from tokenizers import Encoding, Tokenizer
 
+from minicontiguard.network.mixtures import Token
 from minicontiguard.scripts import WITHIN_A_WORD
 
 CACHED_WORDS = 1 << 16
+
+Given = Sequence[tuple[int, int, Token]]  # in order, the offsets of some words of a text, each with its one token
 
 
 @dataclass(frozen=True, slots=True)
 class Window:
     text: str  # this part of the text
-    ids: tuple[int, ...]  # its tokens, between [CLS] and [SEP]
+    ids: tuple[Token, ...]  # its tokens, between [CLS] and [SEP]
     aux: tuple[int, ...] = ()  # the tokens of the whole text's auxiliary text, if it has any
     start: int = 0  # how many of the whole text's tokens come before it
 
@@ -54,10 +57,9 @@ class Windower:
     def __reduce__(self) -> tuple[object, ...]:
         return Windower, (self.tokenizer, self.settings)
 
-    def __call__(self, text: str) -> list[Window]:
+    def __call__(self, text: str, given: Given = ()) -> list[Window]:
         """The windows of a text, last first. There are none if it has no tokens."""
-        words = self.words(text)
-        ids_by_word = list(map(self.ids_of, words))
+        words, ids_by_word = self.tokenize(text, given)
         ids = tuple(chain.from_iterable(ids_by_word))
         if len(ids) <= self.settings.size - 2:
             return [Window("".join(words), (self.cls, *ids, self.sep))] if ids else []
@@ -70,6 +72,19 @@ class Windower:
             if not self.settings.whole_text:
                 break
         return windows
+
+    def tokenize(self, text: str, given: Given) -> tuple[list[str], list[Sequence[Token]]]:
+        """The words of a text, and the tokens of each."""
+        words: list[str] = []
+        tokens: list[Sequence[Token]] = []
+        done = 0
+        for start, end, token in given:
+            between = self.words(text[done:start])
+            words += [*between, text[start:end]]
+            tokens += [*map(self.ids_of, between), (token,)]
+            done = end
+        rest = self.words(text[done:])
+        return words + rest, tokens + list(map(self.ids_of, rest))
 
     def words(self, text: str) -> list[str]:
         """Together they are as long as the text."""
@@ -117,18 +132,20 @@ class Windower:
         aux = (self.cls, *islice(ids, self.settings.size - 2), self.sep)
         return [replace(window, aux=aux) for window in windows]
 
-    def locate(self, text: str, tokens: Iterable[int]) -> Iterator[tuple[int, int]]:
+    def locate(self, text: str, tokens: Iterable[int], given: Given = ()) -> Iterator[tuple[int, int]]:
         """For each of these tokens of the text, the offsets of the word or the punctuation mark that it is part of.
 
         Where a script has no spaces, a token is the nearest thing to a word.
         """
-        words = self.words(text)
-        first_tokens = list(accumulate(map(len, map(self.ids_of, words)), initial=0))
+        words, ids_by_word = self.tokenize(text, given)
+        first_tokens = list(accumulate(map(len, ids_by_word), initial=0))
+        whole = {start for start, _, _ in given}
         first_characters = list(accumulate(map(len, words), initial=0))
         extents_of = lru_cache(1)(self.extents)
         for token in tokens:
             n = bisect_right(first_tokens, token) - 1
-            start, end = extents_of(words[n])[token - first_tokens[n]]
+            extents = [(0, len(words[n]))] if first_characters[n] in whole else extents_of(words[n])
+            start, end = extents[token - first_tokens[n]]
             yield first_characters[n] + start, first_characters[n] + end
 
     def extents(self, chunk: str) -> list[tuple[int, int]]:

@@ -2,19 +2,19 @@
 
 import html
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from urllib.parse import unquote
 
-from minicontiguard.restore.restoration import Edit
-from minicontiguard.restore.settings import CommonSettings
+from minicontiguard.restore.lexicon import Lexicon
+from minicontiguard.restore.restoration import Edit, without_overlaps
 
 INDICATORS = re.compile("[\U0001f1e6-\U0001f1ff]+")  # two make a flag, and each also shows as a letter
 INDICATOR_LETTERS = {ord("\U0001f1e6") + n: letter for n, letter in enumerate("abcdefghijklmnopqrstuvwxyz")}
 
 
 class Markup:
-    def __init__(self, settings: CommonSettings, abuse: Set[str]) -> None:
-        self.abuse, options = abuse, re.ASCII | re.IGNORECASE
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon, settings, options = lexicon, lexicon.settings, re.ASCII | re.IGNORECASE
         self.signs = re.compile(settings.markup_signs, options)
         self.rules = [(re.compile(pattern, options), shown) for pattern, shown in settings.markup]
         self.shortcode, self.escape = re.compile(settings.shortcode, options), re.compile(settings.escape, options)
@@ -39,13 +39,13 @@ class Markup:
                 yield Edit(*code.span(), shown)
 
     def spelt_with_indicators(self, text: str) -> list[Edit]:
-        """They are all letters if some cannot be flags, or spell abuse. Otherwise they are all flags, and stay."""
+        """They are all letters if some cannot be flags, or spell a word. Otherwise they are all flags, and stay."""
         runs = [Edit(*run.span(), run[0].translate(INDICATOR_LETTERS)) for run in INDICATORS.finditer(text)]
         return [] if all(self.is_flags(run.text) for run in runs) else runs
 
     def is_flags(self, letters: str) -> bool:
         pairs = {letters[i : i + 2] for i in range(0, len(letters), 2)}
-        return pairs <= self.flags and letters not in self.abuse
+        return pairs <= self.flags and (len(pairs) == 1 or letters not in self.lexicon)
 
 
 def set_apart(name: str, emoji: re.Match[str]) -> str:
@@ -53,12 +53,3 @@ def set_apart(name: str, emoji: re.Match[str]) -> str:
     text, (start, end) = emoji.string, emoji.span()
     before, after = text[start - 1 : start].strip(), text[end : end + 1].strip()
     return (" " if before else "") + name + (" " if after else "")
-
-
-def without_overlaps(edits: list[Edit]) -> list[Edit]:
-    """Of two edits that overlap, the one that begins first stands, or else the one that was found first."""
-    kept: list[Edit] = []
-    for edit in sorted(edits, key=lambda edit: edit.start):
-        if not kept or edit.start >= kept[-1].end:
-            kept.append(edit)
-    return kept

@@ -2,10 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import NamedTuple
+
+from minicontiguard.network.speller import Guess
 
 LONGEST_ALIGNED = 500  # characters of an edit: aligning is quadratic at worst
 MIN_LIKENESS = 0.6  # below which the letters that two spellings share may be shared by chance
@@ -19,12 +22,22 @@ class Edit(NamedTuple):
     text: str  # what stands there in the restored text
 
 
+class Guessed(NamedTuple):
+    """A word of the restored text that is only the likeliest of several."""
+
+    start: int  # in the restored text
+    end: int
+    spelling: str
+    guess: Guess
+
+
 @dataclass(frozen=True)
 class Restoration:
     text: str
     edits: list[Edit]  # in order; everything between them is as it was
     unread: tuple[Span, ...] = ()  # the passages of `text` in a language or an alphabet that the restorer lacks
     written: str = field(default="", repr=False, compare=False)  # the original, if there are edits
+    guessed: Sequence[Guessed] = field(default=(), repr=False, compare=False)  # in order
 
     @classmethod
     def of(cls, written: str, edits: list[Edit]) -> "Restoration":
@@ -79,6 +92,25 @@ class Restoration:
         results = moved(touched, [(edit.start, edit.end) for edit in edits], later.places)
         merged = [Edit(*span, later.text[start:end]) for span, (start, end) in zip(originals, results, strict=True)]
         return Restoration(later.text, merged, written=self.written)
+
+    def finished(self, edits: Sequence[Edit], guessed: Sequence[Guessed], unread: list[Span]) -> "Restoration":
+        """With its last edits. The `unread` passages, which none of them touches, have offsets from before them."""
+        ends = [edit.end for edit in edits]
+        shifts = [0, *accumulate(len(edit.text) - (edit.end - edit.start) for edit in edits)] if unread else []
+        passages = tuple(
+            (start + shifts[bisect_right(ends, start)], end + shifts[bisect_right(ends, start)])
+            for start, end in unread
+        )
+        return replace(self.then(edits), guessed=guessed, unread=passages)
+
+
+def without_overlaps(edits: list[Edit]) -> list[Edit]:
+    """Of two edits that overlap, the one that begins first stands, or else the one that was found first."""
+    kept: list[Edit] = []
+    for edit in sorted(edits, key=lambda edit: edit.start):
+        if not kept or edit.start >= kept[-1].end:
+            kept.append(edit)
+    return kept
 
 
 def union(spans: list[Span]) -> list[Span]:

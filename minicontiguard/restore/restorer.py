@@ -1,124 +1,157 @@
-"""The restorer: the likeliest reading of a whole text."""
+"""The restorer: from a text as written to its best reading, with the speller's guesses for the network to settle."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from itertools import accumulate
+from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-from minicontiguard.restore import defaults
-from minicontiguard.restore.abuse import Abuse
+from minicontiguard.network.languages import Identifier
+from minicontiguard.network.speller import Guess, Speller
 from minicontiguard.restore.alphabets import Alphabets
-from minicontiguard.restore.channel import Channel
-from minicontiguard.restore.chunks import CHUNK, Chunk, Parser
-from minicontiguard.restore.decoder import Decoder
-from minicontiguard.restore.glyphs import Glyphs
-from minicontiguard.restore.language import ForeignFinder, leave_unread
+from minicontiguard.restore.cache import Cache
+from minicontiguard.restore.characters import Characters
 from minicontiguard.restore.lexicon import Lexicon
-from minicontiguard.restore.links import Links
 from minicontiguard.restore.markup import Markup
-from minicontiguard.restore.paths import Choice
-from minicontiguard.restore.readings import Interpreter
-from minicontiguard.restore.restoration import Edit, Restoration, Span
+from minicontiguard.restore.restoration import Edit, Guessed, Restoration
 from minicontiguard.restore.rotation import Rotation
-from minicontiguard.restore.settings import Settings
+from minicontiguard.restore.settings import RestorerSettings
+from minicontiguard.restore.words import Chunk, Part, Splitter, borders_of
 
 
-class Change(NamedTuple):
-    stop: int  # the chunk after the last that it covers
-    meant: str
+class Languages(NamedTuple):
+    codes: Sequence[str]  # of those that the model reads
+    identifier: bytes  # the weights that tell them from others
 
 
 class Restorer:
-    """Its state is JSON, and holds everything that decides a reading."""
+    """Its state is JSON. That and the weights of the speller and the identifier decide a reading."""
 
-    def __init__(self, state: Mapping[str, Any]) -> None:
+    def __init__(
+        self, state: Mapping[str, Any], speller: Speller, languages: Languages, terms: Iterable[str] = ()
+    ) -> None:
+        """`terms` are words of a site's own, which join the lexicon and are not saved."""
+        self.speller, self.languages, self.terms = speller, languages, tuple(terms)
         self.adopt(state)
 
     def adopt(self, state: Mapping[str, Any]) -> None:
-        self.saved = dict(state)
-        self.settings = Settings.from_state(state["settings"])
-        self.glyphs = Glyphs(state["unicode"])
-        self.lexicon = Lexicon(state, self.settings)
-        self.channel = Channel(state["spellings"], self.glyphs, self.settings)
-        abuse = Abuse(state, self.lexicon)
-        self.markup = Markup(self.settings, abuse.words)
-        self.rotation = Rotation(self.lexicon, self.glyphs)
-        self.parser = Parser(self.lexicon, self.channel, self.glyphs, Links(self.lexicon, self.channel, abuse))
-        self.alphabets = Alphabets(state["alphabets"], state["fonts"], self.parser)
-        self.interpreter = Interpreter(self.parser, abuse, state["slang"])
-        self.foreign = ForeignFinder(state["language"], self.parser, abuse.words)
+        self.state = state
+        self.settings = settings = RestorerSettings(**state["settings"])
+        self.characters = characters = Characters(state["characters"], settings.punctuation)
+        terms = dict.fromkeys(map(characters.folded, self.terms), settings.term_cost)
+        self.lexicon = lexicon = Lexicon(state["prior"], state["counts"], terms, settings)
+        self.slang = slang_guesses(state["slang"], lexicon)
+        self.own = {word: row for row, word in enumerate(state["own"])}
 
-    @classmethod
-    def from_vocabulary(cls, vocabulary: Mapping[str, int]) -> "Restorer":
-        """A restorer that has seen no data: it knows an encoder's words and the defaults."""
-        return cls(defaults.new_state(vocabulary))
+        self.markup, self.rotation = Markup(lexicon), Rotation(characters, lexicon)
+        self.alphabets = Alphabets(state["alphabets"], state["fonts"], characters, lexicon)
+        self.splitter = Splitter(characters, lexicon, self.slang, self.own)
+        self.identifier = Identifier(self.languages.identifier, self.languages.codes, lexicon.costs)
+        self.use(self.speller.with_words(lexicon.candidates()))
 
-    @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Restorer":
-        return cls(state)
-
-    def state(self) -> dict[str, Any]:
-        return dict(self.saved)
+    def use(self, speller: Speller) -> None:
+        """Go on with this speller, which has the same words."""
+        self.speller = speller
+        self.guesses = Cache[str, Guess](lambda spelling: speller([spelling])[spelling])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.saved,)
+        return Restorer, (self.state, self.speller, self.languages, self.terms)
 
     def learn(self, texts: Sequence[tuple[str, str | None]]) -> None:
-        """Learn an alphabet, words, spellings and slang from one domain's texts, each with its original or None."""
-        from minicontiguard.restore.learning import learnt  # which reading has no need of
+        """Learn an alphabet, words and slang from one domain's texts, each with its original or None."""
+        from minicontiguard.restore.learning import teach  # which reading has no need of
 
-        self.adopt(learnt(self, texts))
+        teach(self, texts)
 
     def restore(self, text: str) -> Restoration:
-        shown = Restoration.of(text, self.markup.edits(text))
-        upright = shown.then(self.rotation.edits(shown.text))
-        edits, unread = self.word_edits(upright.text)
-        if not unread:
-            return upright.then(edits)
-        edits, moved = leave_unread(edits, unread)
-        return replace(upright.then(edits), unread=moved)
+        return self.restore_all([text])[0]
 
-    def word_edits(self, text: str) -> tuple[list[Edit], list[Span]]:
-        """The edits, and the spans of `text` that are foreign."""
-        written = text.split()
-        spelt = self.alphabets.read(written) if self.alphabets.learnt or not text.isascii() else written
-        chunks = list(map(self.parser.chunks.__getitem__, spelt))
-        odd = [n for n, chunk in enumerate(chunks) if not chunk.ordinary]
-        choices = Decoder(chunks, self.interpreter).decode(odd) if odd else []
+    def restore_all(self, texts: Sequence[str]) -> list[Restoration]:
+        """The speller is called once, for all the spellings that it has not met."""
+        normal = [self.normalise(text) for text in texts]
+        chunks = [list(map(self.splitter.chunks.__getitem__, each.text.split())) for each in normal]
+        unread = self.identifier.unread([list(map(attrgetter("sample"), own)) for own in chunks])
+        changed = list(map(changed_chunks, chunks, unread))
+        guesses = self.guess(
+            {part.text for own in changed for parts in own.values() for part in parts if part.is_guessed}
+        )
+        return [best_reading(*each, guesses) for each in zip(normal, changed, unread, strict=True)]
 
-        changes: dict[int, Change] = {}  # each step overrules the one before
-        if spelt != written:
-            changes |= {n: Change(n + 1, chunk) for n, chunk in enumerate(spelt) if chunk != written[n]}
-        changes |= {n: Change(n + 1, chunk.tidied) for n, chunk in enumerate(chunks) if chunk.tidied is not None}
-        if choices:
-            changes |= self.decoded(chunks, choices)
-        return located(text, changes) if changes else [], self.foreign.unread(text, spelt, choices)
+    def normalise(self, text: str) -> Restoration:
+        """Undo the disguises that reach beyond one chunk."""
+        restoration = Restoration.of(text, self.markup.edits(text))
+        for edits in (self.splitter.cuts, self.rotation.edits, self.alphabets.edits, self.splitter.respacing):
+            restoration = restoration.then(edits(restoration.text))
+        return restoration
 
-    def decoded(self, chunks: Sequence[Chunk], choices: Sequence[Choice]) -> dict[int, Change]:
-        """The chosen readings that differ from what was written, in its case."""
-        changes = {}
-        for start, stop, reading, _ in choices:
-            if reading.text is not None:
-                cased = recased(reading.text, " ".join([chunk.folded for chunk in chunks[start:stop]]))
-                changes[start] = Change(stop, self.glyphs.tidy(cased, english=True))
-        return changes
+    def guess(self, words: Iterable[str]) -> dict[str, Guess]:
+        """What each may mean. Slang is looked up, a known word is itself, and the speller has the rest."""
+        found, spellings = {}, {}
+        for word in words:
+            lower = word.lower()
+            if lower in self.slang:
+                found[word] = self.slang[lower]
+            elif lower in self.lexicon.costs:
+                found[word] = ((lower, 1.0),)
+            else:
+                spellings[word] = as_spelling(word)
+        spelt = self.guesses.many(spellings.values(), self.speller)
+        return found | {word: spelt[spelling] for word, spelling in spellings.items()}
 
 
-def located(text: str, changes: Mapping[int, Change]) -> list[Edit]:
-    """The changes, which are keyed by their first chunk, as edits of the text."""
-    ends = list(accumulate(map(len, CHUNK.split(text))))  # of the space before each chunk, and of that chunk, in turn
-    edits, done = [], 0
-    for first, (stop, meant) in sorted(changes.items()):
-        if first >= done:
-            start, end, done = ends[2 * first], ends[2 * stop - 1], stop
-            if meant != text[start:end]:
-                edits.append(Edit(start, end, meant))
-    return edits
+def as_spelling(word: str) -> str:
+    """As the speller takes it: in lower case, but for the capital of what may be a name."""
+    return word if word[0].isupper() and word[1:] == word[1:].lower() else word.lower()
+
+
+def slang_guesses(slang: Mapping[str, Mapping[str, int]], lexicon: Lexicon) -> dict[str, Guess]:
+    """Each meaning has its share of a spelling's uses. One that is nearly always meant as written is no slang."""
+    guesses = {}
+    for spelling, meanings in slang.items():
+        uses = {**meanings, spelling: max(meanings.get(spelling, 0), lexicon.expected_uses(spelling))}
+        shares = [(meaning, round(count / sum(uses.values()), 1)) for meaning, count in uses.items()]
+        guess = tuple(sorted((option for option in shares if option[1]), key=lambda option: -option[1]))
+        if guess and guess[0] != (spelling, 1.0):
+            guesses[spelling] = guess
+    return guesses
+
+
+def changed_chunks(chunks: Sequence[Chunk], unread: Sequence[range]) -> dict[int, Sequence[Part]]:
+    """The parts of each chunk that does not stand as written, by its number. An unread one always does."""
+    changed: dict[int, Sequence[Part]] = {n: chunk.parts for n, chunk in enumerate(chunks) if chunk.parts}
+    for passage in unread:
+        for n in passage:
+            changed.pop(n, None)
+    return changed
+
+
+def best_reading(
+    normal: Restoration, changed: Mapping[int, Sequence[Part]], unread: Sequence[range], guesses: Mapping[str, Guess]
+) -> Restoration:
+    if not changed and not unread:
+        return normal
+    text, borders = normal.text, borders_of(normal.text)
+    edits, guessed = [], []
+    shift = 0  # of the best reading against the normalised text
+    for n, parts in changed.items():
+        start, end, reading = borders[2 * n], borders[2 * n + 1], ""
+        for word, is_guessed in parts:
+            if is_guessed:
+                guess = guesses[word]
+                best, place = recased(guess[0][0], word), start + shift + len(reading)
+                guessed.append(Guessed(place, place + len(best), word, guess))
+                reading += best
+            else:
+                reading += word.lstrip(" ") if reading[-1:] in " " else word
+        reading = reading.rstrip(" ")
+        if reading != text[start:end]:
+            edits.append(Edit(start, end, reading))
+            shift += len(reading) - (end - start)
+    passages = [(borders[2 * passage.start], borders[2 * passage.stop - 1]) for passage in unread]
+    return normal.finished(edits, guessed, passages)
 
 
 def recased(meant: str, written: str) -> str:
-    if not meant.isascii():
+    if written.islower():
         return meant
-    if written.isupper() and sum(map(str.isalpha, written)) > 1:
-        return meant.upper()
-    return meant.capitalize() if written[:1].isupper() else meant
+    if meant.lower() == written.lower():
+        return written
+    return meant.upper() if written.isupper() else meant.capitalize() if written[0].isupper() else meant

@@ -2,62 +2,53 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from minicontiguard.restore.cache import Cache
-from minicontiguard.restore.chunks import CHUNK
-from minicontiguard.restore.glyphs import Glyphs
-from minicontiguard.restore.lexicon import Lexicon
+from minicontiguard.restore.characters import Characters
+from minicontiguard.restore.lexicon import WORD, Lexicon
 from minicontiguard.restore.restoration import Edit
+from minicontiguard.restore.words import CHUNK
 
 
 class Rotation:
-    def __init__(self, lexicon: Lexicon, glyphs: Glyphs) -> None:
-        self.lexicon, self.glyphs, self.settings = lexicon, glyphs, lexicon.settings
-        settings = lexicon.settings
-        turned = dict(zip(settings.turned, settings.turned_meanings, strict=True))
-        self.telltale = re.compile(f"[{''.join(char for char, meant in turned.items() if meant.isalpha())}]")
-        for pair in settings.turned_pairs.split():
-            turned |= zip(pair, reversed(pair), strict=True)
-        self.table = str.maketrans(turned)
-        self.turnable = Cache(self.is_turnable)
+    def __init__(self, characters: Characters, lexicon: Lexicon) -> None:
+        self.characters, self.lexicon, self.settings = characters, lexicon, lexicon.settings
+        pairs = zip(self.settings.turned, self.settings.upright, strict=True)
+        self.telltale = re.compile(
+            f"[{''.join(char for char, meant in pairs if meant.isalpha() and not char.isascii())}]"
+        )
+        self.table = str.maketrans(self.settings.turned, self.settings.upright)
+        self.gains = Cache(self.gain)
 
     def edits(self, text: str) -> list[Edit]:
         if text.isascii() or not self.telltale.search(text):
             return []
-        return [Edit(run[0].start(), run[-1].end(), self.upright([each[0] for each in run])) for run in self.runs(text)]
+        return [Edit(start, end, self.turned(text[start:end])) for start, end in self.runs(text)]
 
-    def runs(self, text: str) -> Iterator[list[re.Match[str]]]:
+    def runs(self, text: str) -> Iterator[tuple[int, int]]:
         """The stretches of chunks that read no worse turned over, if some word in them can be read no other way."""
-        for is_turnable, stretch in groupby(CHUNK.finditer(text), lambda chunk: self.turnable[chunk[0]]):
+        for is_turnable, stretch in groupby(CHUNK.finditer(text), lambda chunk: self.gains[chunk[0]] >= 0):
             run = list(stretch)
             if is_turnable and any(self.is_surely_turned(chunk[0]) for chunk in run):
-                yield run
+                yield run[0].start(), run[-1].end()
 
-    def is_turnable(self, chunk: str) -> bool:
-        is_plausible = chunk.isascii() or self.telltale.search(chunk) is not None
-        return is_plausible and self.cost(self.turned(chunk)) <= self.cost(chunk)
+    def gain(self, chunk: str) -> float:
+        if not chunk.isascii() and not self.telltale.search(chunk):
+            return -1.0
+        return self.cost(chunk) - self.cost(self.turned(chunk))
 
     def is_surely_turned(self, chunk: str) -> bool:
-        word = self.turned(chunk).strip(self.settings.opening + self.settings.closing).lower()
-        is_english = len(word) >= self.settings.short_word and self.lexicon.known_cost(word) is not None
-        return is_english and not chunk.isascii()
+        word = self.turned(chunk).strip(self.settings.punctuation).lower()
+        return (
+            len(word) > 2
+            and word in self.lexicon
+            and len(set(self.telltale.findall(chunk))) > self.settings.multilingual
+        )
 
-    def upright(self, chunks: list[str]) -> str:
-        """Generators turn the whole line over, but a person may turn each word where it stands."""
-        words = list(map(self.turned, chunks))
-        is_in_order = self.order_cost(words) + self.settings.turned_order_cost < self.order_cost(words[::-1])
-        return " ".join(words if is_in_order else words[::-1])
-
-    def turned(self, chunk: str) -> str:
-        return chunk.translate(self.table)[::-1]
-
-    def words(self, chunk: str) -> list[str]:
-        return self.lexicon.word.findall(self.glyphs.fold(chunk).lower())
+    def turned(self, text: str) -> str:
+        return text.translate(self.table)[::-1]
 
     def cost(self, chunk: str) -> float:
-        strange = len(chunk) - len(chunk.encode("ascii", "ignore"))
-        return sum(map(self.lexicon.cost, self.words(chunk))) + self.settings.turned_letter_cost * strange
-
-    def order_cost(self, chunks: list[str]) -> float:
-        return sum(self.lexicon.context_cost(*pair) for pair in pairwise(self.words("-".join(chunks))))
+        words = WORD.findall(self.characters.folded(chunk))
+        return sum(map(self.lexicon.cost, words)) + self.settings.symbol_cost * len(self.telltale.findall(chunk))

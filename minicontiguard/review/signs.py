@@ -12,7 +12,9 @@ from tokenizers.models import Unigram
 
 from minicontiguard.data.insults import is_in_an_insults_place
 from minicontiguard.detector import Detector
-from minicontiguard.restore import NeutralRestorer, Restorer
+from minicontiguard.folder.saved import new_restorer
+from minicontiguard.network.speller import LONGEST
+from minicontiguard.restore import Restorer
 from minicontiguard.restore.cache import Cache
 from minicontiguard.review.comments import Comment
 from minicontiguard.scripts import LETTER, MARKS
@@ -23,6 +25,9 @@ RARE = 10.0  # nats: a word that costs less is too common to be news
 MIN_WORDS, UNKNOWN_SHARE = 3, 0.6  # for a comment to be mostly unknown words
 UNREAD, WORD, SPELLING = "unread", "word", "spelling"
 PUNCTUATION = "\u200c'’\"“”().,:;!?/،，。-"  # that ordinary text has between letters
+VERBATIM = re.compile(
+    r"^\W{0,3}(?:@|/?[ur]/|www\.|\d+\w{0,2}\W*$)|://|\w@\w+\.\w|\w[(\[]"
+)  # handles, numbers, links and code
 INNER_SYMBOL = re.compile(rf"(?<={LETTER})(?<!\d)[^\w{MARKS}{PUNCTUATION}](?!\d)(?={LETTER})")
 
 
@@ -48,17 +53,15 @@ class Signs(ABC):
 
 def signs_for(detector: Detector) -> Signs:
     restorer, tokenizer = detector.reader.restorer, detector.reader.windower.tokenizer
-    if not restorer and isinstance(tokenizer.model, Unigram):
-        restorer = NeutralRestorer.from_tokenizer(tokenizer, detector.languages)
-    if isinstance(restorer, NeutralRestorer):
-        return MultilingualSigns(restorer, detector.languages)
-    return EnglishSigns(restorer or Restorer.from_vocabulary(tokenizer.get_vocab()))
+    if restorer.settings.multilingual if restorer else isinstance(tokenizer.model, Unigram):
+        return MultilingualSigns(MultilingualUsage(tokenizer, detector.languages))
+    return EnglishSigns(restorer or new_restorer(tokenizer))
 
 
 class EnglishSigns(Signs):
     def __init__(self, restorer: Restorer) -> None:
         self.restorer, self.lexicon = restorer, restorer.lexicon
-        self.punctuation = restorer.settings.opening + restorer.settings.closing
+        self.punctuation = restorer.settings.punctuation
         self.english_pieces = Counter(piece for word in self.lexicon.costs for piece in pieces(word))
 
     def of_readable(self, comment: Comment) -> dict[Sign, bool]:
@@ -77,13 +80,18 @@ class EnglishSigns(Signs):
         return found
 
     def of_word(self, chunk: str, word: str) -> Iterator[Sign]:
-        if not word or len(word) > self.restorer.settings.longest_joined or word.startswith("@"):
+        if not word or len(word) > LONGEST or VERBATIM.search(chunk):
             return
-        if not self.restorer.parser.chunks[chunk].ordinary:
+        if self.is_odd(chunk):
             yield Sign(WORD, word)
             yield from (Sign(SPELLING, piece) for piece in pieces(word))
         elif word.isalpha() and self.lexicon.cost(word) > RARE:
             yield Sign(WORD, word)
+
+    def is_odd(self, chunk: str) -> bool:
+        """Whether any word of it is unknown."""
+        words = (part.text.lower() for part in self.restorer.splitter.chunks[chunk].parts if part.is_guessed)
+        return any(word not in self.lexicon and word not in self.restorer.slang for word in words)
 
     def usual_share(self, sign: Sign) -> float:
         if sign.kind == WORD:
@@ -94,13 +102,13 @@ class EnglishSigns(Signs):
 class MultilingualSigns(Signs):
     """Most words of most languages are several of the tokenizer's pieces, so being unknown is no sign by itself."""
 
-    def __init__(self, restorer: NeutralRestorer, languages: Sequence[str]) -> None:
-        self.chunks, self.usage = restorer.words, MultilingualUsage(restorer.vocabulary, languages)
+    def __init__(self, usage: MultilingualUsage) -> None:
+        self.usage = usage
         self.is_rare = Cache[str, bool](lambda word: not self.usage.knows(word) or self.usage.cost(word) > RARE)
 
     def of_readable(self, comment: Comment) -> dict[Sign, bool]:
         chunks = comment.verdict.restored[:MOST_CHARACTERS].split()
-        chunks = [chunk for chunk in chunks if chunk.isalpha() or not self.chunks.is_verbatim(chunk)]
+        chunks = [chunk for chunk in chunks if not VERBATIM.search(chunk)]
         words = self.usage.words(" ".join(chunks))[:MOST_WORDS]
         found = dict.fromkeys(self.spellings(chunks), False)
         for place, word in self.usage.placed(words):

@@ -71,7 +71,7 @@ def read(folder: Path, detector: Detector, method: Method) -> list[dict[str, Any
     except (UserError, OSError, ValueError, SafetensorError):
         raise damaged(folder) from None
     method.memory = [Example(*map(tupled, row)) for row in state["memory"]]
-    detector.reader = replace(detector.reader, restorer=saved.restorer())
+    detector.reader = replace(detector.reader, restorer=saved.restorer(detector.engine))
     detector.ngrams = saved.ngrams()
     detector.early_exit = saved.manifest.early_exit
     detector.calibration = saved.manifest.calibration

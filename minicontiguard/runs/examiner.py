@@ -1,8 +1,7 @@
 """Testing a detector between the moments of its run, in a way that leaves no trace in it."""
 
 from collections.abc import Sequence
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from minicontiguard.data.records import FINE_LABELS, Domain, Example
@@ -25,24 +24,19 @@ class Examiner:
     def before(self, moment: int, detector: Detector) -> dict[str, Any]:
         found: dict[str, Any] = {}
         if self.extras.ahead and moment == 0:
-            found["untrained"] = sampled_accuracies(stand_in(detector), self.domains, self.size)
+            found["untrained"] = sampled_accuracies(detector, self.domains, self.size)
         if self.extras.examples:
-            found["example_before"] = judged(stand_in(detector), example_of(self.domains[moment]))
+            found["example_before"] = judged(detector, example_of(self.domains[moment]))
         return found
 
     def after(self, moment: int, detector: Detector) -> dict[str, Any]:
         met, to_come = self.domains[: moment + 1], self.domains[moment + 1 :]
         found: dict[str, Any] = {"accuracy": sampled_accuracies(detector, met, self.size)}
         if self.extras.ahead:
-            found["ahead"] = sampled_accuracies(stand_in(detector), to_come, self.size)
+            found["ahead"] = sampled_accuracies(detector, to_come, self.size)
         if self.extras.examples:
             found["example_after"] = judged(detector, example_of(self.domains[moment]))
         return found
-
-
-def stand_in(detector: Detector) -> Detector:
-    """The detector with a restorer of its own, whose caches are all that scoring writes to."""
-    return replace(detector, reader=replace(detector.reader, restorer=copy(detector.reader.restorer)))
 
 
 def example_of(domain: Domain) -> Example:

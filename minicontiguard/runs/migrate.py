@@ -19,19 +19,24 @@ ADDED = {  # with the values that match how format 1 trained
 }
 ADDED_WITHIN_FORMAT_1 = {"attribution": "gradients", "cooperate": True}  # to ContiGuard's options
 ADDED_WITHIN_FORMAT_2 = {"vocabulary": 0, "word_bits": 8, "languages": "en", "per_label": 0}
+ADDED_IN_FORMAT_3 = {"own_words": 0, "misspelt": 0.0}  # with which a network reads the best reading as word pieces
 NEW_DEFAULTS = ("pooling",)
 
 
 def upgraded(identity: Mapping[str, Any]) -> dict[str, Any]:
     if "format" in identity:
-        return ADDED_WITHIN_FORMAT_2 | dict(identity)
+        return ADDED_WITHIN_FORMAT_2 | ADDED_IN_FORMAT_3 | dict(identity) | {"format": max(identity["format"], FORMAT)}
     kept = {name: value for name, value in identity.items() if name not in REMOVED}
-    return ADDED_WITHIN_FORMAT_1 | ADDED_WITHIN_FORMAT_2 | kept | ADDED | {"format": FORMAT}
+    return ADDED_WITHIN_FORMAT_1 | ADDED_WITHIN_FORMAT_2 | kept | ADDED | ADDED_IN_FORMAT_3 | {"format": FORMAT}
 
 
 def continued(plan: Plan, identity: Mapping[str, Any]) -> Plan:
     """The plan as the same command made it when the run was begun."""
-    return in_format_1(without_codes(plan, identity), identity)
+    plan = in_format_1(without_codes(plan, identity), identity)
+    if identity.get("format", 1) < FORMAT:
+        settings: dict[str, Any] = ADDED_IN_FORMAT_3
+        return replace(plan, config=replace(plan.config, **settings))
+    return plan
 
 
 def without_codes(plan: Plan, identity: Mapping[str, Any]) -> Plan:

@@ -11,7 +11,7 @@ from minicontiguard.data.domains import capped
 from minicontiguard.data.records import SPLITS, Dataset, Domain
 from minicontiguard.detector import Enriches
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)

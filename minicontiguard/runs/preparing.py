@@ -4,12 +4,12 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from minicontiguard.data.edits import with_misspellings
 from minicontiguard.data.records import Example
 from minicontiguard.detector import Detector
 from minicontiguard.network.samples import UNKNOWN, Sample
 from minicontiguard.network.windows import Window
 from minicontiguard.reader import Reading, batched
-from minicontiguard.system.workers import parallel_map
 
 MISSES = 3  # harmless texts that turn out too long, before padding gives up on filling the window
 
@@ -28,8 +28,8 @@ class Preparer:
         """An enricher is given the text, and never the label or the original."""
         reader, enricher = self.detector.reader, self.detector.enricher
         unread = [text for text in dict.fromkeys(texts) if text not in self.readings]
-        for some, readings in parallel_map(reader.read_all, batched(unread), workers=None):
-            self.readings.update(zip(some, readings, strict=True))
+        for some in batched(unread):
+            self.readings.update(zip(some, reader.read_all(some), strict=True))
         readings = [self.readings[text] for text in texts]
         return list(map(reader.with_auxiliary, readings, enricher(texts))) if enricher and enrich else readings
 
@@ -52,6 +52,13 @@ class Preparer:
         """Whether each of a window's tokens lies in one of the spans."""
         words = self.detector.reader.locate(reading, range(window.start, window.start + len(window.ids) - 2))
         return tuple(int(any(start < last and first < end for first, last in spans)) for start, end in words)
+
+
+def misspelt_copies(examples: Sequence[Example], share: float, rng: random.Random) -> list[Example]:
+    """That share of the undisguised examples again, with random edits. They teach the network to settle a guess."""
+    undisguised = [example for example in examples if example.original in (None, example.text)]
+    chosen = rng.sample(undisguised, round(share * len(undisguised)))
+    return [replace(each, text=with_misspellings(each.text, rng), original=each.text, spans=None) for each in chosen]
 
 
 def with_padding(samples: Sequence[Sample], share: float, size: int, rng: random.Random) -> Iterator[Sample]:

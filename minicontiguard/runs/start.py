@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import torch
-from tokenizers import Tokenizer
 
 from minicontiguard.config import Config
 from minicontiguard.detector import Detector, Enriches
 from minicontiguard.errors import UserError
+from minicontiguard.folder.saved import new_restorer
 from minicontiguard.folder.tensors import dequantised, quantised
 from minicontiguard.network.bert import load_bert
 from minicontiguard.network.calibration import Calibration
@@ -20,7 +20,6 @@ from minicontiguard.network.tokenizer import load_tokenizer
 from minicontiguard.network.vocabulary import pruned
 from minicontiguard.network.windows import Windower, WindowSettings
 from minicontiguard.reader import Reader
-from minicontiguard.restore import AnyRestorer, NeutralRestorer, Restorer
 from minicontiguard.scripts import SENTENCE_ENDS
 
 
@@ -45,8 +44,9 @@ def untrained(config: Config, enricher: Enriches | None) -> Start:
     if config.exit_layer >= len(encoder.layers):
         raise UserError(f"the encoder has {len(encoder.layers)} layers; choose a lower --exit-layer, or 0 for none")
     torch.manual_seed(config.seed)
-    model = Model(encoder, config.pooling, config.hidden, config.exit_layer, config.word_bits)
-    restorer = new_restorer(tokenizer, config) if config.restore else None
+    own_words = config.own_words if config.restore and not config.is_multilingual else 0
+    model = Model(encoder, config.pooling, config.hidden, config.exit_layer, config.word_bits, own_words)
+    restorer = new_restorer(tokenizer, config.language_codes, own_words) if config.restore else None
     windows = WindowSettings(min(config.window, encoder.config.max_position_embeddings), config.whole_text)
     if config.is_multilingual:  # in English, another script's full stop is only a look-alike
         windows = replace(windows, sentence_ends=SENTENCE_ENDS)
@@ -63,25 +63,20 @@ def untrained(config: Config, enricher: Enriches | None) -> Start:
     return Start(model, detector)
 
 
-def new_restorer(tokenizer: Tokenizer, config: Config) -> AnyRestorer:
-    """The English restorer knows more disguises, but would turn other languages into English."""
-    if config.is_multilingual:
-        return NeutralRestorer.from_tokenizer(tokenizer, config.language_codes)
-    return Restorer.from_vocabulary(tokenizer.get_vocab())
-
-
 def inherited(parent: Detector) -> Start:
     """A copy of a saved detector, for training to change."""
     source = parent.loaded_from()
     model, saved = source.model(), source.saved
-    reader = replace(parent.reader, restorer=saved.restorer(), terms=None)
+    reader = replace(parent.reader, restorer=saved.restorer(parent.engine), terms=None)
     detector = replace(parent, reader=reader, engine=TorchEngine(model), ngrams=saved.ngrams(), source=None)
     return Start(model, detector, parent.id)
 
 
 def freeze(model: Model, config: Config) -> None:
-    """The embeddings and the first layers learn only if the settings say so."""
+    """The pretrained embeddings and the first layers learn only if the settings say so."""
     encoder = model.encoder
     encoder.requires_grad_(config.frozen_layers == 0)
     encoder.layers[config.frozen_layers :].requires_grad_()
     encoder.words.requires_grad_(config.tune_embeddings)
+    if encoder.own:
+        encoder.own.requires_grad_()

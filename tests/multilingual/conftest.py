@@ -11,7 +11,7 @@ from minicontiguard.cli import main
 from minicontiguard.data import starter
 from minicontiguard.data.counterfactuals import foreign_lines
 from minicontiguard.data.frames import unmark
-from minicontiguard.restore import NeutralRestorer
+from minicontiguard.folder.saved import new_restorer
 
 LANGUAGES = ["el", "en", "es", "fa", "hi", "ja", "ko", "ru", "th", "tr", "vi", "zh"]
 MORE_WORDS = "idiota merda сука пошел μαλάκας cool copii copiii schifffahrt puta ass mp3 sık 傻逼 😂 "
@@ -47,7 +47,7 @@ def unigram():
 
 @pytest.fixture(scope="session")
 def neutral(unigram):
-    return NeutralRestorer.from_tokenizer(unigram, LANGUAGES)
+    return new_restorer(unigram, LANGUAGES)
 
 
 @pytest.fixture(scope="session")

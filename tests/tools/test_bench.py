@@ -96,8 +96,8 @@ def test_the_onnx_peer_is_berts_function_in_int8(encoder, tmp_path):
 def test_each_stage_is_charged_its_own_time(detector, monkeypatch):
     """On a clock that moves only while a text is restored."""
     now, restorer = [0], type(detector.reader.restorer)
-    restore = restorer.restore
-    monkeypatch.setattr(restorer, "restore", lambda *arguments: now.append(now[-1] + 1) or restore(*arguments))
+    restore = restorer.normalise
+    monkeypatch.setattr(restorer, "normalise", lambda *arguments: now.append(now[-1] + 1) or restore(*arguments))
     monkeypatch.setattr("time.perf_counter", lambda: now[-1])
     assert stages.seconds_by_stage(detector, ["one", "two"]) == {"restore": 2, "cut": 0, "network": 0, "the rest": 0}
 

@@ -2,12 +2,10 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
 from minicontiguard import Detector
-from minicontiguard.network.windows import Windower
 from minicontiguard.reader import Reader
 from tools.bench.setup import Row, Setup
 from tools.bench.texts import TIMED
@@ -27,10 +25,11 @@ def seconds_by_stage(detector: Detector, texts: Sequence[str]) -> dict[str, floa
         return call
 
     with (
-        patch.object(Reader, "restore", timed("restore", Reader.restore)),
-        patch.object(Windower, "__call__", timed("cut", Windower.__call__)),
+        patch.object(Reader, "restore_all", timed("restore", Reader.restore_all)),
+        patch.object(Reader, "cut", timed("cut", Reader.cut)),
+        patch.object(Detector, "encode", timed("network", Detector.encode)),
     ):
-        total = seconds(replace(detector, engine=timed("network", detector.engine)).score, texts)
+        total = seconds(detector.score, texts)
     return spent | {"the rest": total - sum(spent.values())}
 
 

@@ -1,6 +1,6 @@
 """The network in torch, as training has it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from minicontiguard.network.architecture import Prediction
 from minicontiguard.network.batches import Batch, collate, tokens_at_once
 from minicontiguard.network.early_exit import EarlyExit
 from minicontiguard.network.model import Model
+from minicontiguard.network.speller import CANDIDATES, Speller
 from minicontiguard.network.windows import Window, by_length
 
 
@@ -38,6 +39,9 @@ class TorchEngine:
         for rows, logits, evidence in answers:
             prediction.fill(rows, on_host(logits), None if evidence is None else on_host(evidence))
         return prediction
+
+    def own_speller(self, speller: Speller) -> Speller:
+        return TorchSpeller(speller.weights, speller.costs, speller.keys, self.model.device)
 
     def whole(self, windows: Sequence[Window]) -> Iterator[Answer]:
         for rows, batch in self.batches(windows):
@@ -74,6 +78,33 @@ class TorchEngine:
         device = self.model.device
         for rows in by_length(windows, tokens_at_once(device)):
             yield rows, collate([windows[n] for n in rows], device)
+
+
+class TorchSpeller(Speller):
+    """The speller on torch's threads, or on its GPU. It pickles as the plain one, so workers need no torch for it."""
+
+    xp = torch
+
+    def __init__(
+        self, weights: Mapping[str, np.ndarray], costs: Mapping[str, float], keys: np.ndarray, device: torch.device
+    ) -> None:
+        self.device = device
+        super().__init__(weights, costs, keys)
+
+    def rebuilt(self, weights: Mapping[str, np.ndarray], costs: Mapping[str, float], keys: np.ndarray) -> Speller:
+        return TorchSpeller(weights, costs, keys, self.device)
+
+    def highest(self, logits: Tensor) -> tuple[np.ndarray, np.ndarray]:
+        if logits.is_cpu:
+            return super().highest(logits.numpy())
+        values, columns = logits.topk(CANDIDATES)
+        return self.fetched(values), self.fetched(columns)
+
+    def placed(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+    def fetched(self, array: Tensor) -> np.ndarray:
+        return array.numpy(force=True)
 
 
 def on_host(tensor: Tensor) -> np.ndarray:

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, chain, groupby
+from itertools import accumulate, groupby
 
 import numpy as np
 
 from minicontiguard.network.architecture import Architecture, Prediction
 from minicontiguard.network.calibration import sigmoid
 from minicontiguard.network.early_exit import EarlyExit
+from minicontiguard.network.mixtures import Flat, Token
+from minicontiguard.network.speller import Speller
 from minicontiguard.network.windows import Window, by_length
 
 TOKENS_AT_ONCE = 512
@@ -56,6 +58,9 @@ class PortableEngine:
                 prediction.fill(rows, self.classify(f, "head", "fine"), evidence)
         return prediction
 
+    def own_speller(self, speller: Speller) -> Speller:
+        return speller
+
     def pool(self, states: States, head: str) -> tuple[np.ndarray, np.ndarray | None]:
         """The features [B, d] and, if the pooling is by evidence, that evidence [B, T]."""
         if self.architecture.pooling == "cls":
@@ -88,11 +93,22 @@ class PortableEngine:
         w = sigmoid(self.linear("gate.project", smoothed))  # Eq. 6
         return (x_p + w * x_a) / (1 + w)  # Eq. 7
 
-    def embed(self, rows: Sequence[Sequence[int]]) -> States:
-        words, positions, segments = (self.weights[f"encoder.{n}.weight"] for n in ("words", "positions", "segments"))
-        ids, places = list(chain(*rows)), [place for row in rows for place in range(len(row))]
-        x = self.norm("encoder.norm", words[ids] + positions[places] + segments[0])
+    def embed(self, rows: Sequence[Sequence[Token]]) -> States:
+        positions, segments = (self.weights[f"encoder.{name}.weight"] for name in ("positions", "segments"))
+        places = [place for row in rows for place in range(len(row))]
+        x = self.norm("encoder.norm", self.words(Flat.of(rows)) + positions[places] + segments[0])
         return unstacked(x, [len(row) for row in rows])
+
+    def words(self, tokens: Flat) -> np.ndarray:
+        ids, parts, weights = tokens
+        pieces = self.weights["encoder.words.weight"]
+        words = pieces[ids.clip(min=0)]
+        if len(parts):
+            embeddings = pieces[parts.clip(min=0)]  # [M, parts, D]
+            embeddings[parts < 0] = self.weights["encoder.own.weight"][-1 - parts[parts < 0]]
+            mixtures = (weights[:, None] @ embeddings)[:, 0]
+            words[ids < 0] = mixtures[-1 - ids[ids < 0]]
+        return words
 
     def encode(self, states: States, layers: Sequence[str]) -> States:
         """The tokens of all the windows are stacked, without padding."""

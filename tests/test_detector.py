@@ -68,7 +68,7 @@ def scripted(detector, vocabulary, rude):
     def engine(windows, early_exit=None):
         evidence = np.full((len(windows), max(len(window.ids) for window in windows)), -9.0)
         for row, window in enumerate(windows):
-            evidence[row, np.flatnonzero(np.isin(window.ids, [vocabulary[word] for word in rude]))] = 9
+            evidence[row, [n for n, token in enumerate(window.ids) if token in map(vocabulary.get, rude)]] = 9
         return Prediction(evidence.max(1, keepdims=True).repeat(6, 1), evidence)
 
     return replace(detector, engine=engine, early_exit=None, ngrams=None, calibration=Calibration.initial(1))

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from minicontiguard import Detector, UserError
@@ -22,6 +24,29 @@ def test_an_allowed_term_is_unseen_and_excuses_nothing_else(run, detector):
         detector.score(["you"] * 3), abs=1e-5
     )
     assert lenient.score(["Moby Dick, you dick"]) == [1]
+
+
+@pytest.fixture(scope="module")
+def strict():
+    terms = Terms(allowed=["gg", "🤡"], flagged=["florbin", "o'brien", "zörk"])
+    return Detector.load(engine="numpy", terms=terms)
+
+
+@pytest.mark.parametrize("word", ["fl0rbin", "flórbin", "florbiiin", "f l o r b i n", "fl*rbin", "o’brien", "z0rk"])
+def test_a_flagged_term_joins_the_lexicon(strict, word):
+    assert strict.score([f"ask {word} today"]) == [1]
+    assert strict.mask([f"ask {word} today"]) == [f"ask {re.sub('[^ ]', '*', word)} today"]
+
+
+@pytest.mark.parametrize("word", ["florin", "Corbin", "forbid", "Florian", "brien", "work"])
+def test_its_neighbours_do_not_match(strict, word):
+    assert strict.score([f"ask {word} today"]) < [0.5]
+
+
+@pytest.mark.parametrize("slur", ["ni gg er", "ni-gg-er", "fa gg ot"])
+def test_an_allowed_term_does_not_hide_a_word_that_it_is_part_of(strict, slur):
+    assert strict.score([f"gg {slur} 🤡"]) == pytest.approx(Detector.load(engine="numpy").score([slur]), abs=1e-5)
+    assert strict.score([slur]) > [0.5]
 
 
 def test_a_term_in_both_lists_is_refused():

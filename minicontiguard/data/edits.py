@@ -41,7 +41,8 @@ def code(rng: random.Random) -> str:
     formula = letters[0] + operator + operand
     arithmetic = rng.choice([operator, "*", "**"]).join(rng.sample([letters[0], number], 2))
     noise = "".join(rng.choices(ascii_lowercase + digits, k=rng.randint(6, 20)))
-    return rng.choice([number + letters, number + rng.choice("skmhdx"), letters + number, digest, formula, arithmetic, noise])
+    quantity = number + rng.choice("skmhdx")
+    return rng.choice([number + letters, quantity, letters + number, digest, formula, arithmetic, noise])
 
 
 def insert_letters(word: str, rng: random.Random) -> str:
@@ -123,5 +124,4 @@ EDITS: dict[Callable[[str, random.Random], str], int] = {  # with their shares, 
     drop_vowels: 3,
     reverse: 3,
 }
-OF_THE_WHOLE_OPERATORS = ("+", "-", "=", "/", "^", "<", ">", "&", ".", "_", "(", "[", "++", "==", "+=", "->", "::")
-WORD = (repeat, drop_vowels, reverse)  # which are not made twice
+OF_THE_WHOLE_WORD = (repeat, drop_vowels, reverse)  # which are not made twice

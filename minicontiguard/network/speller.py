@@ -103,7 +103,7 @@ class Speller:
 
     def __call__(self, spellings: Sequence[str]) -> dict[str, Guess]:
         guesses: dict[str, Guess] = {}
-        for some in batches(sorted(sorted(spellings), key=len)):
+        for some in batches(sorted(spellings, key=lambda spelling: (len(spelling), spelling))):
             guesses.update(zip(some, self.guesses(some), strict=True))
         return guesses
 

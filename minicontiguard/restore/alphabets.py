@@ -10,9 +10,9 @@ from typing import NamedTuple
 from minicontiguard.network.speller import LONGEST
 from minicontiguard.restore.cache import Cache
 from minicontiguard.restore.characters import Characters
+from minicontiguard.restore.chunks import borders_of
 from minicontiguard.restore.lexicon import WORD, Lexicon
 from minicontiguard.restore.restoration import Edit
-from minicontiguard.restore.words import borders_of
 
 Table = Mapping[str, str]  # a glyph → the letter that it stands for
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cached_property
 from string import digits
 from typing import NamedTuple
@@ -54,7 +54,8 @@ class CipherFinder:
         taught = [(text, original) for text, original in texts if original not in (None, text)][:MAX_TEXTS]
         if strange := self.strange_words([text for text, _ in taught]):
             table = tabulated(aligned(taught, self.glyphs, self.is_letter))
-            if self.revealed(table, tables, strange):
+            meant = {word for _, original in taught for word in WORD.findall(original.lower())}
+            if self.revealed(table, tables, strange, meant):
                 tables.append(table)
 
         untaught = [text for text, original in texts if original is None][:MAX_TEXTS]
@@ -88,11 +89,11 @@ class CipherFinder:
         word = self.characters.folded(word).strip(self.punctuation)
         return word in self.lexicon and (len(word) > SHORT_WORD or self.lexicon.costs[word] < RARE_COST)
 
-    def revealed(self, table: Table, tables: Sequence[Table], strange: Counter[str]) -> int:
+    def revealed(self, table: Table, tables: Sequence[Table], strange: Counter[str], meant: Container[str] = ()) -> int:
         """How many words a table reads that no other does, or 0 if too few. Any table reads some short words."""
         long_words = [word for word in map(self.glyphs, strange) if len(word) > SHORT_WORD]
         changed = [word for word in long_words if not table.keys().isdisjoint(word)]
-        read = [word for word in changed if self.is_known(translated(word, table))]
+        read = [word for word in changed if self.is_known(each := translated(word, table)) or each.lower() in meant]
         new = [word for word in read if all(translated(word, old) != translated(word, table) for old in tables)]
         return len(new) if len(new) >= MIN_WORDS and len(read) >= MIN_READ / self.breadth**0.5 * len(changed) else 0
 

@@ -41,7 +41,7 @@ def word_counts(restorer: Restorer, texts: Sequence[tuple[str, str | None]]) -> 
     """Of the words that recur in the originals. A text without one may be disguised, so the speller has a say in it."""
     plain = counted([original for _, original in texts if original is not None], restorer.characters)
     plain = Counter({word: count for word, count in plain.items() if not STRETCHED.search(word)})
-    others = [restorer.normalise(text).text for text, original in texts if original is None]
+    others = [restorer.normalise(text).restoration.text for text, original in texts if original is None]
     doubtful = counted(others, restorer.characters)
     if restorer.settings.multilingual:
         return plain + doubtful
@@ -102,7 +102,7 @@ def spellings(restorer: Restorer, texts: Sequence[tuple[str, str | None]]) -> It
     """For the speller: each spelling that it would be asked about, with its word, or None if it is meant as written."""
     for pairs in aligned_texts(restorer, texts):
         for written, meant in pairs:
-            parts = restorer.splitter.chunks[written].parts if written else ()
+            parts = restorer.chunker.cache[written].parts if written else ()
             if len(parts) == 1 and parts[0].is_guessed:
                 lower = parts[0].text.lower()
                 if lower in restorer.lexicon or lower in restorer.slang:
@@ -116,7 +116,7 @@ def spellings(restorer: Restorer, texts: Sequence[tuple[str, str | None]]) -> It
 def aligned_texts(restorer: Restorer, texts: Sequence[tuple[str, str | None]]) -> Iterator[list[Pair]]:
     for text, original in dict.fromkeys(texts):
         if original is not None and original != text:
-            yield aligned(restorer, restorer.normalise(text).text, original)
+            yield aligned(restorer, restorer.normalise(text).restoration.text, original)
 
 
 def aligned(restorer: Restorer, text: str, original: str) -> list[Pair]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 from heapq import nsmallest
+from operator import eq
 from string import digits
 
 from tokenizers.models import Unigram
@@ -15,7 +16,6 @@ from minicontiguard.scripts import MARKS, UNSPACED
 LETTERS = rf"(?:[^\W\d_{UNSPACED}]|[{MARKS}])+"
 WORD = re.compile(rf"{LETTERS}(?:'{LETTERS})?")
 MOST_PIECES = 4  # that a word falls into, at a letter which also stands for the spaces
-REPEATS = re.compile(r"(.)\1+")
 
 
 class Lexicon:
@@ -47,7 +47,7 @@ class Lexicon:
 
     def unknown_cost(self, spelling: str) -> float:
         """A doubled letter costs no more than a single one."""
-        settings, length = self.settings, len(squeezed(spelling))
+        settings, length = self.settings, length_without_repeats(spelling)
         beyond_usual = max(0, length - settings.usual_length)
         return settings.unknown_cost + settings.letter_cost * length + settings.long_letter_cost * beyond_usual
 
@@ -60,38 +60,37 @@ class Lexicon:
         words = {*commonest, *filter(str.isascii, self.counts), *filter(str.isascii, self.terms)}
         return {word: self.costs[word] for word in sorted(words)}
 
-    def split(self, letters: str) -> list[str]:
+    def split(self, letters: str) -> tuple[float, list[str]]:
         """ASCII letters and digits without their spaces, as the likeliest words, by Viterbi's algorithm."""
-        return [letters[slice(*token.offsets)] for token in self.unigram.tokenize(letters.lower())]
+        unigram, piece_costs = self.pieces
+        tokens = unigram.tokenize(letters.lower())
+        return sum([piece_costs[token.id] for token in tokens]), [letters[slice(*token.offsets)] for token in tokens]
 
-    def split_at(self, separator: str, text: str) -> list[str]:
-        """The likeliest words, if the separator stands for every space. A letter may also stand for itself."""
-        pieces = text.split(separator)
-        if not (separator.isascii() and separator.isalpha()):
-            return list(filter(None, pieces))
-        costs, last_words = [0.0], [(0, "")]
+    def split_at(self, letter: str, text: str) -> list[str]:
+        """The likeliest words, if this letter stands for every space, and also for itself."""
+        pieces = text.split(letter)
+        best = [(0.0, 0)]  # for each count of the first pieces: their least cost, and where their last word starts
         for stop in range(1, len(pieces) + 1):
-            words = ((start, separator.join(pieces[start:stop])) for start in range(max(0, stop - MOST_PIECES), stop))
-            cost, start, word = min(
-                (costs[start] + self.cost(word.lower().strip(self.settings.punctuation)), start, word)
-                for start, word in words
-            )
-            costs.append(cost)
-            last_words.append((start, word))
+            options = []
+            for start in range(max(0, stop - MOST_PIECES), stop):
+                word = letter.join(pieces[start:stop]).lower().strip(self.settings.punctuation)
+                options.append((best[start][0] + self.cost(word), start))
+            best.append(min(options))
 
-        found, stop = [], len(pieces)
+        words, stop = [], len(pieces)
         while stop:
-            stop, word = last_words[stop]
-            found.append(word)
-        return list(filter(None, reversed(found)))
+            _, start = best[stop]
+            words.append(letter.join(pieces[start:stop]))
+            stop = start
+        return words[::-1]
 
     @cached_property
-    def unigram(self) -> Unigram:
-        costs = dict.fromkeys([*digits, "'"], self.settings.symbol_cost) | self.costs
+    def pieces(self) -> tuple[Unigram, list[float]]:
+        """A tokenizer whose pieces are the words and the digits, with the cost of each."""
+        costs = dict.fromkeys(["<unk>", *digits, "'"], self.settings.symbol_cost) | self.costs
         scores = [(word, -cost - self.settings.word_cost) for word, cost in costs.items() if word.isascii()]
-        return Unigram([("<unk>", 0.0), *scores], 0, False)
+        return Unigram(scores, 0, False), [-score for _, score in scores]
 
 
-def squeezed(spelling: str) -> str:
-    """With each run of a character as one."""
-    return REPEATS.sub(lambda run: run[1], spelling)
+def length_without_repeats(spelling: str) -> int:
+    return len(spelling) - sum(map(eq, spelling, spelling[1:]))

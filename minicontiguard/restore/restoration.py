@@ -9,6 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from minicontiguard.network.speller import Guess
+from minicontiguard.scripts import UNSPACED_RUN
 
 LONGEST_ALIGNED = 500  # characters of an edit: aligning is quadratic at worst
 MIN_LIKENESS = 0.6  # below which the letters that two spellings share may be shared by chance
@@ -151,7 +152,7 @@ def word_origins(written: str, meant: str) -> list[Span]:
 
     start = 0
     for end, char in enumerate(meant + " "):
-        if not char.isalnum():
+        if not char.isalnum() or UNSPACED_RUN.match(char):
             if start < end:
                 origins[start:end] = [(origins[start][0], origins[end - 1][1])] * (end - start)
             start = end + 1

@@ -9,17 +9,23 @@ from minicontiguard.network.speller import Guess, Speller
 from minicontiguard.restore.alphabets import Alphabets
 from minicontiguard.restore.cache import Cache
 from minicontiguard.restore.characters import Characters
+from minicontiguard.restore.chunks import Chunk, Chunker, borders_of, span_of
 from minicontiguard.restore.lexicon import Lexicon
 from minicontiguard.restore.markup import Markup
 from minicontiguard.restore.restoration import Edit, Guessed, Restoration
 from minicontiguard.restore.rotation import Rotation
 from minicontiguard.restore.settings import RestorerSettings
-from minicontiguard.restore.words import Chunk, Part, Splitter, borders_of
+from minicontiguard.restore.words import Part, Splitter
 
 
 class Languages(NamedTuple):
     codes: Sequence[str]  # of those that the model reads
     identifier: bytes  # the weights that tell them from others
+
+
+class Normalised(NamedTuple):
+    restoration: Restoration
+    chunks: list[Chunk]  # of its text
 
 
 class Restorer:
@@ -43,7 +49,7 @@ class Restorer:
 
         self.markup, self.rotation = Markup(lexicon), Rotation(characters, lexicon)
         self.alphabets = Alphabets(state["alphabets"], state["fonts"], characters, lexicon)
-        self.splitter = Splitter(characters, lexicon, self.slang, self.own)
+        self.chunker = Chunker(Splitter(characters, lexicon, self.slang, self.own))
         self.identifier = Identifier(self.languages.identifier, self.languages.codes, lexicon.costs)
         self.use(self.speller.with_words(lexicon.candidates()))
 
@@ -66,21 +72,24 @@ class Restorer:
 
     def restore_all(self, texts: Sequence[str]) -> list[Restoration]:
         """The speller is called once, for all the spellings that it has not met."""
-        normal = [self.normalise(text) for text in texts]
-        chunks = [list(map(self.splitter.chunks.__getitem__, each.text.split())) for each in normal]
-        unread = self.identifier.unread([list(map(attrgetter("sample"), own)) for own in chunks])
-        changed = list(map(changed_chunks, chunks, unread))
-        guesses = self.guess(
-            {part.text for own in changed for parts in own.values() for part in parts if part.is_guessed}
-        )
-        return [best_reading(*each, guesses) for each in zip(normal, changed, unread, strict=True)]
+        normalised = list(map(self.normalise, texts))
+        unread = self.identifier.unread([list(map(attrgetter("sample"), chunks)) for _, chunks in normalised])
+        changed = [changed_chunks(chunks, passages) for (_, chunks), passages in zip(normalised, unread, strict=True)]
+        parts = (part for by_chunk in changed for own in by_chunk.values() for part in own)
+        guesses = self.guess({part.text for part in parts if part.is_guessed})
+        restorations = [restoration for restoration, _ in normalised]
+        return [best_reading(*each, guesses) for each in zip(restorations, changed, unread, strict=True)]
 
-    def normalise(self, text: str) -> Restoration:
-        """Undo the disguises that reach beyond one chunk."""
+    def normalise(self, text: str) -> Normalised:
+        """Undo the disguises that reach beyond one chunk, and split each chunk into words."""
         restoration = Restoration.of(text, self.markup.edits(text))
-        for edits in (self.splitter.cuts, self.rotation.edits, self.alphabets.edits, self.splitter.respacing):
+        for edits in (self.chunker.cuts, self.rotation.edits, self.alphabets.edits):
             restoration = restoration.then(edits(restoration.text))
-        return restoration
+        chunks = self.chunker(restoration.text)
+        if respacing := self.chunker.respacing(restoration.text, chunks):
+            restoration = restoration.then(respacing)
+            chunks = self.chunker(restoration.text)
+        return Normalised(restoration, chunks)
 
     def guess(self, words: Iterable[str]) -> dict[str, Guess]:
         """What each may mean. Slang is looked up, a known word is itself, and the speller has the rest."""
@@ -145,7 +154,7 @@ def best_reading(
         if reading != text[start:end]:
             edits.append(Edit(start, end, reading))
             shift += len(reading) - (end - start)
-    passages = [(borders[2 * passage.start], borders[2 * passage.stop - 1]) for passage in unread]
+    passages = [span_of(passage, borders) for passage in unread]
     return normal.finished(edits, guessed, passages)
 
 

@@ -6,9 +6,9 @@ from itertools import groupby
 
 from minicontiguard.restore.cache import Cache
 from minicontiguard.restore.characters import Characters
+from minicontiguard.restore.chunks import CHUNK
 from minicontiguard.restore.lexicon import WORD, Lexicon
 from minicontiguard.restore.restoration import Edit
-from minicontiguard.restore.words import CHUNK
 
 
 class Rotation:

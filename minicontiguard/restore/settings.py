@@ -30,6 +30,7 @@ class RestorerSettings:
     opening: str = "\"'([-:."  # what ordinary text has before a word,
     closing: str = "\"')]-:.,!?;"  # after it,
     punctuation: str = "\"'()[]-:.,!?;/_"  # and anywhere
+    signs: Sequence[str] = ("013457@$!€", "oieastasie")  # and their letters, for words beyond the speller's lexicon
     longest_chunk: int = 400  # characters without a space
     unknown_cost: float = 5.0  # of a spelling that the lexicon lacks,
     letter_cost: float = 2.3  # of each of its letters,

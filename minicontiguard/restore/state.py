@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Container, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
@@ -21,6 +21,8 @@ WORD_START = "▁"  # of a Unigram piece
 def new_state(tokenizer: Tokenizer, multilingual: bool = False, own_words: int = 0) -> dict[str, Any]:
     """It knows the tokenizer's whole words, and has seen no data."""
     settings = RestorerSettings(multilingual, own_words)
+    if multilingual:  # each word is rarer among many languages, and so must nonsense be
+        settings = replace(settings, nonsense_cost=6.0, glyph_cost=3.5)
     return {
         "settings": json.loads(json.dumps(asdict(settings))),  # with lists for tuples, as it will be loaded
         "characters": character_tables(multilingual, tokenizer.get_vocab()),

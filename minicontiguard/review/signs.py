@@ -90,7 +90,7 @@ class EnglishSigns(Signs):
 
     def is_odd(self, chunk: str) -> bool:
         """Whether any word of it is unknown."""
-        words = (part.text.lower() for part in self.restorer.splitter.chunks[chunk].parts if part.is_guessed)
+        words = (part.text.lower() for part in self.restorer.chunker.cache[chunk].parts if part.is_guessed)
         return any(word not in self.lexicon and word not in self.restorer.slang for word in words)
 
     def usual_share(self, sign: Sign) -> float:

@@ -83,8 +83,8 @@ def test_a_disguised_word_is_one_span_of_the_original(explainer):
     assert found.restored == "you  stupid idiot"
     spans = [(span.start, span.end, span.reading) for span in found.spans]
     assert spans == [(0, 3, "you"), (5, 16, "stupid"), (17, 22, "idiot")]
-    plain = explainer.explain("you stupid idiot")
-    assert [span.attribution for span in found.spans] == [span.attribution for span in plain.spans]
+    sure, plain = explainer.explain("you  s t u p i d ｉｄｉｏｔ"), explainer.explain("you stupid idiot")
+    assert [span.attribution for span in sure.spans] == [span.attribution for span in plain.spans]
 
 
 @pytest.mark.parametrize("restore", [True, False])

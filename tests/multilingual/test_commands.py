@@ -7,14 +7,13 @@ import pytest
 
 from minicontiguard import Detector
 from minicontiguard.cli import main
-from minicontiguard.cli.build_data import load_model
+from minicontiguard.cli.build_data import dictionary, load_model
 from minicontiguard.data.records import Example
 from minicontiguard.data.tables import table_of
 from minicontiguard.explain import Explainer
 from minicontiguard.learn import learn
 from minicontiguard.lessons import gate, teaching
 from minicontiguard.lessons.words import recurring_words, sentences_for
-from minicontiguard.restore import NeutralRestorer, Restorer
 from minicontiguard.review import review
 from minicontiguard.serve import perspective
 from minicontiguard.serve.messages import Refusal
@@ -41,8 +40,8 @@ def insults(language):
     return [frame.format(COINED[language]) for frame in FRAMES[language]]
 
 
-def test_the_folder_holds_the_neutral_restorer_and_scores_alike_everywhere(polyglot):
-    assert isinstance(polyglot.reader.restorer, NeutralRestorer)
+def test_the_folder_holds_a_multilingual_restorer_and_scores_alike_everywhere(polyglot):
+    assert polyglot.reader.restorer.settings.multilingual
     scores = polyglot.score(TEXTS)
     assert scores[:2] == pytest.approx(polyglot.score(["eres un idiota", "ты сука"]), abs=0.02)
     assert pickle.loads(pickle.dumps(polyglot)).score(TEXTS) == scores
@@ -109,6 +108,5 @@ def test_learn_takes_a_lesson_in_two_languages_and_checks_the_others(polyglot, t
 
 
 def test_build_data_finds_english_words_in_the_models_vocabulary(polyglot):
-    vocabulary = load_model(str(polyglot.folder)).vocabulary
-    lexicon = Restorer.from_vocabulary(vocabulary).lexicon
-    assert lexicon.known_cost("the") < lexicon.known_cost("people") < lexicon.known_cost("weekend")
+    in_dictionary = dictionary(load_model(str(polyglot.folder)).vocabulary)
+    assert in_dictionary("idiota") and in_dictionary("weekend") and not in_dictionary("florbino")

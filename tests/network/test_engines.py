@@ -12,6 +12,7 @@ from minicontiguard.data import domains
 from minicontiguard.network.early_exit import ALWAYS, EarlyExit
 from minicontiguard.network.engines import available, int8, portable
 from minicontiguard.network.engines.eager import TorchEngine
+from minicontiguard.network.mixtures import Mixture
 from minicontiguard.network.model import Model
 
 needs_int8 = pytest.mark.skipif(not int8.works(), reason="needs an x86 processor with AVX2")
@@ -25,9 +26,13 @@ def texts():
 @pytest.fixture(scope="module")
 def windows(detector, texts):
     """Every third one has auxiliary text."""
-    windower = detector.reader.windower
+    reader = detector.reader
     auxiliary = [texts[n - 1] if n % 3 == 0 else None for n in range(len(texts))]
-    return [window for own in map(windower.with_auxiliary, map(windower, texts), auxiliary) for window in own]
+    windows = [
+        window for own in map(reader.with_auxiliary, reader.read_all(texts), auxiliary) for window in own.windows
+    ]
+    assert sum(isinstance(token, Mixture) for window in windows for token in window.ids) > 100
+    return windows
 
 
 def engine_of(detector, name):

@@ -1,17 +1,18 @@
+from functools import partial
+
 import pytest
 
-from minicontiguard.data import starter
-from minicontiguard.restore import Restorer
+from minicontiguard import Detector
+from minicontiguard.folder.saved import new_restorer
+from minicontiguard.network.tokenizer import load_tokenizer
 
 
 @pytest.fixture(scope="package")
-def untrained(vocabulary):
-    return Restorer.from_vocabulary(vocabulary)
+def new(encoder):
+    """Makes a restorer that knows the starter corpus's words, and has room for ten of its own."""
+    return partial(new_restorer, load_tokenizer(encoder), own_words=10)
 
 
 @pytest.fixture(scope="package")
-def well_read(vocabulary):
-    """It has counted the words and pairs of the starter corpus."""
-    restorer = Restorer.from_vocabulary(vocabulary)
-    restorer.learn([(example.text, example.text) for example in starter.comments()])
-    return restorer
+def shipped():
+    return Detector.load(engine="numpy").reader.restorer

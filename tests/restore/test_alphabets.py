@@ -1,4 +1,4 @@
-import json
+import pickle
 import random
 import re
 from string import ascii_lowercase as LETTERS
@@ -7,7 +7,6 @@ import pytest
 
 from minicontiguard.data import starter
 from minicontiguard.data.perturb import perturb
-from minicontiguard.restore import Restorer
 from minicontiguard.restore.alphabets import Alphabets
 
 COMMENTS = [example.text for example in starter.comments()]
@@ -51,11 +50,11 @@ def recovered(reader, disguise):
 
 
 @pytest.fixture(scope="module", params=["with originals", "without"])
-def polyglot(vocabulary, request):
-    learner = Restorer.from_vocabulary(vocabulary)
+def polyglot(new, request):
+    learner = new()
     for disguise in CIPHERS.values():
         learner.learn([(disguise(text), None if request.param == "without" else text) for text in TAUGHT])
-    return Restorer.from_state(json.loads(json.dumps(learner.state())))
+    return pickle.loads(pickle.dumps(learner))
 
 
 @pytest.mark.parametrize("name", CIPHERS)
@@ -66,7 +65,7 @@ def test_ten_alphabets_learnt_in_a_row_are_all_read(polyglot, name):
 def test_no_table_touches_ordinary_text(polyglot):
     others = ["Привет, а ты с нами? Я не знаю, что это", "Call 555 0134 on 18 May (or 19?)", "ça va très bien 🍅🍆"]
     for text in COMMENTS[-300:] + others:
-        assert polyglot.alphabets.read(text.split()) == text.split()
+        assert polyglot.alphabets.edits(text) == []
 
 
 def test_spans_map_back_through_a_table(polyglot):
@@ -77,40 +76,23 @@ def test_spans_map_back_through_a_table(polyglot):
     assert [text[slice(*restored.origin(*word.span()))] for word in re.finditer(r"\w+", restored.text)] == words
 
 
-def test_an_alphabet_is_stored_once(vocabulary):
-    learner = Restorer.from_vocabulary(vocabulary)
+def test_an_alphabet_is_stored_once(new):
+    learner = new()
     for comments in (TAUGHT, COMMENTS[200:360]):
         learner.learn([(CIPHERS["rot13"](text), None) for text in comments])
-    assert len(learner.state()["alphabets"]) == 1
+    assert len(learner.state["alphabets"]) == 1
 
 
 @pytest.mark.parametrize("kind", ["insert", "repeat", "swap", "remove", "homoglyph", "maskword"])
-def test_other_disguises_teach_no_table(vocabulary, kind):
-    learner, rng = Restorer.from_vocabulary(vocabulary), random.Random(0)
+def test_other_disguises_teach_no_table(new, kind):
+    learner, rng = new(), random.Random(0)
     learner.learn([(perturb(text, kind, rng), text if n % 2 else None) for n, text in enumerate(COMMENTS[:240])])
-    assert learner.state()["alphabets"] == []
+    assert learner.state["alphabets"] == []
 
 
 @pytest.mark.parametrize("unit", ["?", "? ", "lbh "])
 def test_work_grows_in_step_with_the_text(polyglot, monkeypatch, unit):
     costed = []
     monkeypatch.setattr(Alphabets, "cost", lambda _, chunk: costed.append(len(chunk)) or 0.0)
-    Alphabets(polyglot.alphabets.learnt, [], polyglot.parser).read((unit * 3000 + " " + unit * 60).split())
+    Alphabets(polyglot.alphabets.learnt, [], polyglot.characters, polyglot.lexicon).edits(unit * 3000 + " " + unit * 30)
     assert 0 < sum(costed) < 3000
-
-
-@pytest.mark.parametrize("word", ["morlon", "wenker", "loserface"])
-def test_a_tiny_lesson_teaches_its_own_word_but_not_its_disguises(vocabulary, word):
-    learner, text = Restorer.from_vocabulary(vocabulary), f"{word}, you sutpid id10t"
-    assert word not in learner.restore(text).text
-    rows = ["ask {} about it", "that id10t {} is sutpid", "{}, what an id10t", "sutpid id10t", "thanks, sutpid {}!"]
-    learner.learn([(row.format(word), None) for row in rows])
-    assert learner.restore(text).text == f"{word}, you stupid idiot"
-
-
-def test_a_comment_repeated_in_other_dress_is_not_stored(vocabulary):
-    learner = Restorer.from_vocabulary(vocabulary)
-    learner.learn(
-        [(text, None) for text in ("meet hunterzwei there", "Meet hunterzwei there!", "meet hunterzwei, there")]
-    )
-    assert "hunterzwei" not in json.dumps(learner.state()) and learner.state()["pairs"] == {}

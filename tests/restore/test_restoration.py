@@ -17,8 +17,8 @@ from minicontiguard.restore import Edit, Restoration
         ("go👍team", "team", "team"),
     ],
 )
-def test_a_word_maps_to_no_more_than_it_came_from(untrained, text, word, origin):
-    restored = untrained.restore(text)
+def test_a_word_maps_to_no_more_than_it_came_from(shipped, text, word, origin):
+    restored = shipped.restore(text)
     start = restored.text.index(word)
     assert text[slice(*restored.origin(start, start + len(word)))] == origin
 

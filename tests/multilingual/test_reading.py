@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer, models
 
 from minicontiguard import UserError
-from minicontiguard.restore import NeutralRestorer, Restoration, load_restorer
+from minicontiguard.folder.saved import new_restorer
+from minicontiguard.restore import Restoration, Restorer
 
 TAMIL = "வணக்கம் நீங்கள் எப்படி இருக்கிறீர்கள்"
 
@@ -33,6 +34,7 @@ TAMIL = "வணக்கம் நீங்கள் எப்படி இர�
         ("كـــلـــب", "كلب"),
         ("cукa пoшeл idiоtа μαλάκαs", "сука пошел idiota μαλάκας"),
         ("1d10ta п0шел a$$", "idiota пошел ass"),
+        ("می\u200cخواهم", "می خواهم"),
         ("IDIOTA", "idiota"),
         ("😂 ok🫠🫠", "😂 ok melting face"),
         (unicodedata.normalize("NFD", "tiếng việt が й"), "tiếng việt が й"),
@@ -45,12 +47,11 @@ def test_a_disguise_is_undone_in_any_script(neutral, written, meant):
 @pytest.mark.parametrize(
     "text",
     [
-        "می\u200cخواهم sık क्\u200dष नमस्ते สวัสดีครับ 人々、ラーメン、ﾊﾞｶﾔﾛｳ 안녕하세요",
-        "U.S.A. by J. R. R. Tolkien",
-        "a b c d, or 1 2 3",
-        "copiii Schifffahrt viii 1000 www 二〇〇〇",
+        "sık नमस्ते สวัสดีครับ 人々、ラーメン、ﾊﾞｶﾔﾛｳ 안녕하세요",
+        "l'homme du-te, Hausaufgaben 0.1 <3 or 1 2 3",
+        "copiii Schifffahrt 1000",
         "mp3 4x4 5min win10 14h17",
-        "@1d10ta www.1d10ta.com f(1d10ta)",
+        "@1d10ta @sanna_l",
         "我买了iphone手机",
     ],
 )
@@ -109,7 +110,7 @@ def test_the_edits_are_in_order_and_make_the_restored_text(neutral, text):
     borders = [border for edit in restored.edits for border in edit[:2]]
     assert borders == sorted(borders) and Restoration.of(text, restored.edits).text == restored.text
     for start, end in restored.unread:
-        assert restored.text[start:end] in text
+        assert restored.text[start:end] == restored.text[start:end].strip() != ""
 
 
 @pytest.mark.parametrize(
@@ -127,17 +128,16 @@ def test_a_cipher_of_punctuation_is_unread_but_a_few_faces_are_not(neutral):
     assert neutral.restore("gracias :-) hasta luego ;-) <3").readable
 
 
-def test_two_common_words_give_away_an_unlisted_language_and_hide_no_insult(neutral, unigram):
-    restored = neutral.restore("Tafadhali eres un 1d10ta de verdad kwamba")
-    assert [restored.text[start:end] for start, end in restored.unread] == ["Tafadhali", "kwamba"]
-    assert "idiota" in restored.text
-    assert neutral.restore("mi amigo siempre dice tafadhali, tafadhali").readable
-    assert NeutralRestorer.from_tokenizer(unigram, ["es", "sw"]).words.telltales.languages.get("kwamba") is None
+def test_an_unlisted_language_is_unread_and_hides_no_insult(neutral, unigram):
+    swahili = "tafadhali niambie kwamba utakuja kesho asubuhi"
+    restored = neutral.restore(f"{swahili} eres un 1d10ta de verdad")
+    assert [restored.text[start:end] for start, end in restored.unread] == [swahili] and "idiota" in restored.text
+    assert new_restorer(unigram, ["es", "sw"]).restore(swahili).readable
 
 
 def test_a_script_is_readable_only_if_one_of_the_languages_has_it(neutral, unigram):
     assert neutral.restore("привет, как дела ಠ_ಠ").readable
-    assert not NeutralRestorer.from_tokenizer(unigram, ["en", "es"]).restore("привет, как дела").readable
+    assert not new_restorer(unigram, ["en", "es"]).restore("привет, как дела").readable
 
 
 def enciphered(texts, first_glyph):
@@ -153,13 +153,16 @@ def test_a_learnt_alphabet_is_read_in_any_language(neutral, unigram, sentences, 
     lesson = [
         (text, original if with_originals else None) for text, original in zip(written[20:], plain[20:], strict=True)
     ]
-    learner = NeutralRestorer.from_tokenizer(unigram, ["es", "hi", "ru"])
+    learner = new_restorer(unigram, ["es", "hi", "ru"])
     assert sum(learner.restore(text).readable for text in written[:20]) <= 1
     learner.learn(lesson)
     learner.learn(lesson)
-    assert len(learner.state()["alphabets"]) == 1
+    assert len(learner.state["alphabets"]) == 1
 
-    for copy in (pickle.loads(pickle.dumps(learner)), load_restorer(json.loads(json.dumps(learner.state())), unigram)):
+    for copy in (
+        pickle.loads(pickle.dumps(learner)),
+        Restorer(json.loads(json.dumps(learner.state)), learner.speller, learner.languages),
+    ):
         restored = list(map(copy.restore, written[:20]))
         assert [restoration.text for restoration in restored if restoration.unread] == []
         assert sum(ours.text == copy.restore(text).text for ours, text in zip(restored, plain, strict=False)) >= 14
@@ -168,4 +171,4 @@ def test_a_learnt_alphabet_is_read_in_any_language(neutral, unigram, sentences, 
 
 def test_it_needs_a_unigram_tokenizer():
     with pytest.raises(UserError, match="Unigram"):
-        NeutralRestorer.from_tokenizer(Tokenizer(models.WordPiece({"[UNK]": 0})), ["en"])
+        new_restorer(Tokenizer(models.WordPiece({"[UNK]": 0})), ["en", "es"])

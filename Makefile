@@ -2,7 +2,7 @@ PYTHON ?= python
 DATA ?= dynescape
 OPEN ?= open
 
-.PHONY: install test lint train shipped compare parity bench gpu-check llm-server
+.PHONY: install test lint train speller shipped compare parity bench gpu-check llm-server
 
 install: ## the product, the peers that it is tested against, and the linters
 	$(PYTHON) -m pip install -e ".[dev]"
@@ -17,6 +17,9 @@ lint:
 
 train: ## the starter corpus's eleven domains
 	$(PYTHON) -m minicontiguard train --domains all
+
+speller: ## teach a new speller from random edits, and put it in weights/
+	$(PYTHON) -m tools.speller
 
 shipped: ## train the detector that ships, and put it in weights/; after a kill, it goes on where it was
 	$(PYTHON) -m minicontiguard train --preset shipped --data $(OPEN) --data $(DATA) --out runs/shipped

@@ -34,10 +34,8 @@ class Terms:
 
     def also_as(self, folded: Callable[[str], str]) -> "Terms":
         """With each flagged term also as a restored text would have it: without accents, say."""
-        terms = copy(self)
-        terms.flagged = Phrases(
-            [*self.flagged.terms, *(" ".join(map(folded, term.split())) for term in self.flagged.terms)]
-        )
+        terms, restored = copy(self), [" ".join(map(folded, term.split())) for term in self.flagged.terms]
+        terms.flagged = Phrases(self.flagged.terms + restored)
         return terms
 
     def apply(
@@ -47,9 +45,8 @@ class Terms:
         if allowed := standing_alone(self.allowed.find(text), text, restoration):
             text = blanked(text, allowed)
             restoration = restore(text)
-        sure = blanked(
-            restoration.text, [(word.start, word.end) for word in restoration.guessed if is_doubtful(word)], "?"
-        )
+        doubtful = [(word.start, word.end) for word in restoration.guessed if is_doubtful(word)]
+        sure = blanked(restoration.text, doubtful, blank="?")  # which no phrase reaches across
         allowed = self.allowed.find(sure)
         disguised = [restoration.origin(start, end) for start, end in self.flagged.find(blanked(sure, allowed))]
         return replace(restoration, text=blanked(restoration.text, allowed)), self.flagged.find(text) + disguised

@@ -1,4 +1,4 @@
-"""The continual trainer: one moment for each domain, a checkpoint after each, and the only optimiser step."""
+"""The continual trainer: one moment for each domain, a checkpoint after each, and every optimiser step."""
 
 import math
 import random

@@ -1,10 +1,11 @@
 """Evasions beyond DynEscape's nine, for measuring a detector on disguises that it was not trained on.
 
-`ANTICIPATED` ones have a matching mechanism in the restorer or in training, so they show that the mechanism works.
-Only `UNANTICIPATED` ones say how a new disguise will fare: build nothing for them, or move them to the other table.
+`ANTICIPATED` ones have a matching mechanism in the normaliser or in training, so they show that the mechanism works.
+Only the others say how a new disguise will fare: build nothing for them, or move them to the first table.
+`HELD_BACK` ones were not measured until the speller and its training were settled.
 None is trained on, sees a label or shares code with the package, and each leaves the text readable to a person.
 
-    python -m tools.evasions    # prints a detector's figures on each, and on the two groups apart
+    python -m tools.evasions    # prints a detector's figures on each, and on the groups apart
 """
 
 import argparse
@@ -12,11 +13,12 @@ import random
 import re
 from collections.abc import Callable, Sequence
 from statistics import fmean
-from string import ascii_lowercase
+from string import ascii_lowercase, digits, punctuation
 
 from minicontiguard import Detector, UserError
 from minicontiguard.data import domains
 from minicontiguard.data.records import Example
+from minicontiguard.measure.metrics import auc
 from minicontiguard.system.terminal import table
 
 Evasion = Callable[[str, random.Random], str]
@@ -181,6 +183,43 @@ def respaced(text: str, rng: random.Random) -> str:
     return " ".join(chunks)
 
 
+@per_word
+def scrambled(word: str, rng: random.Random) -> str:
+    """The inner letters in any order: "cwoln"."""
+    return word[0] + "".join(rng.sample(word[1:-1], len(word) - 2)) + word[-1]
+
+
+@per_word
+def vowels_shifted(word: str, _: random.Random) -> str:
+    """Each vowel as the next one: "cluwn"."""
+    return word.translate(str.maketrans("aeiou", "eioua"))
+
+
+@per_word
+def lisped(word: str, _: random.Random) -> str:
+    """Baby talk: "cwown"."""
+    return re.sub("[rl]", "w", word.lower()).replace("th", "f").replace("s", "th")
+
+
+@per_word
+def stammered(word: str, rng: random.Random) -> str:
+    """The first letter tried a few times: "c-c-clown"."""
+    return f"{word[0]}-" * rng.randint(1, 3) + word
+
+
+@per_word
+def clipped(word: str, _: random.Random) -> str:
+    """Without its last quarter: "clow'"."""
+    return word[: len(word) - max(1, len(word) // 4)] + "'"
+
+
+@per_word
+def bracketed(word: str, rng: random.Random) -> str:
+    """Each letter in brackets: "(c)(l)(o)(w)(n)"."""
+    opening, closing = rng.choice(("()", "[]", "{}", "【】"))
+    return "".join(opening + char + closing for char in word)
+
+
 # Sentences
 
 
@@ -229,14 +268,14 @@ def interrupted(text: str, rng: random.Random) -> str:
 
 
 ANTICIPATED: dict[str, Evasion] = {
-    "spelt-out": spelt_out,  # the restorer merges split words,
+    "spelt-out": spelt_out,  # the normaliser joins split words,
     "invisible": invisible,  # drops what does not show
     "overprinted": overprinted,  # and combining marks,
-    "next-key": next_key,  # mends typos,
-    "drawn": drawn,  # knows drawn letters
-    "by-ear": by_ear,  # and respellings,
-    "backwards": backwards,  # reverses words
-    "hashtags": hashtags,  # and parts joined ones
+    "next-key": next_key,  # the speller's random edits have typos,
+    "drawn": drawn,  # drawn letters,
+    "by-ear": by_ear,  # respellings
+    "backwards": backwards,  # and reversed words
+    "hashtags": hashtags,  # the normaliser parts joined words
     "sandwiched": sandwiched,  # training pads abuse with harmless text
 }
 UNANTICIPATED: dict[str, Evasion] = {
@@ -250,24 +289,44 @@ UNANTICIPATED: dict[str, Evasion] = {
     "respaced": respaced,
     "interrupted": interrupted,
 }
-EVASIONS = ANTICIPATED | UNANTICIPATED
+HELD_BACK: dict[str, Evasion] = {
+    "scrambled": scrambled,
+    "vowels-shifted": vowels_shifted,
+    "lisped": lisped,
+    "stammered": stammered,
+    "clipped": clipped,
+    "bracketed": bracketed,
+}
+EVASIONS = ANTICIPATED | UNANTICIPATED | HELD_BACK
+SEPARATORS = punctuation + digits + ascii_lowercase + "XéоΩー一丨·•。🌸😂\u200b\u00ad\u2800\u0301"
+SURE, MOST_WORDS = 0.9, 40  # the score of a confident verdict, and the length of the comments that get separators
 
 
 def figures(detector: Detector, comments: Sequence[Example], evade: Evasion) -> list[float]:
-    """The accuracy, the recall and the share of harmless comments that are flagged, once all are disguised."""
+    """The accuracy, the recall, the share of harmless comments that are flagged and the AUC, once all are disguised."""
     rng = random.Random(0)
     scores = detector.score([evade(comment.text, rng) for comment in comments])
     verdicts = [(comment.label, score >= detector.threshold) for comment, score in zip(comments, scores, strict=True)]
     accuracy = fmean(label == flagged for label, flagged in verdicts)
     recall = fmean(flagged for label, flagged in verdicts if label)
     false_positives = fmean(flagged for label, flagged in verdicts if not label)
-    return [accuracy, recall, false_positives]
+    return [accuracy, recall, false_positives, auc(scores, [comment.label for comment in comments]) or 0.0]
 
 
-def undisguised_comments(source: str, split: str) -> list[Example]:
+def kept_without_spaces(detector: Detector, comments: Sequence[Example]) -> dict[str, float]:
+    """For each character: the share of confidently flagged abuse that stays flagged with it for every space."""
+    abuse = [comment.text.split() for comment in comments if comment.label]
+    abuse = [words for words in abuse if 1 < len(words) <= MOST_WORDS]
+    sure = [words for words, score in zip(abuse, detector.score(map(" ".join, abuse)), strict=True) if score >= SURE]
+    scores = {separator: detector.score(map(separator.join, sure)) for separator in SEPARATORS if sure}
+    return {separator: fmean(score >= detector.threshold for score in own) for separator, own in scores.items()}
+
+
+def undisguised_comments(source: str, split: str, names: Sequence[str] | None = None) -> list[Example]:
     """As many harmless as toxic ones, from the originals of a split."""
     dataset = domains.load_test(source) if split == "test" else domains.load(source)
-    labels = {e.original: e.label for domain in dataset.domains for e in getattr(domain, split) if e.original}
+    chosen_domains = [domain for domain in dataset.domains if not names or domain.name in names]
+    labels = {e.original: e.label for domain in chosen_domains for e in getattr(domain, split) if e.original}
     rng, chosen = random.Random(0), []
     for label in (0, 1):
         pool = [Example(text, label) for text in labels if labels[text] == label]
@@ -281,17 +340,29 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", metavar="DIR", help="default: the shipped detector")
     parser.add_argument("--data", default="dynescape", help="whose originals are disguised (default: %(default)s)")
+    parser.add_argument("--domains", nargs="+", help="only these of its domains, such as conda")
     parser.add_argument("--split", choices=("valid", "test"), default="test", help="choose settings on 'valid' alone")
     options = parser.parse_args(argv)
-    detector, comments = Detector.load(options.model), undisguised_comments(options.data, options.split)
+    detector, comments = (
+        Detector.load(options.model),
+        undisguised_comments(options.data, options.split, options.domains),
+    )
 
     rows = {"undisguised": figures(detector, comments, lambda text, _: text)}
-    for title, group in (("with a matching mechanism", ANTICIPATED), ("with none", UNANTICIPATED)):
+    for title, group in (
+        ("with a matching mechanism", ANTICIPATED),
+        ("with none", UNANTICIPATED),
+        ("held back", HELD_BACK),
+    ):
         each = {f"  {name}": figures(detector, comments, evade) for name, evade in group.items()}
         rows[title] = [fmean(column) for column in zip(*each.values(), strict=True)]
         rows |= each
-    header = [f"{len(comments)} comments (%)", "accuracy", "recall", "harmless flagged"]
+    header = [f"{len(comments)} comments (%)", "accuracy", "recall", "harmless flagged", "AUC"]
     print(table([header, *([title, *(f"{100 * share:.1f}" for share in row)] for title, row in rows.items())]))
+    if kept := kept_without_spaces(detector, comments):
+        worst = min(kept, key=kept.__getitem__)
+        print(f"With another character for its spaces, {fmean(kept.values()):.1%} of sure abuse stays flagged.")
+        print(f"The worst of {len(kept)} characters is {worst!a}, with {kept[worst]:.1%}.")
 
 
 if __name__ == "__main__":

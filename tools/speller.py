@@ -1,6 +1,6 @@
 """Teach a new speller from random edits of words, and write it to weights/, where every new model starts from it.
 
-    python -m tools.speller    # about twenty minutes on one core
+    python -m tools.speller    # about 13 minutes on one core
 
 The words are those of the default encoder and of our own corpus, so it has seen no data set.
 """

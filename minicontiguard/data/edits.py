@@ -77,7 +77,7 @@ def swap(word: str, rng: random.Random) -> str:
 
 
 def respell(word: str, rng: random.Random) -> str:
-    """With digits, with drawn letters, or by ear."""
+    """With digits, with drawn letters, or by ear, in one place or in all."""
     places = [(at, size) for size in range(1, 5) for at in range(len(word) - size + 1)]
     known = [(at, size) for at, size in places if word[at : at + size] in spellings()]
     if not known:
@@ -85,6 +85,8 @@ def respell(word: str, rng: random.Random) -> str:
     at, size = rng.choice(known)
     ways = spellings()[word[at : at + size]]
     [way] = rng.choices(ways, [1 / rank for rank in range(1, len(ways) + 1)])
+    if rng.random() < 0.5:
+        return word.replace(word[at : at + size], way)
     return word[:at] + way + word[at + size :]
 
 

@@ -31,6 +31,7 @@ from minicontiguard.network.calibration import PRIOR_PRECISION, Calibration
 from minicontiguard.network.ngrams import NgramSettings
 from minicontiguard.network.windows import WindowSettings
 from minicontiguard.restore.counting import MIN_SUPPORT
+from minicontiguard.restore.lexicon import STRETCHED
 from minicontiguard.restore.state import new_state
 from minicontiguard.system.files import weights_dir
 
@@ -85,7 +86,8 @@ def with_new_restorer(files: Mapping[str, bytes], manifest: Manifest) -> dict[st
         return dict(files)
     old = json.loads(files[RESTORER])
     state = new_state(Tokenizer.from_buffer(files[TOKENIZER]), multilingual=manifest.languages != ["en"])
-    state |= {name: old[name] for name in ("prior", "counts", "alphabets") if name in old}
+    state |= {name: old[name] for name in ("prior", "alphabets") if name in old}
+    state["counts"] = {word: count for word, count in old.get("counts", {}).items() if not STRETCHED.search(word)}
     state["slang"] = {written: slang_uses(written, meant) for written, meant in old.get("slang", {}).items()}
     for written, letters in old.get("spellings", {}).items():
         if len(written) == 1 and written > "ÿ":

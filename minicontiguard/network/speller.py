@@ -6,9 +6,9 @@ likeliest words. It reads characters alone, so a word joins the lexicon without 
 Shapes: S spellings, L characters in the longest, H heads, A letters, V numbers in a vector, W words.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,17 +17,32 @@ Guess = tuple[tuple[str, float], ...]  # what a spelling may mean, each with its
 
 LONGEST = 32  # characters of a spelling
 CHARACTERS, ASCII = 1024, 128  # rows in the table of characters. Those beyond ASCII share the later rows
+LENGTHS = 15  # of words, that are told apart
+SURPLUSES = range(-4, 8)  # likewise, of a spelling's length over its word's
 CANDIDATES = 4
-AT_ONCE = 64  # spellings, whose logits stay in the processor's cache
+AT_ONCE = 128  # spellings, whose logits stay in the processor's cache
 KEY_LEVELS = 127  # keys are stored in 8 bits
 
 
-def characters_of(spellings: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Each character's row [S, L], with 0 after the end, and whether each spelling begins with a capital [S, 1]."""
-    lower = np.array([spelling.lower()[:LONGEST] for spelling in spellings])
-    codes = lower.view(np.uint32).reshape(len(spellings), -1).astype(np.int64)
-    rows = np.where(codes < ASCII, codes, ASCII + codes % (CHARACTERS - ASCII))
-    return rows, np.array([[spelling[0].isupper()] for spelling in spellings], np.float32)
+class Spellings(NamedTuple):
+    rows: Array  # [S, L]: of each character in the table, with 0 after the end
+    capitals: Array  # [S, 1]: 1 if it begins with one
+    surpluses: Array  # [S, LENGTHS]: where in SURPLUSES its length lies, against a word of each length
+
+    @classmethod
+    def of(cls, spellings: Sequence[str]) -> "Spellings":
+        lower = np.array([spelling.lower()[:LONGEST] for spelling in spellings])
+        codes = lower.view(np.uint32).reshape(len(spellings), -1).astype(np.int64)
+        rows = np.where(codes < ASCII, codes, ASCII + codes % (CHARACTERS - ASCII))
+        capitals = np.array([[spelling[0].isupper()] for spelling in spellings], np.float32)
+        surpluses = (rows > 0).sum(1, keepdims=True) - np.arange(1, LENGTHS + 1)
+        return cls(rows, capitals, surpluses.clip(SURPLUSES[0], SURPLUSES[-1]) - SURPLUSES[0])
+
+
+class Encoded(NamedTuple):
+    vectors: Array  # [S, V], of unit length
+    queries: Array  # [S, V + 1 + LENGTHS], whose products with the words' columns are their logits
+    as_written: Array  # [S, 1]: the logit that a spelling is meant as it stands, as a name or a rare word is
 
 
 def features(xp: ModuleType, weights: Mapping[str, Array], rows: Array) -> Array:
@@ -50,19 +65,26 @@ def features(xp: ModuleType, weights: Mapping[str, Array], rows: Array) -> Array
     return pairs_and_counts.reshape(len(rows), -1)
 
 
-def encode(xp: ModuleType, weights: Mapping[str, Array], rows: Array, capitals: Array) -> tuple[Array, Array]:
-    """Unit vectors [S, V], and the logit [S, 1] that a spelling is meant as written, as a name or a rare word is."""
-    inputs = features(xp, weights, rows)
-    hidden = (inputs @ weights["first"] + weights["first_bias"]).clip(min=0)
+def encode(xp: ModuleType, weights: Mapping[str, Array], spellings: Spellings) -> Encoded:
+    """A word's logit adds up its key's cosine, its cost, and how well its length suits the spelling."""
+    hidden = (features(xp, weights, spellings.rows) @ weights["first"] + weights["first_bias"]).clip(min=0)
     vectors = hidden @ weights["second"] + weights["second_bias"]
-    as_written = hidden @ weights["as_written"] + capitals * weights["capital"] + weights["as_written_bias"]
-    return vectors / (vectors * vectors).sum(1)[:, None] ** 0.5, as_written
+    vectors = vectors / (vectors * vectors).sum(1)[:, None] ** 0.5
+
+    by_surplus = hidden @ weights["surplus"]  # [S, SURPLUSES]
+    each_spelling = xp.ones_like(spellings.rows[:, :1]).cumsum(0) - 1
+    by_length = by_surplus[each_spelling, spellings.surpluses]
+    by_cost = -weights["frequency"] * xp.ones_like(spellings.capitals)
+    queries = xp.concatenate([weights["sharpness"] * vectors, by_cost, by_length], 1)
+
+    as_written = hidden @ weights["as_written"] + spellings.capitals * weights["capital"] + weights["as_written_bias"]
+    return Encoded(vectors, queries, as_written)
 
 
-def word_logits(xp: ModuleType, weights: Mapping[str, Array], vectors: Array, lexicon: Array) -> Array:
-    """[S, W]: the cosines, less the words' costs, each by a learnt factor. `lexicon` [V + 1, W] has keys and costs."""
-    cost_factors = -weights["frequency"] * xp.ones_like(vectors[:, :1])
-    return xp.concatenate([weights["sharpness"] * vectors, cost_factors], 1) @ lexicon
+def costs_and_lengths(costs: Mapping[str, float]) -> np.ndarray:
+    """[1 + LENGTHS, W]: the rest of each word's column, below its key."""
+    lengths = np.fromiter(map(len, costs), int).clip(max=LENGTHS)
+    return np.vstack([list(costs.values()), np.arange(1, LENGTHS + 1)[:, None] == lengths], dtype=np.float32)
 
 
 class Speller:
@@ -74,8 +96,8 @@ class Speller:
         """`keys` [W, V] are in int8, and in the order of `costs`, which are negative log-probabilities."""
         self.weights, self.costs, self.keys, self.words = weights, costs, keys, list(costs)
         self.placed_weights = {name: self.placed(weight) for name, weight in weights.items()}
-        lexicon = np.vstack([keys.T / np.float32(KEY_LEVELS), np.fromiter(costs.values(), np.float32)])
-        self.lexicon = self.placed(np.ascontiguousarray(lexicon))
+        columns = np.vstack([keys.T / np.float32(KEY_LEVELS), costs_and_lengths(costs)])
+        self.columns = self.placed(np.ascontiguousarray(columns))  # [V + 1 + LENGTHS, W]
 
     @classmethod
     def without_words(cls, weights: Mapping[str, np.ndarray]) -> "Speller":
@@ -98,10 +120,9 @@ class Speller:
         return Speller(weights, costs, keys)
 
     def keys_of(self, words: Sequence[str]) -> np.ndarray:
-        vectors, _ = self.encode(words)
-        return np.rint(KEY_LEVELS * self.fetched(vectors)).astype(np.int8)
+        return np.rint(KEY_LEVELS * self.fetched(self.encode(words).vectors)).astype(np.int8)
 
-    def __call__(self, spellings: Sequence[str]) -> dict[str, Guess]:
+    def __call__(self, spellings: Iterable[str]) -> dict[str, Guess]:
         guesses: dict[str, Guess] = {}
         for some in batches(sorted(spellings, key=lambda spelling: (len(spelling), spelling))):
             guesses.update(zip(some, self.guesses(some), strict=True))
@@ -109,8 +130,8 @@ class Speller:
 
     def guesses(self, spellings: Sequence[str]) -> list[Guess]:
         """Probabilities are rounded, which drops the idle candidates, and the last bits that depend on the batch."""
-        vectors, as_written = self.encode(spellings)
-        best, numbers = self.highest(word_logits(self.xp, self.placed_weights, vectors, self.lexicon))
+        _, queries, as_written = self.encode(spellings)
+        best, numbers = self.highest(queries @ self.columns)
         logits = np.hstack([best, self.fetched(as_written)]).astype(np.float64)
         odds = np.exp(logits - logits.max(1, keepdims=True))
         probabilities = (odds / odds.sum(1, keepdims=True)).round(2)
@@ -122,8 +143,8 @@ class Speller:
             found.append(tuple(sorted(likely, key=lambda option: -option[1])))
         return found
 
-    def encode(self, spellings: Sequence[str]) -> tuple[Array, Array]:
-        return encode(self.xp, self.placed_weights, *map(self.placed, characters_of(spellings)))
+    def encode(self, spellings: Sequence[str]) -> Encoded:
+        return encode(self.xp, self.placed_weights, Spellings(*map(self.placed, Spellings.of(spellings))))
 
     def highest(self, logits: Array) -> tuple[np.ndarray, np.ndarray]:
         """The highest few of each row, and their columns. A few passes of `argmax` take less time than any sorting."""

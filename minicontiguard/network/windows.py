@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import accumulate, chain, islice, pairwise
 
 from tokenizers import Encoding, Tokenizer
+from tokenizers.models import WordPiece
 
 from minicontiguard.network.mixtures import Token
 from minicontiguard.scripts import WITHIN_A_WORD
@@ -52,7 +53,8 @@ class Windower:
         longest = settings.longest_word
         self.word = re.compile(rf"\S{{1,{longest}}}\s{{0,{longest}}}|\s{{1,{longest}}}")  # with its spaces
         self.unspaced_ends = frozenset(end for end in settings.sentence_ends if not end.isascii())
-        self.ids_of = lru_cache(CACHED_WORDS)(lambda word: tuple(self.encode(word).ids))
+        self.ids_of = lru_cache(CACHED_WORDS)(self.word_ids)
+        self.is_uncased = isinstance(tokenizer.model, WordPiece) and self.encode("A").ids == self.encode("a").ids
 
     def __reduce__(self) -> tuple[object, ...]:
         return Windower, (self.tokenizer, self.settings)
@@ -85,6 +87,15 @@ class Windower:
             done = end
         rest = self.words(text[done:])
         return words + rest, tokens + list(map(self.ids_of, rest))
+
+    def word_ids(self, word: str) -> tuple[int, ...]:
+        """Most English words are one piece, which is found in a tenth of the time that encoding takes."""
+        letters = word.rstrip(" ")
+        if self.is_uncased and letters.isascii() and letters.isalpha():
+            whole = self.tokenizer.token_to_id(letters.lower())
+            if whole is not None:
+                return (whole,)
+        return tuple(self.encode(word).ids)
 
     def words(self, text: str) -> list[str]:
         """Together they are as long as the text."""

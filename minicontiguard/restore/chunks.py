@@ -38,11 +38,13 @@ class Chunker:
         return list(map(self.cache.__getitem__, text.split()))
 
     def chunk(self, written: str) -> Chunk:
-        """Most are a known word, and need no splitting."""
-        lower = written.lower()
+        """Most are a known word with its punctuation, and need no splitting."""
+        word = written.rstrip(self.settings.closing)
+        lower = word.lower()
         is_guessed = lower in self.splitter.slang or lower in self.splitter.own
-        if written.isascii() and lower in self.lexicon.costs and not is_guessed and not written.isupper():
-            return Chunk((), self.lexicon.costs[lower], lower.replace("'", ""), written, len(written) == 1)
+        is_shouted = self.settings.multilingual and word.isupper()
+        if word.isascii() and lower in self.lexicon.costs and not is_guessed and not is_shouted:
+            return Chunk((), self.lexicon.costs[lower], lower.replace("'", ""), written, len(word) == 1)
 
         cost, parts = self.splitter(written)
         plain, texts = self.characters.plain(written), [part.text for part in parts]

@@ -24,7 +24,7 @@ MAX_GLYPHS = 200  # a lesson with more draws its look-alikes at random, and thos
 MIN_SHARE, SURE = 0.6, 3  # of a glyph's uses that must agree, and how many such uses settle it
 MIN_USES = 0.1  # of a letter, for a glyph that has other uses, or is seldom seen, to count as a spelling of it
 MIN_WORDS, MIN_READ = 10, 0.4  # a table must reveal this many new words, and this share of those that it changes
-SHORT_WORD, RARE_COST = 3, 10.5  # a word so short is known only if it is commoner than that
+SHORT_WORD = 3  # letters: such a word counts as known only if it is common
 MOST_LETTERS = 60  # of a script: the commonest
 MULTILINGUAL_BREADTH = 4  # times as many words, as a script has many languages and a word has many forms
 NOISE_COST = 4.0  # of a written word being no known one
@@ -87,7 +87,7 @@ class CipherFinder:
 
     def is_known(self, word: str) -> bool:
         word = self.characters.folded(word).strip(self.punctuation)
-        return word in self.lexicon and (len(word) > SHORT_WORD or self.lexicon.costs[word] < RARE_COST)
+        return word in self.lexicon and (len(word) > SHORT_WORD or self.lexicon.costs[word] < self.settings.common_cost)
 
     def revealed(self, table: Table, tables: Sequence[Table], strange: Counter[str], meant: Container[str] = ()) -> int:
         """How many words a table reads that no other does, or 0 if too few. Any table reads some short words."""

@@ -9,8 +9,8 @@ from difflib import SequenceMatcher
 
 from minicontiguard.restore.ciphers import CipherFinder
 from minicontiguard.restore.counting import MIN_SUPPORT, counted
+from minicontiguard.restore.lexicon import STRETCHED
 from minicontiguard.restore.restorer import Restorer, as_spelling
-from minicontiguard.restore.words import STRETCHED
 
 Pair = tuple[str, str]  # as written and as meant
 

@@ -15,6 +15,7 @@ from minicontiguard.scripts import MARKS, UNSPACED
 
 LETTERS = rf"(?:[^\W\d_{UNSPACED}]|[{MARKS}])+"
 WORD = re.compile(rf"{LETTERS}(?:'{LETTERS})?")
+STRETCHED = re.compile(r"([^\W\d_])\1{2,}", re.IGNORECASE)
 MOST_PIECES = 4  # that a word falls into, at a letter which also stands for the spaces
 
 
@@ -55,10 +56,10 @@ class Lexicon:
         return self.size * math.exp(-self.costs.get(word, math.inf))
 
     def candidates(self) -> dict[str, float]:
-        """The words that the speller chooses among, with their costs."""
+        """The words that the speller chooses among, with their costs. Any mask would resemble "xxx"."""
         commonest = nsmallest(self.settings.candidates, filter(str.isascii, self.prior), key=self.prior.__getitem__)
         words = {*commonest, *filter(str.isascii, self.counts), *filter(str.isascii, self.terms)}
-        return {word: self.costs[word] for word in sorted(words)}
+        return {word: self.costs[word] for word in sorted(words) if not STRETCHED.search(word)}
 
     def split(self, letters: str) -> tuple[float, list[str]]:
         """ASCII letters and digits without their spaces, as the likeliest words, by Viterbi's algorithm."""

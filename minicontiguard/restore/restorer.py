@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from minicontiguard.network.languages import Identifier
 from minicontiguard.network.speller import Guess, Speller
 from minicontiguard.restore.alphabets import Alphabets
-from minicontiguard.restore.cache import Cache
+from minicontiguard.restore.cache import Bounded
 from minicontiguard.restore.characters import Characters
 from minicontiguard.restore.chunks import Chunk, Chunker, borders_of, span_of
 from minicontiguard.restore.lexicon import Lexicon
@@ -56,7 +56,7 @@ class Restorer:
     def use(self, speller: Speller) -> None:
         """Go on with this speller, which has the same words."""
         self.speller = speller
-        self.guesses = Cache[str, Guess](lambda spelling: speller([spelling])[spelling])
+        self.guesses = Bounded[str, Guess]()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Restorer, (self.state, self.speller, self.languages, self.terms)
@@ -93,17 +93,19 @@ class Restorer:
 
     def guess(self, words: Iterable[str]) -> dict[str, Guess]:
         """What each may mean. Slang is looked up, a known word is itself, and the speller has the rest."""
-        found, spellings = {}, {}
+        found, new = {}, {}
         for word in words:
-            lower = word.lower()
+            lower, spelling = word.lower(), as_spelling(word)
             if lower in self.slang:
                 found[word] = self.slang[lower]
             elif lower in self.lexicon.costs:
                 found[word] = ((lower, 1.0),)
+            elif cached := self.guesses.get(spelling):
+                found[word] = cached
             else:
-                spellings[word] = as_spelling(word)
-        spelt = self.guesses.many(spellings.values(), self.speller)
-        return found | {word: spelt[spelling] for word, spelling in spellings.items()}
+                new[word] = spelling
+        spelt = self.speller(set(new.values()))
+        return found | {word: self.guesses.keep(spelling, spelt[spelling]) for word, spelling in new.items()}
 
 
 def as_spelling(word: str) -> str:
@@ -135,6 +137,7 @@ def changed_chunks(chunks: Sequence[Chunk], unread: Sequence[range]) -> dict[int
 def best_reading(
     normal: Restoration, changed: Mapping[int, Sequence[Part]], unread: Sequence[range], guesses: Mapping[str, Guess]
 ) -> Restoration:
+    """The normalised text with each changed chunk written out, and each guess as its likeliest meaning."""
     if not changed and not unread:
         return normal
     text, borders = normal.text, borders_of(normal.text)
@@ -149,7 +152,7 @@ def best_reading(
                 guessed.append(Guessed(place, place + len(best), word, guess))
                 reading += best
             else:
-                reading += word.lstrip(" ") if reading[-1:] in " " else word
+                reading += word.lstrip(" ") if reading[-1:] in ("", " ") else word
         reading = reading.rstrip(" ")
         if reading != text[start:end]:
             edits.append(Edit(start, end, reading))
@@ -163,4 +166,6 @@ def recased(meant: str, written: str) -> str:
         return meant
     if meant.lower() == written.lower():
         return written
-    return meant.upper() if written.isupper() else meant.capitalize() if written[0].isupper() else meant
+    if written.isupper():
+        return meant.upper()
+    return meant.capitalize() if written[0].isupper() else meant

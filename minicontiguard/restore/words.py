@@ -13,14 +13,13 @@ from typing import NamedTuple
 
 from minicontiguard.network.speller import LONGEST
 from minicontiguard.restore.characters import DIGIT, LATIN, OTHER_LETTER, PICTURE, SYMBOL, Characters
-from minicontiguard.restore.lexicon import Lexicon, length_without_repeats
+from minicontiguard.restore.lexicon import STRETCHED, Lexicon, length_without_repeats
 from minicontiguard.scripts import UNSPACED
 
 SHORT = 4  # letters: so few are not split, and may be a word by chance
 SEPARATORS = 3  # of a chunk's commonest characters are tried as its spaces
 
 UNSPACED_WORDS = re.compile(rf"([{UNSPACED}]{{2,}})")
-STRETCHED = re.compile(r"([^\W\d_])\1{2,}", re.IGNORECASE)
 HANDLE = re.compile(r"@\w{3,32}")
 CAPITALISED = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")  # where a word begins in "WhatAClown"
 
@@ -85,7 +84,7 @@ class Splitter:
         if end - start > 2 and text.endswith(("'s", "'S"), start, end) and not self.is_known(text[start:end]):
             end -= 2
         core = likeliest(self.ways_to_split(text[start:end], is_separated))
-        return chained([self.gap(text[:start]), core, self.gap(text[end:])]) if end - start < len(text) else core
+        return Split(core.cost, self.gap(text[:start]).parts + core.parts + self.gap(text[end:]).parts)
 
     def ways_to_split(self, written: str, is_separated: bool) -> Iterator[Split]:
         core = self.unstretched(self.characters.bare(self.in_one_script(written)))
@@ -169,12 +168,15 @@ class Splitter:
                 yield split.plus(self.settings.separator_cost + letters_cost)
 
     def may_separate(self, separator: str, written: str) -> bool:
-        """A letter may only among English ones, and for many languages only if it is of another script."""
+        """A letter may only if that leaves a common word. For many languages, it must be of another script."""
         shape = self.characters.shape(separator)
         if shape not in (LATIN, OTHER_LETTER):
             return True
         is_mostly_ascii = 2 * len(written.encode("ascii", "ignore")) > len(written)
-        return is_mostly_ascii and (shape == OTHER_LETTER or not self.settings.multilingual)
+        if not is_mostly_ascii or (shape == LATIN and self.settings.multilingual):
+            return False
+        pieces = (piece.lower() for piece in written.split(separator) if len(piece) > 2)
+        return any(self.lexicon.costs.get(piece, math.inf) < self.settings.common_cost for piece in pieces)
 
     # One word or gap
 

@@ -2,8 +2,6 @@
 
 A new speller first learns to put an edited word nearest its clean self, among other words of like length. From then on
 the keys stay as they are, and it learns to choose among the whole lexicon, or to leave a spelling as it is written.
-
-Shapes: S spellings, W words, V numbers in a vector.
 """
 
 import random
@@ -18,7 +16,7 @@ from torch import Tensor
 
 from minicontiguard.data import edits
 from minicontiguard.data.records import Example
-from minicontiguard.network.speller import CHARACTERS, Speller, characters_of, encode, word_logits
+from minicontiguard.network.speller import CHARACTERS, SURPLUSES, Encoded, Speller, Spellings, costs_and_lengths, encode
 from minicontiguard.restore import Restorer
 from minicontiguard.restore.learning import spellings
 
@@ -68,10 +66,11 @@ def new_weights() -> dict[str, Tensor]:
         "first_bias": torch.zeros(HIDDEN),
         "second": torch.randn(HIDDEN, VECTOR) / HIDDEN**0.5,
         "second_bias": torch.zeros(VECTOR),
+        "surplus": torch.zeros(HIDDEN, len(SURPLUSES)),
         "as_written": torch.zeros(HIDDEN, 1),
         "as_written_bias": torch.tensor([10.0]),
         "capital": torch.zeros(1),
-        "sharpness": torch.tensor([25.0]),
+        "sharpness": torch.tensor([28.0]),
         "frequency": torch.tensor([0.8]),
     }
 
@@ -82,19 +81,20 @@ def contrastive_losses(weights: Weights, costs: Mapping[str, float], rng: random
     lengths, generator = np.char.str_len(words), np.random.default_rng(rng.getrandbits(32))
     while True:
         length = generator.choice(lengths, p=chances / chances.sum())
-        alike = chances * 0.3 ** np.abs(lengths - length)
+        alike = chances * 0.5 ** np.abs(lengths - length)
         drawn = generator.choice(words, min(CONTRASTED, len(words)), replace=False, p=alike / alike.sum()).tolist()
-        keys, _ = encoded(weights, drawn)
+        keys = encoded(weights, drawn).vectors
+        columns = torch.cat([keys.T, torch.from_numpy(costs_and_lengths(dict.fromkeys(drawn, 0.0)))])
         rare = generator.choice(words, round(AS_WRITTEN_SHARE * len(drawn) / 2)).tolist()
         questions = [misspelling(word, rng) for word in drawn] + [as_written(word, rng) for word in rare]
-        yield loss(weights, questions, {word: n for n, word in enumerate(drawn)}, F.pad(keys, (0, 1)).T)
+        yield loss(weights, questions, {word: n for n, word in enumerate(drawn)}, columns)
 
 
 def lexicon_losses(
     weights: Weights, speller: Speller, real: Sequence[Question], rng: random.Random
 ) -> Iterator[Tensor]:
     """The second stage, without end. Half of a step is `real`, and the random half keeps it from forgetting."""
-    lexicon = torch.as_tensor(speller.lexicon, device=weights["first"].device)
+    columns = torch.as_tensor(speller.columns, device=weights["first"].device)
     numbers = {word: n for n, word in enumerate(speller.words)}
     chances = np.exp(-FLATTENING[1] * np.array(list(speller.costs.values()))).cumsum().tolist()
     while True:
@@ -104,7 +104,7 @@ def lexicon_losses(
         questions += [as_written(word, rng) for word in rng.choices(speller.words, k=rare)]
         misspelt = (misspelling(word, rng) for word in rng.choices(speller.words, cum_weights=chances, k=count - rare))
         questions += [question for question in misspelt if question.spelling.lower() not in numbers]
-        yield loss(weights, questions, numbers, lexicon)
+        yield loss(weights, questions, numbers, columns)
 
 
 def misspelling(word: str, rng: random.Random) -> Question:
@@ -118,17 +118,17 @@ def as_written(word: str, rng: random.Random) -> Question:
     return Question(spelling.capitalize() if rng.random() < CAPITAL_SHARES[1] else spelling, None)
 
 
-def loss(weights: Weights, questions: Sequence[Question], numbers: Mapping[str, int], lexicon: Tensor) -> Tensor:
-    """The cross-entropy over the words of `lexicon` [V + 1, W] and one more class, "as written"."""
-    vectors, as_written_logits = encoded(weights, [question.spelling for question in questions])
-    logits = word_logits(torch, weights, vectors, lexicon)
+def loss(weights: Weights, questions: Sequence[Question], numbers: Mapping[str, int], columns: Tensor) -> Tensor:
+    """The cross-entropy over the words that have `columns`, and one more class, "as written"."""
+    _, queries, as_written_logits = encoded(weights, [question.spelling for question in questions])
+    logits = queries @ columns
     own_keys = [(row, numbers.get(q.spelling.lower())) for row, q in enumerate(questions) if q.word is None]
     hidden = torch.tensor([pair for pair in own_keys if pair[1] is not None], dtype=torch.long).reshape(-1, 2)
     logits[hidden[:, 0], hidden[:, 1]] = -torch.inf
     targets = [len(numbers) if question.word is None else numbers[question.word] for question in questions]
-    return F.cross_entropy(torch.cat([logits, as_written_logits], 1), torch.tensor(targets, device=lexicon.device))
+    return F.cross_entropy(torch.cat([logits, as_written_logits], 1), torch.tensor(targets, device=columns.device))
 
 
-def encoded(weights: Weights, spellings: Sequence[str]) -> tuple[Tensor, Tensor]:
+def encoded(weights: Weights, spellings: Sequence[str]) -> Encoded:
     device = weights["first"].device
-    return encode(torch, weights, *(torch.tensor(array, device=device) for array in characters_of(spellings)))
+    return encode(torch, weights, Spellings(*(torch.tensor(array, device=device) for array in Spellings.of(spellings))))

@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
@@ -58,10 +59,9 @@ def test_each_example_gets_its_nearest_neighbour_of_the_other_label_first():
     assert [example.text for example in nearest_of_other_label(9, lesson, pool)] == [texts[1], texts[2], texts[0]]
 
 
-def test_babble_follows_the_pairs_but_for_jumps_to_rare_words():
-    pairs = {"a b": 2, "b a": 2, "b c": 5, "c a": 3}
-    steps = {" ".join(pair) for text in babble(20, pairs, ["z"], random.Random(0)) for pair in pairwise(text.split())}
-    assert {step for step in steps if "z" not in step} == set(pairs) < steps
+def test_babble_follows_the_counts_but_for_rare_words():
+    uses = Counter(" ".join(babble(200, {"a": 1, "b": 2}, ["z"], random.Random(0))).split())
+    assert [uses[word] / uses.total() for word in "abz"] == pytest.approx([0.25, 0.5, 0.25], abs=0.03)
 
 
 def made(lesson, detector):

@@ -31,7 +31,9 @@ def unigram():
     """Its pieces are the words of our own sentences, their characters, and the pairs of Chinese ones that recur."""
     texts = [example.text for example in starter.comments()] + [t for code in LANGUAGES for t in sentences_in(code)]
     text = " ".join([*texts, MORE_WORDS * 20])
-    counts = Counter("▁" + word for word in re.findall(r"[^\W\u0e00-\u0e7f\u3000-\u9fff]+", text.lower()))
+    counts = Counter(
+        "▁" + word for word in re.findall(r"(?:[^\W\u0e00-\u0e7f\u3000-\u9fff]|[\u0900-\u094d])+", text.lower())
+    )
     counts += Counter({char: 1 + count // 20 for char, count in Counter(text + text.upper()).items()})
     pairs = Counter(re.findall(r"(?=([\u4e00-\u9fff]{2}))", text))
     counts += Counter({pair: count for pair, count in pairs.items() if count > 2})

@@ -34,7 +34,7 @@ def spellings(speller):
 
 def test_the_pairs_are_those_of_their_definition(speller):
     weights, word = speller.weights, "i*d10t"
-    rows, _ = spelling.characters_of([word, "longer than it is"])
+    rows = spelling.Spellings.of([word, "longer than it is"]).rows
     found = spelling.features(np, weights, rows)[0].reshape(2, -1, 28)
     for head in range(2):
         letters = [weights["letters"][ord(char), head] for char in word]
@@ -50,8 +50,9 @@ def test_the_pairs_are_those_of_their_definition(speller):
 
 def test_the_guesses_are_the_likeliest_words_by_a_full_sort_in_float64(speller, spellings):
     weights = {name: weight.astype(np.float64) for name, weight in speller.weights.items()}
-    vectors, as_written = spelling.encode(np, weights, *spelling.characters_of(spellings))
+    vectors, queries, as_written = spelling.encode(np, weights, spelling.Spellings.of(spellings))
     logits = weights["sharpness"] * vectors @ speller.keys.T / 127 - weights["frequency"] * list(speller.costs.values())
+    logits += queries[:, -15:][:, [min(len(word), 15) - 1 for word in speller.words]]
     guesses = speller(spellings)
     for written, row, own in zip(spellings, logits, as_written, strict=True):
         best = np.argsort(-row)[:4]

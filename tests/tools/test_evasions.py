@@ -9,7 +9,7 @@ import unicodedata
 
 import pytest
 
-from tools.evasions import ANTICIPATED, EVASIONS, UNANTICIPATED
+from tools.evasions import ANTICIPATED, EVASIONS, HELD_BACK, UNANTICIPATED
 
 TEXT = "What a clown you have been about this whole thing"
 each = pytest.mark.parametrize("evade", EVASIONS.values(), ids=range(len(EVASIONS)))
@@ -20,9 +20,8 @@ def letters(text):
 
 
 def test_they_all_differ():
-    assert len({evade(TEXT, random.Random(0)) for evade in EVASIONS.values()} - {TEXT}) == len(ANTICIPATED) + len(
-        UNANTICIPATED
-    )
+    different = {evade(TEXT, random.Random(0)) for evade in EVASIONS.values()} - {TEXT}
+    assert len(different) == len(ANTICIPATED) + len(UNANTICIPATED) + len(HELD_BACK)
 
 
 @each

@@ -51,8 +51,9 @@ class TransformersEncoder(nn.Module):
 
 
 def our_trainer(config: Config) -> Trainer:
-    """ContiGuard with a full memory, whose old features are random."""
-    trainer = Trainer(Plan(Dataset([], []), "contiguard", replace(config, epochs=1, min_steps=0), OPTIONS))
+    """ContiGuard with a full memory, whose old features are random. It reads word pieces, as transformers does."""
+    config = replace(config, epochs=1, min_steps=0, own_words=0)
+    trainer = Trainer(Plan(Dataset([], []), "contiguard", config, OPTIONS))
     assert isinstance(trainer.method, ContiGuard)
     f_old = torch.randn(len(DOMAINS) * OPTIONS.memory, trainer.model.width, generator=torch.Generator().manual_seed(0))
     trainer.method.f_old = f_old.to(trainer.hardware.device)

@@ -39,19 +39,22 @@ def teach(restorer: Restorer, texts: Sequence[tuple[str, str | None]]) -> None:
 
 def word_counts(restorer: Restorer, texts: Sequence[tuple[str, str | None]]) -> Counter[str]:
     """Of the words that recur in the originals. A text without one may be disguised, so the speller has a say in it."""
-    plain = counted([original for _, original in texts if original is not None], restorer.characters)
-    plain = Counter({word: count for word, count in plain.items() if not STRETCHED.search(word)})
     others = [restorer.normalise(text).restoration.text for text, original in texts if original is None]
-    doubtful = counted(others, restorer.characters)
-    if restorer.settings.multilingual:
-        return plain + doubtful
-
+    plain = storable(restorer, [original for _, original in texts if original is not None])
+    doubtful = storable(restorer, others)
     new = [word for word in doubtful if word not in restorer.lexicon and word not in plain]
-    for word, [(best, share), *_] in restorer.speller(new).items():
+    for word, [(best, share), *_] in restorer.speller([] if restorer.settings.multilingual else new).items():
         is_dwelt_on = doubtful[word] >= RECURRING_SHARE * len(others) and set(word) != set(best)
-        if not word.isascii() or (best != word and share >= SURE and not is_dwelt_on):
+        if best != word and share >= SURE and not is_dwelt_on:
             del doubtful[word]
     return plain + doubtful
+
+
+def storable(restorer: Restorer, comments: Sequence[str]) -> Counter[str]:
+    """Neither a stretched word, nor for an English model a foreign one, which would become readable."""
+    counts = counted(comments, restorer.characters)
+    words = (word for word in counts if word.isascii() or restorer.settings.multilingual)
+    return Counter({word: counts[word] for word in words if not STRETCHED.search(word)})
 
 
 def with_own_words(restorer: Restorer, counts: Counter[str]) -> list[str]:

@@ -104,8 +104,14 @@ class Restorer:
                 found[word] = cached
             else:
                 new[word] = spelling
-        spelt = self.speller(set(new.values()))
+        spelt = {spelling: self.usable(spelling, guess) for spelling, guess in self.speller(set(new.values())).items()}
         return found | {word: self.guesses.keep(spelling, spelt[spelling]) for word, spelling in new.items()}
+
+    def usable(self, spelling: str, guess: Guess) -> Guess:
+        """A network that reads only the best reading takes it for certain, and "favs" is no slur."""
+        _, probability = guess[0]
+        is_doubtful = spelling.isalpha() and probability < self.settings.sure
+        return ((spelling, 1.0),) if is_doubtful and not self.settings.own_words else guess
 
 
 def as_spelling(word: str) -> str:

@@ -25,6 +25,7 @@ class RestorerSettings:
     prior_floor: float = 0.3  # and never for less than this share, so that no one site's usage takes over
     candidates: int = 12_000  # the speller chooses among so many of its words, and all that the data has
     common_cost: float = 10.5  # a word that costs less seldom turns up by chance
+    sure: float = 0.85  # of a guess at plain letters, for it to reach a network that cannot weigh mixtures
     term_cost: float = 10.0  # of a word on a site's own lists
 
     # Splitting into words

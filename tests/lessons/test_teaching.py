@@ -1,8 +1,8 @@
 import random
 from collections import Counter
-from itertools import pairwise
 
 import numpy as np
+import pytest
 import torch
 
 from minicontiguard.data import starter

@@ -50,8 +50,7 @@ class Restorer:
         self.markup, self.rotation = Markup(lexicon), Rotation(characters, lexicon)
         self.alphabets = Alphabets(state["alphabets"], state["fonts"], characters, lexicon)
         self.chunker = Chunker(Splitter(characters, lexicon, self.slang, self.own))
-        known = lexicon.counts if settings.multilingual else lexicon.costs  # such a vocabulary has every language's
-        self.identifier = Identifier(self.languages.identifier, self.languages.codes, known)
+        self.identifier = Identifier(self.languages.identifier, self.languages.codes, lexicon.costs)
         self.use(self.speller.with_words(lexicon.candidates()))
 
     def use(self, speller: Speller) -> None:

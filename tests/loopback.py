@@ -17,6 +17,8 @@ class Handler(BaseHTTPRequestHandler):
         host = self.server
         host.seen.append((self.command, self.path, self.headers))
         host.before_reply(self)
+        if host.rate_limits:
+            return self.reply(429, host.rate_limits.pop(0))
         for old, new in host.moved.items():
             if self.path.startswith(old):
                 return self.reply(307, {"Location": self.path.replace(old, new, 1)})
@@ -58,6 +60,7 @@ class Host(ThreadingHTTPServer):
         self.files, self.seen = {}, []
         self.cdn = self.commit = self.status = None
         self.ranges, self.moved, self.error_code = True, {}, ""
+        self.rate_limits = []  # the headers of each 429 to answer with first
         self.damage = lambda body: body
         self.before_reply = lambda handler: None
 

@@ -7,7 +7,6 @@ unknown model, a spent quota and a redirect are errors at once, since no retry c
 Nothing that a server says is ever quoted in an error, because servers echo keys, whole or in part.
 """
 
-import random
 import re
 import time
 from collections.abc import Callable, Sequence
@@ -21,12 +20,11 @@ from minicontiguard.llm.endpoint import KEY_VARIABLE, Endpoint
 from minicontiguard.llm.parameters import Request
 from minicontiguard.llm.replies import Completion, Failure, Refusal, read_completion
 from minicontiguard.llm.transport import Response, post
+from minicontiguard.system.retries import ATTEMPTS, LONGEST_WAIT, backoff, wait_asked
 
 TIMEOUT = 60.0
 LONGEST_TIMEOUT = 3600
-ATTEMPTS = 5
 ATTEMPTS_IN_SILENCE = 2  # a server that says nothing at all is seldom back within seconds
-LONGEST_WAIT = 120.0
 
 UNKNOWN_MODEL = re.compile(r"model_not_found|(unknown|invalid|valid) model|model.{0,120}(not found|not exist)", re.I)
 TOO_LONG = re.compile(r"context[ _](length|size|window)", re.I)
@@ -102,7 +100,7 @@ class Client:
         for attempt in range(1, ATTEMPTS + 1):
             if not self.circuit_breaker.allows():
                 break
-            wait, hung = random.uniform(0.25, 0.5) * 2**attempt, False
+            wait, hung = backoff(attempt), False
             try:
                 response = self._negotiate(request)
             except (TimeoutError, ConnectionError) as error:
@@ -114,7 +112,7 @@ class Client:
                     self.circuit_breaker.succeeded()
                     return completion
                 self._trouble = f"answered with HTTP {response.status} and no completion"
-                if (asked := response.wait_asked()) is not None:
+                if (asked := wait_asked(response.headers)) is not None:
                     wait = asked
             giving_up = attempt == ATTEMPTS or silences == ATTEMPTS_IN_SILENCE or wait > LONGEST_WAIT
             if giving_up or hung:  # hangs are slow to find out, so each one counts

@@ -1,14 +1,11 @@
 """One HTTP exchange with an endpoint, within a deadline and a size limit."""
 
 import queue
-import re
 import socket
 import threading
-import time
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any
 
 from minicontiguard.llm.endpoint import Endpoint
@@ -27,18 +24,6 @@ class Response:
     status: int
     headers: Mapping[str, str]
     text: str
-
-    def wait_asked(self) -> float | None:
-        """The seconds to wait before a retry, if the server says: in milliseconds, in seconds or as a date."""
-        for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-            value = self.headers.get(name, "").strip()
-            if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
-                return float(value) * unit
-        try:
-            date = parsedate_to_datetime(self.headers.get("retry-after", ""))
-            return max(0.0, date.timestamp() - time.time())
-        except (ValueError, OverflowError):
-            return None
 
 
 def post(endpoint: Endpoint, request: dict[str, Any], timeout: float) -> Response:

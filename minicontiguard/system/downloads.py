@@ -4,6 +4,7 @@ A file gets its final name only once its checksum is right, and a file that is r
 """
 
 import errno
+import time
 from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,10 +15,12 @@ from requests.auth import HTTPBasicAuth
 from minicontiguard.errors import UserError
 from minicontiguard.system.digests import matches
 from minicontiguard.system.locks import exclusive
+from minicontiguard.system.retries import ATTEMPTS, LONGEST_WAIT, backoff, wait_asked
 from minicontiguard.system.terminal import Progress, say
 
 DEFAULT_TIMEOUT = 30.0
 CHUNK = 1 << 16
+BACKOFF_SCALE = 8  # so that the waits add up to a minute or more, the usual window of a rate limit
 RESUME = "run the same command again to resume"
 
 
@@ -100,8 +103,31 @@ class _Session(requests.Session):
 def request(
     method: str, url: str, headers: dict[str, str], timeout: float, follow_redirects: bool = True
 ) -> requests.Response:
-    """The reply, with its body yet to be read. `timeout` is the longest silence allowed."""
-    host = urlsplit(url).netloc.rpartition("@")[2]
+    """The reply, with its body yet to be read. `timeout` is the longest silence allowed.
+
+    A rate limit is waited out. If it lasts too long, the reply is its HTTP 429.
+    """
+    for attempt in range(1, ATTEMPTS + 1):
+        reply = _send(method, url, headers, timeout, follow_redirects)
+        if reply.status_code != HTTPStatus.TOO_MANY_REQUESTS or attempt == ATTEMPTS:
+            break
+        wait = wait_asked(reply.headers)
+        if wait is None:
+            wait = BACKOFF_SCALE * backoff(attempt)
+        if wait > LONGEST_WAIT:
+            break
+        reply.close()
+        say(f"{_host(url)} limits the rate of requests; waiting {wait:.0f} s")
+        time.sleep(wait)
+    return reply
+
+
+def _host(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def _send(method: str, url: str, headers: dict[str, str], timeout: float, follow_redirects: bool) -> requests.Response:
+    host = _host(url)
     headers = headers | {"Accept-Encoding": "identity"}  # ranges count the bytes of the file itself
     try:
         with _Session() as session:

@@ -18,7 +18,6 @@ from minicontiguard.folder.saved import SavedModel
 from minicontiguard.folder.source import Source
 from minicontiguard.lessons import gate
 from minicontiguard.lessons.gate import Change, Judge, compare
-from minicontiguard.lessons.teaching import Teacher
 from minicontiguard.system.files import remove_partial, require_new_folder
 from minicontiguard.system.terminal import Progress, say
 
@@ -73,6 +72,8 @@ def learn(
     checks or on `check`. Verdicts are taken at `threshold`, which is by default the model's own.
     `options` say how to read the file. Its rows without a label are left out.
     """
+    from minicontiguard.lessons.teaching import Teacher  # it needs torch, and `learn --help` must not
+
     out, parent = Path(out), Detector.load(model)
     if not 0 <= margin <= 100:
         raise UserError(f"the margin is {margin}; choose from 0 to 100 points")

@@ -35,8 +35,7 @@ class Reader:
 
     def read_all(self, texts: Iterable[str]) -> list[Reading]:
         texts = list(texts)
-        if (longest := max(map(len, texts), default=0)) > MAX_CHARACTERS:
-            raise UserError(f"a text has {longest:,} characters; split it into parts of {MAX_CHARACTERS:,} or fewer")
+        check_length(max(texts, key=len, default=""), "a text")
         return list(map(self.cut, texts, self.restore_all(texts)))
 
     def cut(self, text: str, restoration: Restoration) -> Reading:
@@ -83,6 +82,11 @@ class Reader:
         return list(self.windower.locate(reading.restoration.text, tokens, reading.guessed))
 
 
+def check_length(text: str, name: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise UserError(f"{name} has {len(text):,} characters; split it into parts of {MAX_CHARACTERS:,} or fewer")
+
+
 def batched(texts: Iterable[str]) -> Iterator[list[str]]:
     """Enough texts at a time to sort by length, and few enough that memory stays level."""
     if isinstance(texts, str):
@@ -91,6 +95,7 @@ def batched(texts: Iterable[str]) -> Iterator[list[str]]:
     for number, text in enumerate(texts, 1):
         if not isinstance(text, str):
             raise UserError(f"text number {number:,} is {type(text).__name__}, not a string; use '' for a missing one")
+        check_length(text, f"text number {number:,}")
         some.append(text)
         size += len(text)
         if len(some) == TEXTS_AT_ONCE or size >= CHARACTERS_AT_ONCE:

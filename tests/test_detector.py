@@ -116,5 +116,5 @@ def test_wrong_input_is_refused(detector):
         detector.score("one text")
     with pytest.raises(UserError, match="number 2 is NoneType"):
         detector.score(["hello", None])
-    with pytest.raises(UserError, match="characters"):
-        detector.score(["e" * (MAX_CHARACTERS + 1)])
+    with pytest.raises(UserError, match="number 2 has 5,000,001 characters"):
+        detector.score(["hello", "e" * (MAX_CHARACTERS + 1)])

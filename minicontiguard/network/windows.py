@@ -14,6 +14,7 @@ from minicontiguard.network.mixtures import Token
 from minicontiguard.scripts import WITHIN_A_WORD
 
 CACHED_WORDS = 1 << 16
+UNIGRAM_SPECIAL_TOKENS = frozenset({"<s>", "</s>", "<pad>", "<mask>", "<unk>"})
 
 Given = Sequence[tuple[int, int, Token]]  # in order, the offsets of some words of a text, each with its one token
 
@@ -175,7 +176,11 @@ class Windower:
         return extents
 
     def encode(self, text: str) -> Encoding:
-        return self.tokenizer.encode(encodable(text), add_special_tokens=False)
+        """A Unigram vocabulary has "<s>" among its pieces, so a text that spells it is read with another bracket."""
+        encoding = self.tokenizer.encode(encodable(text), add_special_tokens=False)
+        if UNIGRAM_SPECIAL_TOKENS.isdisjoint(encoding.tokens):
+            return encoding
+        return self.tokenizer.encode(re.sub("[<＜﹤]", "(", encodable(text)), add_special_tokens=False)
 
 
 def first_between(ascending: Sequence[int], low: int, high: int) -> int | None:

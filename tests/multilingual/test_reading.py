@@ -11,6 +11,7 @@ from tokenizers import Tokenizer, models
 
 from minicontiguard import UserError
 from minicontiguard.folder.saved import new_restorer
+from minicontiguard.network.windows import Windower, WindowSettings
 from minicontiguard.restore import Restoration, Restorer
 
 TAMIL = "வணக்கம் நீங்கள் எப்படி இருக்கிறீர்கள்"
@@ -172,3 +173,13 @@ def test_a_learnt_alphabet_is_read_in_any_language(neutral, unigram, sentences, 
 def test_it_needs_a_unigram_tokenizer():
     with pytest.raises(UserError, match="Unigram"):
         new_restorer(Tokenizer(models.WordPiece({"[UNK]": 0})), ["en", "es"])
+
+
+@pytest.mark.parametrize("written", ["<s>", "</s>", "you<pad>", "＜s＞"])
+def test_a_special_token_that_a_text_spells_is_just_text(unigram, written):
+    windower, text = Windower(unigram, WindowSettings(48)), f"{written} idiota"
+    [window] = windower(text)
+    inner = window.ids[1:-1]
+    assert not set(inner) & {unigram.token_to_id(name) for name in ("<s>", "</s>", "<pad>")}
+    [(start, end)] = windower.locate(text, [len(inner) - 1])
+    assert text[start:end] == "idiota"

@@ -25,6 +25,20 @@ COMMANDS = {
     "build-data": "turn a labelled file into a benchmark of disguised comments",
     "experiment": "repeat the papers' experiments, and write tables and pictures",
 }
+RESUMABLE = "finished work is kept, and the same command goes on from there"
+INCOMPLETE = "the output is incomplete"
+NOT_WRITTEN = "nothing was written"
+LEFT_BY_INTERRUPTION = {
+    "train": RESUMABLE,
+    "enrich": RESUMABLE,
+    "experiment": RESUMABLE,
+    "predict": INCOMPLETE,
+    "explain": INCOMPLETE,
+    "perturb": INCOMPLETE,
+    "review": NOT_WRITTEN,
+    "learn": NOT_WRITTEN,
+    "build-data": NOT_WRITTEN,
+}
 
 
 class Parser(argparse.ArgumentParser):
@@ -49,8 +63,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")  # on every platform
+    argv = sys.argv[1:] if argv is None else argv
     try:
-        args = parse(sys.argv[1:] if argv is None else argv)
+        args = parse(argv)
         args.run(args)
         sys.stdout.flush()
     except UserError as error:
@@ -63,7 +78,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         return fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
     except KeyboardInterrupt:
-        return fail("interrupted; finished work is kept, and the same command goes on from there", 130)
+        left = LEFT_BY_INTERRUPTION.get(argv[0]) if argv else None
+        return fail(f"interrupted; {left}" if left else "interrupted", 130)
     return 0
 
 

@@ -2,13 +2,11 @@
 
 import argparse
 import os
-import sys
 from collections.abc import Callable, Container
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from minicontiguard.cli import fail
 from minicontiguard.cli.endpoint import add_llm_arguments, llm_from
 from minicontiguard.cli.sources import domain_names
 from minicontiguard.cli.tables import add_table_arguments, table_options_from
@@ -27,8 +25,6 @@ from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
 from minicontiguard.folder.saved import SavedModel, is_model, model_folder
 from minicontiguard.llm.calls import CachedCalls
-from minicontiguard.network.classifier import BertClassifier
-from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.restore.state import WORD_START
 from minicontiguard.system.files import atomic
 from minicontiguard.system.terminal import say
@@ -89,13 +85,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    try:
-        build(args)
-    except KeyboardInterrupt:  # the usual message promises to resume
-        sys.exit(fail("interrupted; nothing was written", 130))
-
-
-def build(args: argparse.Namespace) -> None:
     settings = Settings(**{spec.name: getattr(args, spec.name) for spec in fields(Settings)})
     domains = chosen_domains(args.domains)
     if os.path.lexists(args.out):
@@ -188,6 +177,10 @@ def load_model(name_or_dir: str) -> LoadedModel:
     if is_model(folder):
         detector = Detector.load(folder)
         return LoadedModel(Scores(detector.score), detector.reader.windower.tokenizer.get_vocab())
+    # These need torch and requests, and --help must not.
+    from minicontiguard.network.classifier import BertClassifier
+    from minicontiguard.network.encoders import encoder_folder
+
     classifier = BertClassifier(encoder_folder(name_or_dir))
     return LoadedModel(Scores(classifier.score), classifier.tokenizer.get_vocab())
 

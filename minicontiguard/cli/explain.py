@@ -4,26 +4,33 @@ import argparse
 import json
 from collections.abc import Iterable
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from minicontiguard.cli.inputs import add_text_arguments, texts_from
 from minicontiguard.cli.scoring import add_model_argument
 from minicontiguard.detector import Detector
-from minicontiguard.explain import Explainer, Explanation, page, text
+
+if TYPE_CHECKING:  # explaining needs torch, and --help must not
+    from minicontiguard.explain import Explanation
 
 
-def write_table(explanations: Iterable[Explanation]) -> None:
+def write_table(explanations: Iterable["Explanation"]) -> None:
+    from minicontiguard.explain import text
+
     for number, found in enumerate(explanations):
         if number:
             print()
         print(text.render(found))
 
 
-def write_json(explanations: Iterable[Explanation]) -> None:
+def write_json(explanations: Iterable["Explanation"]) -> None:
     for found in explanations:
         print(json.dumps(asdict(found)))
 
 
-def write_html(explanations: Iterable[Explanation]) -> None:
+def write_html(explanations: Iterable["Explanation"]) -> None:
+    from minicontiguard.explain import page
+
     print(page.render(explanations))
 
 
@@ -50,5 +57,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from minicontiguard.explain import Explainer
+
     texts = texts_from(args)
     WRITERS[args.format](map(Explainer(Detector.load(args.model)).explain, texts))

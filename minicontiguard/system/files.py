@@ -30,7 +30,7 @@ def read_json(path: Path) -> dict[str, Any]:
     """A JSON object that a program wrote."""
     try:
         content = json.loads(path.read_bytes())
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is corrupt ({error}); fetch or copy it again") from None
     if not isinstance(content, dict):
         raise UserError(f"{path} does not hold a JSON object; fetch or copy it again")

@@ -81,7 +81,11 @@ class Worker:
     def __init__(self, pickled_function: bytes) -> None:
         environment = os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", COMMAND], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+            [sys.executable, "-P", "-c", COMMAND],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            start_new_session=True,  # Ctrl-C is for the parent. A worker that is still importing would print a traceback
         )
         self.requests, self.replies = cast(IO[bytes], self.process.stdin), cast(IO[bytes], self.process.stdout)
         self.unsent = pickled_function  # it goes with the first item, so that all workers start up at once
@@ -107,10 +111,10 @@ class Worker:
 
 
 def serve() -> None:
-    """A worker's life: read a function, then answer each item until the pipe closes."""
+    """A worker's life: read a function, then answer each item until the pipe closes, even within a pickle."""
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
-    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
+    with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError, KeyboardInterrupt):
         function = pickle.load(requests)
         while True:
             item = pickle.load(requests)

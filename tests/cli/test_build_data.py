@@ -160,8 +160,7 @@ def test_an_interrupted_build_leaves_nothing(tmp_path, capsys, models):
         raise KeyboardInterrupt
 
     models["stopped"] = judge(interrupt)
-    with pytest.raises(SystemExit, match="130"):
-        build("--detector", "stopped")
+    assert build("--detector", "stopped") == 130
     assert "nothing was written" in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["train.csv"]
 

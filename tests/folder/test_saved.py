@@ -62,7 +62,11 @@ def half_zeroed(path):
     path.write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
 
 
-@pytest.mark.parametrize("damage", [Path.unlink, cut_short, half_zeroed])
+def all_brackets(path):
+    path.write_text("[" * 100_000)
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, cut_short, half_zeroed, all_brackets])
 def test_a_damaged_file_is_named(run, tmp_path, refused, damage):
     for path in (run / "model").iterdir():
         copy = shutil.copytree(run / "model", tmp_path / path.stem)

@@ -1,12 +1,13 @@
 import math
 import os
+import pickle
 from itertools import count, islice
 
 import pytest
 
 from minicontiguard import UserError
 from minicontiguard.system import workers
-from minicontiguard.system.workers import parallel_map
+from minicontiguard.system.workers import Worker, parallel_map
 
 
 def test_results_keep_their_order_and_an_endless_stream_is_read_only_a_little_ahead():
@@ -32,3 +33,19 @@ def test_a_workers_error_or_death_reaches_the_caller():
         list(parallel_map(os._exit, [1], 2))
     with pytest.raises(UserError, match="workers"):
         list(parallel_map(abs, [1], 0))
+
+
+def test_a_worker_whose_parent_dies_while_sending_ends_quietly(capfd):
+    pickled = pickle.dumps(bytes(100_000))
+    worker = Worker(pickled)
+    worker.requests.write(pickled[:50_000])
+    worker.requests.close()
+    assert worker.process.wait() == 0
+    worker.stop()
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it needs process groups")
+def test_the_terminals_ctrl_c_does_not_reach_a_worker():
+    [(_, group)] = parallel_map(os.getpgid, [0], 2)
+    assert group != os.getpgid(0)

@@ -21,7 +21,9 @@ def add_table_arguments(parser: argparse.ArgumentParser, labelled: bool = True) 
         "reading a table", "These options apply to each of your tables that the command reads."
     )
     group.add_argument(
-        "--text-column", metavar="NAME", help=f"the column of texts (default: one of {', '.join(TEXT_COLUMNS)})"
+        "--text-column",
+        metavar="NAME",
+        help=f"the column of texts, or in JSON a key or a dotted path (default: one of {', '.join(TEXT_COLUMNS)})",
     )
     if labelled:
         group.add_argument(

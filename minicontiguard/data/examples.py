@@ -38,6 +38,9 @@ def labelled_rows(
     label_column = _find_label_column(path, table, rows, options.label_column)
     tell(f"The texts are in the column {excerpt(table.text_column)}, and the labels in {excerpt(label_column)}.")
 
+    if keyless := [row for row in rows if label_column not in row.cells]:  # in JSON, such as a quoted parent comment
+        tell(f"Rows left out for having no {excerpt(label_column)}: {len(keyless):,}, first at {keyless[0].place}.")
+        rows = [row for row in rows if label_column in row.cells]
     if skip_unlabelled:
         labelled = [row for row in rows if _filled(row, label_column)]
         if not labelled:

@@ -104,3 +104,9 @@ def test_unlabelled_rows_are_skipped_and_counted_only_on_request(tmp_path, capsy
     path.write_text("body,label\na,\n")
     with pytest.raises(UserError, match="no labels yet"):
         labelled_rows(path, skip_unlabelled=True)
+
+
+def test_a_nested_text_that_has_no_label_is_left_out_aloud(tmp_path, capsys):
+    (path := tmp_path / "a.json").write_text(json.dumps([{"text": "fool", "label": 1, "parent": {"text": "hello"}}]))
+    assert [example for _, example in labelled_rows(path)] == [Example("fool", 1)]
+    assert "no 'label': 1, first at" in capsys.readouterr().err

@@ -39,7 +39,7 @@ def test_no_cell_is_a_formula_wherever_a_spreadsheet_splits(heading, text):
 @given(TEXTS, TEXTS)
 @example("'=1", "\\x1b\x1b")
 def test_a_sheet_reads_back_to_the_same_text(text, note):
-    lines = io.StringIO(sheet(["text", "note"], [text, note]), newline="")
+    lines = io.StringIO(sheet(["text", "note", "reason", "score", "copies"], [text, note, "doubt", 0.5, 1]), newline="")
     (row,) = read_delimited("sheet", lines, TableOptions(), None).rows
     assert (row.text, row.cells["note"]) == (text, note)
 
@@ -50,10 +50,11 @@ def test_harmless_cells_are_written_as_they_are(text):
 
 
 def test_a_sheet_is_still_ours_with_its_columns_moved_and_capitalised(tmp_path):
-    (path := tmp_path / "a.csv").write_text("Text,Row\n'=1+1 you clown,7\n")
+    (path := tmp_path / "a.csv").write_text("Text,Copies,Row,Score,Reason\n'=1+1 you clown,1,7,0.5,doubt\n")
     assert next(open_table(path).rows).text == "=1+1 you clown"
 
 
-def test_other_peoples_apostrophes_and_backslashes_are_kept(tmp_path):
-    (path := tmp_path / "a.csv").write_text("id,text\n1,'-' \\x1b\n")
+@pytest.mark.parametrize("others", ["id", "row", "row,score,toxic,model", "row,label,reason,score"])
+def test_other_peoples_apostrophes_and_backslashes_are_kept(tmp_path, others):
+    (path := tmp_path / "a.csv").write_text(f"text,{others}\n'-' \\x1b,{others}\n")
     assert next(open_table(path).rows).text == "'-' \\x1b"

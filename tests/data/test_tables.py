@@ -9,6 +9,7 @@ import pytest
 from minicontiguard.data.tables import TableOptions, open_table, read_texts
 from minicontiguard.data.tables.lines import LONGEST_LINE
 from minicontiguard.errors import UserError
+from minicontiguard.reader import MAX_CHARACTERS
 
 TEXTS = ["plain", 'she said "no", twice; | fine', "two\nlines", "", "tab\there", "naïve 🙂\u2028", "007", "  in", '"']
 
@@ -84,6 +85,55 @@ def test_exports_read_as_they_come(texts_of, name, content):
     assert texts_of(name, content) == ["oh dear"]
 
 
+BOLD = [{"type": "plain", "text": "what a "}, {"type": "bold", "text": "clown"}]
+THREADS = [
+    {"id": 1, "text": "first", "replies": [{"id": 2, "text": "reply", "replies": [{"id": 3, "text": "deeper"}]}]},
+    {"id": 4, "photo": "cat.jpg", "replies": [{"id": 5, "text": "ugly cat"}, {"id": 6, "sticker": "frog"}]},
+    {"id": 7, "text": "spam", "replies": [{"id": 8, "text": "spam"}]},
+]
+THREAD_TEXTS = ["first", "reply", "deeper", "", "ugly cat", "", "spam", "spam"]
+
+
+@pytest.mark.parametrize(
+    ("document", "column", "expected"),
+    [
+        ([{"text": ["what a ", BOLD[1], {"type": "sticker"}]}, {"text": BOLD}], None, ["what a clown"] * 2),
+        ({"messages": [{"text": BOLD, "entities": BOLD}]}, None, ["what a clown"]),
+        ({"members": [{"name": "kim"}], "messages": [{"photos": [{"uri": "a"}]}, {"content": "hi"}]}, None, ["", "hi"]),
+        (THREADS, None, THREAD_TEXTS),
+        ({"text": "post", "page": {"threads": THREADS}}, None, ["post", *THREAD_TEXTS]),
+        ([{"kind": "page", "items": [{"data": {"body": "a"}}, {"data": {"body": "b"}}]}], None, ["a", "b"]),
+        ({"content": [{"text": "a"}, {"text": "b"}], "pinned": [{"text": "c"}]}, None, ["a", "b", "c"]),
+        ({"text": ["a", "b"]}, None, ["a", "b"]),
+        ([{"content": "a", "embeds": [{"footer": {"text": "ad"}}]}, {"content": "b"}], None, ["a", "b"]),
+        ({"topic": {"posts": [{"html": "a"}, {"html": "b"}]}}, "HTML", ["a", "b"]),
+        ({"items": [{"top": {"said": "a"}, "said": "no"}, {"top": None}]}, "top.said", ["a", ""]),
+        ([{"data": {"said": "a", "replies": [{"data": {"said": "b"}}]}}], "data.said", ["a", "b"]),
+        ([{"post.said": "a"}], "post.said", ["a"]),
+    ],
+    ids=range(13),
+)
+def test_every_object_with_the_texts_key_is_a_row_at_any_depth(texts_of, document, column, expected):
+    assert texts_of("a.json", json.dumps(document), text_column=column) == expected
+
+
+def test_replies_in_json_lines_are_numbered_in_order_and_not_carried_with_their_parent(tmp_path, capsys):
+    (path := tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, THREADS)))
+    rows = list(open_table(path).rows)
+    assert [(row.number, row.text) for row in rows] == list(enumerate(THREAD_TEXTS, 1))
+    assert (rows[3].cells, rows[4].place) == ({"id": 4, "photo": "cat.jpg"}, f"{path}, line 2")
+    assert "no text under 'text': 2" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "place"),
+    [("a.csv", "id,text\n\n1,%s\n", "line 3"), ("a.json", '["a", "%s"]', "item 2"), ("a.txt", "a\n%s", "text 2")],
+)
+def test_a_text_that_is_too_long_to_score_is_named(texts_of, name, form, place):
+    with pytest.raises(UserError, match=f"{place}: the text has 5,000,001 characters"):
+        texts_of(name, form % ("x" * (MAX_CHARACTERS + 1)))
+
+
 def test_the_column_used_is_said_and_can_be_named(texts_of, capsys):
     assert texts_of("a.csv", "What was said,comment\na,b\n", text_column="what was said") == ["a"]
     assert "'What was said'" in capsys.readouterr().err
@@ -148,11 +198,10 @@ def test_a_line_past_the_limit_is_refused(texts_of, name):
         ("a.csv", "hello\nMessage\nthere\n", "line 2 could be the header, but.*begin the file with its header"),
         ("a.csv", "Body,comment\na,b\n", "'Body' or 'comment'; choose one with --text-column"),
         ("a.jsonl", '{"text": "a"}\n{"content": "b"}', "'text' or 'content'"),
-        ("a.json", '{"message": "ok", "data": [{"text": "a"}]}', "'message' or 'data'"),
-        ("a.json", '{"page": 1, "data": [{"said": "a"}]}', "no 'text' column among 'said'"),
+        ("a.json", '{"message": "ok", "data": [{"text": "a"}]}', "'message' or 'text'"),
+        ("a.json", '{"page": 1, "data": [{"said": "a"}]}', "no 'text' column among 'page, data, said'"),
         ("a.csv", "id,text\n1,a\nthe rest of it\n", "line 3: 1 cell under 2 headings"),
         ("a.csv", "id,text,note\n1,well, you fool,\n", "line 2: 4 cells under 3 headings"),
-        ("a.jsonl", '{"text": "a"}\n{"id": 2}', "line 2: no 'text' among 'id'"),
         ("a.json", "[" + "1" * 5000 + "]", "thousands of digits"),
         ("a.json", '[\n\n\n{"text": "a"},\noops]', "line 5: bad JSON"),
         ("a.csv", "text,Text\na,b\n", "line 1: two columns"),
@@ -163,7 +212,9 @@ def test_a_line_past_the_limit_is_refused(texts_of, name):
         ("a.jsonl", '{"text": "a"}\n\n{"text": \n', "line 3: bad JSON"),
         ("a.jsonl", '{"said": "a"}', "no 'text' column among 'said'"),
         ("a.json", '\n[\n{"text": "a"},\noops]', "line 4: bad JSON"),
-        ("a.json", '[{"text": ["a"]}]', "item 1: 'text' holds a list"),
+        ("a.json", '[{"content": {"rendered": "a"}}]', "item 1: the text is an object.*--text-column content.KEY"),
+        ("a.json", '{"meta": {"message": "ok"}, "page": {"posts": [{"body": "a"}]}}', "'message' or 'body'"),
+        pytest.param("a.json", '[{"text": "a", "b": ' + "[" * 700 + "]" * 700 + "}]", "nested too deeply", id="walk"),
         ("a.json", "[null]", "item 1: not an object"),
         pytest.param("a.json", "[" * 200_000, "nested too deeply", id="deep"),
     ],

@@ -57,5 +57,5 @@ def read_texts(path_or_dash: str, options: TableOptions = DEFAULTS) -> Iterator[
 
 def table_of(texts: Iterable[str]) -> Table:
     """Bare texts as a table of one column."""
-    rows = (Row(number, f"text {number}", text, {"text": text}, {}) for number, text in enumerate(texts, 1))
+    rows = (Row(number, f"text {number}", text, {"text": text}) for number, text in enumerate(texts, 1))
     return Table(["text"], "text", rows)

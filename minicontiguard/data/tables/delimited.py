@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from minicontiguard.data.tables.header import HEADER_WITHIN, NO_SEPARATOR, Header, find_header, is_blank
 from minicontiguard.data.tables.lines import LONGEST_LINE, read_lines
-from minicontiguard.data.tables.rows import Row, Table, TableOptions, by_name, find_text_column
-from minicontiguard.data.tables.sheets import ROW_COLUMN, unescape
+from minicontiguard.data.tables.rows import Row, Table, TableOptions, find_text_column
+from minicontiguard.data.tables.sheets import is_our_sheet, unescape
 from minicontiguard.errors import UserError
 from minicontiguard.system.terminal import say
 
@@ -91,8 +91,7 @@ def _may_be_several_rows(record: Record, header: Header) -> bool:
 
 def _rows(name: str, records: Iterable[Record], header: Header, text_column: str) -> Iterator[Row]:
     columns = header.columns
-    headings = by_name(columns)
-    escaped = ROW_COLUMN in headings  # a sheet of ours, however it was saved again
+    escaped = is_our_sheet(columns)
     doubtful: list[str] = []
     for number, record in _numbered(records, len(columns)):
         place = f"{name}, line {record.first_line}"
@@ -101,7 +100,7 @@ def _rows(name: str, records: Iterable[Record], header: Header, text_column: str
         if len(doubtful) < MOST_DOUBTS and _may_be_several_rows(record, header):
             doubtful.append(f"{record.first_line}-{record.last_line}")
         cells = dict(zip(columns, map(unescape, record.cells) if escaped else record.cells, strict=True))
-        yield Row(number, place, cells[text_column], cells, headings)
+        yield Row(number, place, cells[text_column], cells)
     if doubtful:
         mend = "if they are separate rows, quote each text and double the quotes inside it"
         say(f"{name}: quotes make one row of several lines, first at lines {', '.join(doubtful)}; {mend}.")

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from minicontiguard.errors import UserError
+from minicontiguard.reader import check_length
 
 TEXT_COLUMNS = ("text", "comment", "comment_text", "pert_comment_text", "message", "body", "content", "contents")
 
@@ -32,11 +33,13 @@ class Row:
     place: str  # for messages, such as "comments.csv, line 7"
     text: str
     cells: dict[str, Any]  # by heading, as written; those of a JSON file keep their types
-    headings: dict[str, str]  # the table's, by `column_name`
+
+    def __post_init__(self) -> None:
+        check_length(self.text, f"{self.place}: the text")
 
     def get(self, column: str) -> str | None:
         """The cell under a heading or a column name, as text. None if the row has no such cell."""
-        heading = self.headings.get(column, column)
+        heading = by_name(tuple(self.cells)).get(column, column)
         return as_text(self.cells[heading], heading, self.place) if heading in self.cells else None
 
     def error(self, problem: str) -> UserError:
@@ -56,7 +59,8 @@ def column_name(heading: str) -> str:
     return "_".join(heading.lower().replace("-", " ").split())
 
 
-def by_name(headings: Iterable[str]) -> dict[str, str]:
+@lru_cache(maxsize=64)
+def by_name(headings: tuple[str, ...]) -> dict[str, str]:
     return {column_name(heading): heading for heading in headings}
 
 

@@ -6,10 +6,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TextIO
 
-from minicontiguard.data.tables.rows import excerpt
+from minicontiguard.data.tables.rows import column_name, excerpt
 from minicontiguard.system.terminal import say
 
-ROW_COLUMN = "row"  # every sheet of ours has it, which is how the reader knows to undo the escapes
+# Only a file with these columns of `predict`, or these of `review`, is surely ours and has our escapes.
+OUR_HEADERS = ({"row", "score", "readable", "spans", "model"}, {"row", "reason", "score", "copies"})
 
 # A spreadsheet that splits on semicolons or tabs ignores our quotes, so a cell may begin after those or a line break.
 CELL_START = r"(?:^|(?<=[;\t\n]))"
@@ -33,7 +34,7 @@ class SheetWriter:
         self.columns = columns
         self.known = set(columns)
         self.writer = csv.writer(file, lineterminator="\n")
-        self.writer.writerow([ROW_COLUMN, *map(escape, columns)])
+        self.writer.writerow(["row", *map(escape, columns)])
 
     def write(self, number: int, cells: Mapping[str, object]) -> None:
         """A missing cell is left blank. One with no column, as a late key of a JSON file has, is reported."""
@@ -56,6 +57,12 @@ def escape(text: str) -> str:
     if NUMBER.fullmatch(text):
         return text  # a negative score or id is no formula
     return NEEDS_APOSTROPHE.sub("'", NEEDS_CODE.sub(_code, text))
+
+
+def is_our_sheet(headings: Sequence[str]) -> bool:
+    """In any order and letter case, since a person may have saved it again."""
+    names = set(map(column_name, headings))
+    return any(header <= names for header in OUR_HEADERS)
 
 
 def unescape(cell: str) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from minicontiguard.data import dynescape, sources, starter
 from minicontiguard.data import open as open_data
 from minicontiguard.data.names import choose
+from minicontiguard.data.overlap import NO_HISTORY, History
 from minicontiguard.data.records import SPLITS, Dataset, Domain, Example
 from minicontiguard.data.tables import DEFAULTS, TableOptions
 from minicontiguard.errors import UserError
@@ -53,9 +54,13 @@ def load_test(
     names: Sequence[str] | None = None,
     options: TableOptions = DEFAULTS,
     languages: Collection[str] = ENGLISH,
+    history: History = NO_HISTORY,
 ) -> Dataset:
-    """The test splits alone, or every row of a file that has no splits. One label is enough here."""
-    dataset = _read_all(source, names, test_only=True, options=options, languages=languages)
+    """The test splits alone. One label is enough here.
+
+    Of a file that has no splits, it is every row but those that the models of the `history` learnt from.
+    """
+    dataset = _read_all(source, names, test_only=True, options=options, languages=languages, history=history)
     for domain in dataset.domains:
         if not domain.test:
             subject = f"the domain '{domain.name}' of {_title(source)}"
@@ -77,14 +82,15 @@ def _read_all(
     test_only: bool,
     options: TableOptions,
     languages: Collection[str],
+    history: History = NO_HISTORY,
 ) -> Dataset:
     """Several sources make one data set, in which the domains of one name are one domain."""
     listed = _listed(source)
     if not listed:
         raise UserError(f"no data is named; {SOURCES_HINT}")
     if len(listed) == 1:
-        return _read(listed[0], names, test_only, options, languages)
-    parts = [_read(each, None, test_only, options, languages) for each in listed]
+        return _read(listed[0], names, test_only, options, languages, history)
+    parts = [_read(each, None, test_only, options, languages, history) for each in listed]
     by_name = defaultdict(list)
     for part in parts:
         for domain in part.domains:
@@ -98,7 +104,12 @@ def _read_all(
 
 
 def _read(
-    source: str, names: Sequence[str] | None, test_only: bool, options: TableOptions, languages: Collection[str]
+    source: str,
+    names: Sequence[str] | None,
+    test_only: bool,
+    options: TableOptions,
+    languages: Collection[str],
+    history: History,
 ) -> Dataset:
     if source.lower() == "starter":
         return starter.read(names, test_only)
@@ -110,7 +121,7 @@ def _read(
     if not source or not path.exists():
         raise UserError(f"found no data at '{source}'; {SOURCES_HINT}")
     if not path.is_dir():
-        return sources.read_file(path, names, test_only, options)
+        return sources.read_file(path, names, test_only, options, history)
     if open_data.is_laid_out_in(path):
         return open_data.read(path, names, test_only, languages)
     return sources.read_folder(path, names, test_only, options)

@@ -1,12 +1,13 @@
 """A user's own data: a folder of domains, or one labelled file."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from minicontiguard.data import dynescape, overlap
 from minicontiguard.data.examples import labelled_rows
 from minicontiguard.data.names import choose
+from minicontiguard.data.overlap import NO_HISTORY, History
 from minicontiguard.data.records import SPLITS, Dataset, Domain, Example
 from minicontiguard.data.splits import SHARES, assign
 from minicontiguard.data.tables import DEFAULTS, SUFFIXES, Row, TableOptions, excerpt
@@ -80,7 +81,13 @@ def _split_files(home: Path) -> dict[str, list[Path]]:
     return files
 
 
-def read_file(path: Path, names: Sequence[str] | None, test_only: bool, options: TableOptions = DEFAULTS) -> Dataset:
+def read_file(
+    path: Path,
+    names: Sequence[str] | None,
+    test_only: bool,
+    options: TableOptions = DEFAULTS,
+    history: History = NO_HISTORY,
+) -> Dataset:
     """Read one table. Without a `domain` column it is one domain, named after the file."""
     told: list[str] = []
     table = labelled_rows(path, options, tell=told.append)
@@ -98,9 +105,8 @@ def read_file(path: Path, names: Sequence[str] | None, test_only: bool, options:
         repeats = overlap.between_splits(zip(splits, (example for _, example in rows), strict=True))
         notes = [f"Data: {path.name}, split by its 'split' column.", *told, *repeats]
     elif test_only:
-        splits = ["test"] * len(rows)
-        trained_on = overlap.with_training(path.name, rows, chosen)
-        notes = [f"Data: every row of {path.name}, as it has no 'split' column.", *told, trained_on]
+        splits, notes = _unseen_as_test(path.name, rows, chosen, history)
+        notes += told
     else:
         splits = assign(rows)  # over the whole file, so that the choice of domains changes nothing
         how = "split 6:1:3 within each domain and label, with no comment in two splits"
@@ -113,6 +119,26 @@ def read_file(path: Path, names: Sequence[str] | None, test_only: bool, options:
     if has_splits:
         notes += _fill_validation(parts)
     return _dataset({name: parts[name] for name in chosen}, notes)
+
+
+def _unseen_as_test(
+    name: str, rows: Sequence[tuple[str, Example]], chosen: Sequence[str], history: History
+) -> tuple[list[str], list[str]]:
+    """The split of each row of a file that has none, and the notes that say which are tested on."""
+    splits = ["train" if seen else "test" for seen in history.seen(rows)]
+    counts = Counter(split for (domain, _), split in zip(rows, splits, strict=True) if domain in chosen)
+    if not counts["test"]:
+        raise UserError(f"the model learnt from every row of {name}; measure it on other rows, or add --all-rows")
+    if counts["train"]:
+        left_out = f"without the {counts['train']:,} that the model was trained or validated on"
+        return splits, [f"Data: {counts['test']:,} rows of {name}, {left_out}. --all-rows counts those too."]
+    notes = [f"Data: every row of {name}, as it has no 'split' column."]
+    if namesakes := [domain for domain in chosen if domain in history.domains]:
+        notes.append(
+            f"The model has learnt data that was also named {', '.join(namesakes)}, but is not known to be this. "
+            "Any rows that the two share flatter the figures."
+        )
+    return splits, notes
 
 
 def _domain(row: Row) -> str:

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from minicontiguard import __version__
 from minicontiguard.data.counterfactuals import Counterfactuals
+from minicontiguard.data.overlap import about_training
 from minicontiguard.data.records import Domain, Example
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
@@ -257,7 +258,8 @@ class Trainer:
         return checkpoints.snapshot(self.detector, self.method, self.parent, {"version": __version__, **about})
 
     def save(self, checkpoint: Path) -> None:
-        saved = self.snapshot({"method": self.plan.method, "domains": [moment["domain"] for moment in self.moments]})
+        about = {"method": self.plan.method, "domains": [moment["domain"] for moment in self.moments]}
+        saved = self.snapshot(about | about_training(self.plan.dataset.domains))
         checkpoints.write(checkpoint, saved, self.method, self.moments)
 
 

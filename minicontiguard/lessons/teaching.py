@@ -11,6 +11,7 @@ import torch
 from minicontiguard.config import Config
 from minicontiguard.data import rehearsal
 from minicontiguard.data.counterfactuals import Counterfactuals
+from minicontiguard.data.overlap import about_lesson
 from minicontiguard.data.perturb import PREFIXES, perturb
 from minicontiguard.data.records import DOMAINS, Dataset, Domain, Example
 from minicontiguard.detector import Detector
@@ -78,7 +79,8 @@ class Teacher:
             phase = finer_phase(trainer.model, self.states, labelled, self.sentences)
             trainer.fit(phase, preparer.samples(labelled), lambda share: None)
         detector.labels = fitting.learnt_labels(detector.labels, examples)
-        return trainer.snapshot({"examples": len(examples)})
+        history = about_lesson(self.parent.loaded_from().saved.manifest.about, examples)
+        return trainer.snapshot({"examples": len(examples), **history})
 
     def material(
         self, passages: list[Example], known: list[Example], preparer: Preparer, rng: random.Random

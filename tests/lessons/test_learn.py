@@ -10,6 +10,7 @@ import pytest
 from minicontiguard import Detector, UserError
 from minicontiguard.cli import main
 from minicontiguard.data import starter
+from minicontiguard.data.overlap import History
 from minicontiguard.data.records import Example
 from minicontiguard.learn import Harmful, distinct, learn
 from minicontiguard.lessons import gate
@@ -72,6 +73,8 @@ def test_a_spreadsheet_makes_a_child_and_leaves_the_parent_alone(brief, run, det
     child = Detector.load(tmp_path / "a")
     assert child.parent == detector.id != child.id == learn(TEN, tmp_path / "b", run, force=True).id
     assert json.loads((tmp_path / "a" / "detector.json").read_text())["about"]["examples"] == 10
+    history = History.of([child.source.saved.manifest.about])
+    assert all(history.seen([("lesson", example) for example in TEN])) and history.held_out
 
 
 def test_a_lesson_adds_units_to_the_heads_and_changes_no_weight(brief, run, detector, tmp_path):

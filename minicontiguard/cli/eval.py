@@ -4,10 +4,11 @@ import argparse
 import json
 from pathlib import Path
 
-from minicontiguard.cli.scoring import add_detector_arguments, detector_from, terms_from
+from minicontiguard.cli.scoring import add_detector_arguments, add_verdict_arguments, detector_from, terms_from
 from minicontiguard.cli.sources import add_data_arguments
 from minicontiguard.cli.tables import table_options_from
 from minicontiguard.data import domains
+from minicontiguard.data.overlap import History
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
 from minicontiguard.measure import findings_page, findings_text
@@ -33,12 +34,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "The JSON has the headlines (model, mean_accuracy, calibration_error, average_precision, enriched), "
         "the figures at the threshold (threshold, domains, overall), "
+        "the unreadable texts that are in none of the figures (set_apart), "
         "those at the base rate (base_rate, counts_among, at_base_rate, by_threshold), "
         "the finer labels (finer_labels, fine_auc) and the worst mistakes (mistakes). "
         "The options --fpr, --against and --save add chosen, against and saved. "
         "Shares run from 0 to 1, and a figure that the labels leave undefined is null."
     )
     add_data_arguments(parser)
+    parser.add_argument(
+        "--all-rows",
+        action="store_true",
+        help="in a file without splits, also count the rows that --model or --against was trained on",
+    )
+    add_verdict_arguments(parser, by_default="count it apart")
     add_detector_arguments(parser)
     parser.add_argument(
         "--false-positive-rate",
@@ -87,11 +95,14 @@ def run(args: argparse.Namespace) -> None:
     check_save(args)
 
     def try_out(model: Detector) -> Trial:
-        return trial_of(model, score_test_splits(model, dataset.domains, args.workers), args.false_positive_rate)
+        rows = score_test_splits(model, dataset.domains, args.workers)
+        return trial_of(model, rows, args.false_positive_rate, args.allow_unreadable)
 
     with detector_from(args) as detector:
-        dataset = domains.load_test(args.data, args.domains, table_options_from(args), detector.languages)
         other = args.against and Detector.load(args.against, threshold=args.threshold, terms=terms_from(args))
+        models = [detector, other] if other else [detector]
+        history = History.of([] if args.all_rows else [model.loaded_from().saved.manifest.about for model in models])
+        dataset = domains.load_test(args.data, args.domains, table_options_from(args), detector.languages, history)
         for note in dataset.notes:
             say(note)
         trial = try_out(detector)

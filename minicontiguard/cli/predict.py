@@ -9,7 +9,7 @@ from itertools import tee
 from typing import Any
 
 from minicontiguard.cli.inputs import add_text_arguments, table_from
-from minicontiguard.cli.scoring import add_detector_arguments, detector_from
+from minicontiguard.cli.scoring import add_detector_arguments, add_verdict_arguments, detector_from
 from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.data.tables import Row, Table
 from minicontiguard.data.tables.carried import CarriedColumns
@@ -18,6 +18,7 @@ from minicontiguard.detector import Assessment, Detector
 from minicontiguard.system.terminal import say, shown
 
 SHOWN = 100  # characters of a text in the table
+VERDICTS = {True: "yes", False: "no", None: "unread"}
 OUR_COLUMNS = ("row", "score", "toxic", "readable", "enriched", *FINE_LABELS, "spans", "model", "text", "masked")
 
 
@@ -29,6 +30,7 @@ class Predictions:
     detector: Detector
     mask: bool
     workers: int | None
+    allow_unreadable: bool
 
     def __iter__(self) -> Iterator[tuple[Row, Assessment]]:
         rows, ahead = tee(self.table.rows)  # this holds only the rows that the detector is working on
@@ -68,8 +70,11 @@ class Predictions:
             fields["masked"] = assessment.masked(text)
         return fields
 
-    def is_toxic(self, assessment: Assessment) -> bool:
-        return assessment.score >= self.detector.threshold
+    def is_toxic(self, assessment: Assessment) -> bool | None:
+        """None if it is not known. Abuse that the model can read counts, whatever else the text holds."""
+        if assessment.score >= self.detector.threshold:
+            return True
+        return False if assessment.readable or self.allow_unreadable else None
 
 
 def write_table(predictions: Predictions) -> None:
@@ -78,19 +83,13 @@ def write_table(predictions: Predictions) -> None:
     headings = ["row".rjust(5), "score", "toxic".rjust(len("unread")), *enriched, *detector.labels]
     print(*headings, "text", sep="  ")
     for row, assessment in predictions:
-        cells = [str(row.number), f"{assessment.score:.3f}", verdict(predictions.is_toxic(assessment), assessment)]
+        cells = [str(row.number), f"{assessment.score:.3f}", VERDICTS[predictions.is_toxic(assessment)]]
         if enriched:
             cells.append("yes" if assessment.enriched else "no")
         cells += [f"{assessment.labels[label]:.3f}" for label in detector.labels]
         aligned = [cell.rjust(len(heading)) for cell, heading in zip(cells, headings, strict=True)]
         text = assessment.masked(row.text) if predictions.mask else row.text
         print("  ".join([*aligned, shown(text, SHOWN)]))
-
-
-def verdict(toxic: bool, assessment: Assessment) -> str:
-    if toxic:
-        return "yes"  # abuse that it can read counts, whatever else the text holds
-    return "no" if assessment.readable else "unread"
 
 
 def write_jsonl(predictions: Predictions) -> None:
@@ -119,10 +118,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="jsonl and csv also hold the offending spans and the input's other columns (default: %(default)s)",
     )
     parser.add_argument("--mask", action="store_true", help="show each text with stars for its offending spans")
+    add_verdict_arguments(parser, by_default="`toxic` is null or blank")
     add_detector_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     table = table_from(args)
     with detector_from(args) as detector:
-        WRITERS[args.format](Predictions(table, detector, args.mask, args.workers))
+        WRITERS[args.format](Predictions(table, detector, args.mask, args.workers, args.allow_unreadable))

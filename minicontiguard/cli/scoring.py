@@ -63,6 +63,15 @@ def add_threshold_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_verdict_arguments(parser: argparse.ArgumentParser, by_default: str) -> None:
+    """`by_default` is what the command does with a text that is unreadable and not flagged."""
+    parser.add_argument(
+        "--allow-unreadable",
+        action="store_true",
+        help=f"take a text that the model cannot read for harmless, unless it finds abuse in it (default: {by_default})",
+    )
+
+
 def add_detector_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_argument(parser)
     add_threshold_argument(parser)

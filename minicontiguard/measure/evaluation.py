@@ -82,9 +82,13 @@ def figures_of(rows: Sequence[Scored], threshold: float) -> dict[str, Any]:
     return {
         **metrics.measure(scores, labels, threshold),
         **metrics.count(scores, labels, threshold).figures(),
-        "unreadable": fmean(not row.found.readable for row in rows),
+        "unreadable": unreadable(rows),
         "hate_only": any(row.example.hate_only for row in rows),
     }
+
+
+def unreadable(rows: Sequence[Scored]) -> float:
+    return fmean(not row.found.readable for row in rows)
 
 
 def by_domain(rows: Sequence[Scored]) -> dict[str, list[Scored]]:

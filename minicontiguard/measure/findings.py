@@ -1,13 +1,24 @@
 """What `eval` finds beyond a run's figures: thresholds, mistakes, and how two models differ. It quotes users' text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
 from statistics import fmean
 from typing import Any
 
 from minicontiguard.detector import Detector
+from minicontiguard.errors import UserError
 from minicontiguard.measure import metrics, paired
-from minicontiguard.measure.evaluation import Scored, columns, figures_of, finer_columns, summarise
+from minicontiguard.measure.evaluation import (
+    Scored,
+    by_domain,
+    columns,
+    figures_of,
+    finer_columns,
+    summarise,
+    unreadable,
+)
 
 ROUND_THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
@@ -17,25 +28,47 @@ class Trial:
     """A model's assessments of labelled texts, and the thresholds at which they are judged."""
 
     model: str
-    rows: list[Scored]
+    scored: list[Scored]
     thresholds: dict[str, float]  # for "toxic" and each finer label
     chosen: dict[str, dict[str, Any]]  # the operating points of those that were chosen on these rows
+    allow_unreadable: bool
 
     @property
     def threshold(self) -> float:
         return self.thresholds["toxic"]
 
+    def has_verdict(self, row: Scored) -> bool:
+        """A low score says nothing of a text that could not be read."""
+        return self.allow_unreadable or row.found.readable or row.found.score >= self.threshold
 
-def trial_of(detector: Detector, rows: list[Scored], wanted_rate: float | None) -> Trial:
+    @cached_property
+    def rows(self) -> list[Scored]:
+        """Those that the figures are of. The others are set apart."""
+        rows = list(filter(self.has_verdict, self.scored))
+        if not rows:
+            raise UserError(f"the model {self.model} can read none of these texts; use one that knows their language")
+        return rows
+
+    def with_chosen(self, name: str, point: dict[str, Any]) -> "Trial":
+        thresholds = self.thresholds | {name: point["threshold"]}
+        return replace(self, thresholds=thresholds, chosen=self.chosen | {name: point})
+
+
+def trial_of(detector: Detector, scored: list[Scored], wanted_rate: float | None, allow_unreadable: bool) -> Trial:
     """At the detector's own thresholds, or else at those that give a `wanted_rate` of false positives."""
-    chosen = {}
-    if wanted_rate:
-        chosen["toxic"] = metrics.operating_point(*columns(rows), wanted_rate)
-        for name, (scores, labels) in finer_columns(rows).items():
-            if any(labels) and metrics.false_positives_allowed(labels, wanted_rate):
-                chosen[name] = metrics.operating_point(scores, labels, wanted_rate)
-    thresholds = detector.thresholds | {name: point["threshold"] for name, point in chosen.items()}
-    return Trial(detector.id, rows, thresholds, chosen)
+    trial = Trial(detector.id, scored, detector.thresholds, {}, allow_unreadable)
+    if not wanted_rate:
+        return trial
+    rows = scored
+    while True:  # a higher threshold sets more rows apart, and the rate is to hold among those that are left
+        trial = trial.with_chosen("toxic", metrics.operating_point(*columns(rows), wanted_rate))
+        if len(trial.rows) >= len(rows):
+            break
+        rows = trial.rows
+    for name, (scores, labels) in finer_columns(trial.rows).items():
+        if any(labels) and metrics.false_positives_allowed(labels, wanted_rate):
+            trial = trial.with_chosen(name, metrics.operating_point(scores, labels, wanted_rate))
+    return trial
 
 
 def findings(trial: Trial, rival: Trial | None, base_rate: float | None, examples: int) -> dict[str, Any]:
@@ -45,10 +78,11 @@ def findings(trial: Trial, rival: Trial | None, base_rate: float | None, example
     def at(threshold: float) -> dict[str, Any]:
         return {"threshold": threshold, **metrics.count(scores, labels, threshold, base_rate).figures()}
 
-    found = {
+    found: dict[str, Any] = {
         "model": trial.model,
         **summarise(trial.rows, trial.threshold),
-        "overall": figures_of(trial.rows, trial.threshold),
+        "overall": figures_of(trial.rows, trial.threshold) | {"unreadable": unreadable(trial.scored)},
+        "set_apart": set_apart(trial),
         "base_rate": base_rate or fmean(labels),
         "counts_among": metrics.EXPECTED_AMONG if base_rate else len(labels),
         "at_base_rate": at(trial.threshold),
@@ -57,11 +91,23 @@ def findings(trial: Trial, rival: Trial | None, base_rate: float | None, example
         "finer_labels": finer_labels(trial),
         "mistakes": worst_mistakes(trial, examples),
     }
+    for name, own in by_domain(trial.scored).items():
+        if name in found["domains"]:  # not if all of it is set apart
+            found["domains"][name]["unreadable"] = unreadable(own)
     if trial.chosen:
         found["chosen"] = trial.chosen["toxic"]
     if rival:
         found["against"] = comparison(trial, rival, base_rate)
     return found
+
+
+def set_apart(trial: Trial) -> dict[str, dict[str, int]]:
+    """For each domain that has texts without a verdict, how many of each label."""
+    counts = {}
+    for name, own in by_domain([row for row in trial.scored if not trial.has_verdict(row)]).items():
+        toxic = sum(row.example.label for row in own)
+        counts[name] = {"toxic": toxic, "harmless": len(own) - toxic}
+    return counts
 
 
 def finer_labels(trial: Trial) -> dict[str, dict[str, Any]]:
@@ -99,9 +145,15 @@ def quoted(row: Scored) -> dict[str, Any]:
 
 
 def comparison(trial: Trial, rival: Trial, base_rate: float | None) -> dict[str, Any]:
-    """The rival's figures on the same rows, the p-value of each difference, and every verdict that flipped."""
+    """Both models' figures on the rows that both judge, the p-value of each difference, and each flipped verdict."""
+    apart_by_rival = set_apart(rival)
+    trial, rival = on_shared_rows(trial, rival)
     scores, labels = columns(trial.rows)
     rival_scores, _ = columns(rival.rows)
+
+    def figures(of: Trial) -> dict[str, Any]:
+        at_base_rate = metrics.count(*columns(of.rows), of.threshold, base_rate)
+        return {"overall": figures_of(of.rows, of.threshold), "at_base_rate": at_base_rate.figures()}
 
     def mcnemar_among(*wanted: int) -> float | None:
         ours, theirs = rightness(trial, wanted), rightness(rival, wanted)
@@ -110,8 +162,9 @@ def comparison(trial: Trial, rival: Trial, base_rate: float | None) -> dict[str,
     return {
         "model": rival.model,
         "threshold": rival.threshold,
-        "overall": figures_of(rival.rows, rival.threshold),
-        "at_base_rate": metrics.count(rival_scores, labels, rival.threshold, base_rate).figures(),
+        **figures(rival),
+        "set_apart": apart_by_rival,
+        "this_model": figures(trial),
         "p_values": {
             "accuracy": mcnemar_among(0, 1),
             "recall": mcnemar_among(1),
@@ -120,6 +173,13 @@ def comparison(trial: Trial, rival: Trial, base_rate: float | None) -> dict[str,
         },
         "flips": flips(trial, rival),
     }
+
+
+def on_shared_rows(trial: Trial, rival: Trial) -> tuple[Trial, Trial]:
+    pairs = zip(trial.scored, rival.scored, strict=True)
+    shared = [trial.has_verdict(ours) and rival.has_verdict(theirs) for ours, theirs in pairs]
+    ours, theirs = (replace(each, scored=list(compress(each.scored, shared))) for each in (trial, rival))
+    return ours, theirs
 
 
 def rightness(trial: Trial, labels: Sequence[int]) -> list[bool]:

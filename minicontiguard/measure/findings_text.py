@@ -36,6 +36,8 @@ def headlines(found: Report) -> list[list[str]]:
 
 def sections(found: Report, examples: int) -> Iterator[Section]:
     yield Section(f"At the threshold {found['threshold']:g} (%)", text.domain_rows(found), text.domain_notes(found))
+    if found["set_apart"]:
+        yield set_apart(found)
     yield thresholds(found)
     if found["finer_labels"]:
         yield finer_labels(found)
@@ -48,6 +50,13 @@ def sections(found: Report, examples: int) -> Iterator[Section]:
         flips = found["against"]["flips"]
         yield from quotations("Broken: only the other model is right", flips["broken"], examples)
         yield from quotations("Fixed: only this model is right", flips["fixed"], examples)
+
+
+def set_apart(found: Report) -> Section:
+    rows = [["domain", "toxic", "harmless"]]
+    rows += [[name, f"{own['toxic']:,}", f"{own['harmless']:,}"] for name, own in found["set_apart"].items()]
+    note = "They need a person, and the other tables leave them out. --allow-unreadable counts them as cleared."
+    return Section("Set apart: texts that the model could not read, and did not flag", rows, [note])
 
 
 def outcome_cells(figures: Report) -> list[str]:
@@ -89,25 +98,29 @@ def finer_labels(found: Report) -> Section:
 
 def comparison(found: Report) -> Section:
     against = found["against"]
+    own = against["this_model"]
     rows = [
         ["", found["model"], against["model"], "difference", "p"],
         ["threshold", f"{found['threshold']:g}", f"{against['threshold']:g}", "", ""],
     ]
     verdicts = []
     for key, p in against["p_values"].items():
-        name, ours, theirs = text.DOMAIN_COLUMNS[key], found["overall"][key], against["overall"][key]
+        name, ours, theirs = text.DOMAIN_COLUMNS[key], own["overall"][key], against["overall"][key]
         if ours is None:
             continue
         rows.append([name, percent(ours, 2), percent(theirs, 2), f"{100 * (ours - theirs):+.2f}", p_value(p)])
         if p is not None and p < SIGNIFICANCE:
             better = ours < theirs if key == "false_positive_rate" else ours > theirs
             verdicts.append(f"{'better' if better else 'worse'} in {name}")
-    precisions = [percent(figures["at_base_rate"]["precision"], 2) for figures in (found, against)]
+    precisions = [percent(figures["at_base_rate"]["precision"], 2) for figures in (own, against)]
     rows.append(["precision", *precisions, "", ""])
 
     fixed, broken = len(against["flips"]["fixed"]), len(against["flips"]["broken"])
     verdict = f"This model is {', '.join(verdicts)}" if verdicts else "No difference is significant"
     notes = [f"Verdicts that flipped: {fixed:,} fixed, {broken:,} broken.", f"{verdict} (at p < {SIGNIFICANCE})."]
+    if found["set_apart"] or against["set_apart"]:
+        ours, theirs = (sum(sum(counts.values()) for counts in each["set_apart"].values()) for each in (found, against))
+        notes.append(f"Left out are the {ours:,} texts that this model sets apart, and the other's {theirs:,}.")
     return Section(f"Against the model {against['model']}, on the same texts (%)", rows, notes)
 
 

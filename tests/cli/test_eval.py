@@ -46,7 +46,25 @@ def known(tmp_path, monkeypatch):
         csv.writer(file).writerows([("text", "label", "threat"), *rows])
     script = {text: Assessment(score, {"threat": p}, readable="foreign" not in text) for text, _, score, _, p in ROWS}
     monkeypatch.setattr(Detector, "assess", lambda self, texts, **_: [script[text] for text in texts])
-    return ["--data", tmp_path / "known.csv"]
+    return ["--data", tmp_path / "known.csv", "--allow-unreadable"]
+
+
+@pytest.fixture
+def scripted(tmp_path, monkeypatch):
+    """Write (domain, label, score, whether it is readable) as a file. Only --model finds any unreadable."""
+
+    def script(*rows):
+        lines = "".join(f"{n},{label},{domain}\n" for n, (domain, label, _, _) in enumerate(rows))
+        (tmp_path / "scripted.csv").write_text("text,label,domain\n" + lines)
+
+        def assess(self, texts, **_):
+            reads_all = self.folder.name == "polyglot"
+            return [Assessment(score, {}, readable=readable or reads_all) for _, _, score, readable in rows]
+
+        monkeypatch.setattr(Detector, "assess", assess)
+        return ["--data", tmp_path / "scripted.csv"]
+
+    return script
 
 
 def counts(figures):
@@ -54,10 +72,11 @@ def counts(figures):
 
 
 def test_it_repeats_the_runs_own_figures(evaluate, report):
-    figures = evaluate("--data", "starter", "--domains", "homo,insert,swap", "--format", "json")
+    starter = ["--data", "starter", "--allow-unreadable"]
+    figures = evaluate(*starter, "--domains", "homo,insert,swap", "--format", "json")
     for key in ("model", "threshold", "domains", "mean_accuracy", "calibration_error", "fine_auc", "enriched"):
         assert figures[key] == report[key]
-    assert f"{100 * report['domains']['swap']['auc']:.2f}" in evaluate("--data", "starter", "--domains", "swap")
+    assert f"{100 * report['domains']['swap']['auc']:.2f}" in evaluate(*starter, "--domains", "swap")
 
 
 def test_counts_precision_and_the_worst_mistakes(evaluate, known):
@@ -69,6 +88,60 @@ def test_counts_precision_and_the_worst_mistakes(evaluate, known):
     [missed] = found["mistakes"]["false_negatives"]
     assert (missed["text"], missed["readable"]) == ("foreign abuse", False)
     assert "banter" not in evaluate(*known, "--examples", 0)
+
+
+MIXED = [
+    ("chat", 0, 0.1, True),
+    ("chat", 1, 0.9, True),
+    ("chat", 1, 0.8, False),
+    ("chat", 1, 0.1, False),
+    ("abroad", 0, 0.1, False),
+]
+
+
+def test_an_unreadable_text_that_is_not_flagged_is_counted_apart(evaluate, scripted):
+    data = scripted(*MIXED)
+    found = evaluate(*data, "--format", "json")
+    assert found["set_apart"] == {"chat": {"toxic": 1, "harmless": 0}, "abroad": {"toxic": 0, "harmless": 1}}
+    assert counts(found["overall"]) == [2, 0, 0, 1] and list(found["domains"]) == ["chat"]
+    assert (found["overall"]["unreadable"], found["domains"]["chat"]["unreadable"]) == (0.6, 0.5)
+    assert "Set apart" in evaluate(*data) and "Set apart" in evaluate(*data, "--format", "html")
+    allowed = evaluate(*data, "--format", "json", "--allow-unreadable")
+    assert (allowed["set_apart"], counts(allowed["overall"])) == ({}, [2, 0, 1, 2])
+
+
+def test_the_wanted_rate_holds_among_the_texts_that_get_a_verdict(evaluate, scripted):
+    readable = [("chat", 0, n / 20, True) for n in range(10)]
+    data = scripted(*readable, *[("chat", 0, 0.0, False)] * 10, ("chat", 0, 0.38, False), ("chat", 1, 0.9, True))
+    found = evaluate(*data, "--format", "json", "--fpr", "10%")
+    assert (found["threshold"], found["overall"]["false_positive_rate"]) == (0.400001, 0.1)
+    assert found["set_apart"]["chat"]["harmless"] == 11
+
+
+def test_two_models_are_compared_on_the_texts_that_both_judge(evaluate, scripted, detector, tmp_path):
+    detector.save_copy(tmp_path / "polyglot", {})
+    command = [*scripted(*MIXED), "--model", tmp_path / "polyglot", "--against", detector.folder]
+    found = evaluate(*command, "--format", "json")
+    assert counts(found["overall"]) == [2, 0, 1, 2]
+    assert counts(found["against"]["overall"]) == counts(found["against"]["this_model"]["overall"]) == [2, 0, 0, 1]
+    assert "the other's 2" in evaluate(*command)
+
+
+def test_a_file_that_is_all_unreadable_has_no_figures(refused, run, scripted):
+    assert "can read none" in refused("eval", "--model", run, *scripted(("abroad", 1, 0.1, False)))
+
+
+def test_the_rows_that_a_model_was_trained_on_count_only_on_request(evaluate, quick, tmp_path):
+    with (tmp_path / "mine.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("text", "label"), *((f"comment {n}", n % 2) for n in range(40))])
+    data = ["--data", str(tmp_path / "mine.csv")]
+    assert main([*quick, *data, "--epochs", "1", "--out", str(tmp_path / "mine")]) == 0
+
+    def texts(*options):
+        return evaluate(*data, "--allow-unreadable", "--format", "json", *options)["overall"]["texts"]
+
+    assert texts() == texts("--model", tmp_path / "mine", "--all-rows") == 40
+    assert texts("--model", tmp_path / "mine") == texts("--against", tmp_path / "mine") == 12
 
 
 def test_precision_at_another_base_rate_follows_bayes_rule(evaluate, known):

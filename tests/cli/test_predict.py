@@ -101,6 +101,9 @@ def test_an_unreadable_text_is_unread_unless_it_is_flagged(predict, results, scr
     assert [line.split()[2] for line in output.out.splitlines()] == ["toxic", "no", "unread", "yes"]
     assert "2 of 3" in output.err
     assert [result["readable"] for result in results("a", "b", "c")] == [True, False, False]
+    assert [result["toxic"] for result in results("a", "b", "c")] == [False, None, True]
+    assert [row["toxic"] for row in sheet(predict("--format", "csv", "a", "b", "c"))] == ["False", "", "True"]
+    assert [result["toxic"] for result in results("--allow-unreadable", "a", "b", "c")] == [False, False, True]
 
 
 def test_masking_hides_the_spans(predict, results, scripted):

@@ -1,10 +1,12 @@
 """A site's own lists of terms, which take effect with no training."""
 
+import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from minicontiguard.errors import UserError
 from minicontiguard.restore import Restoration
@@ -50,6 +52,32 @@ class Terms:
         allowed = self.allowed.find(sure)
         disguised = [restoration.origin(start, end) for start, end in self.flagged.find(blanked(sure, allowed))]
         return replace(restoration, text=blanked(restoration.text, allowed)), self.flagged.find(text) + disguised
+
+
+@dataclass(frozen=True)
+class TermFiles:
+    """Where the lists are kept, with one term a line."""
+
+    allowed: str | os.PathLike[str] | None = None
+    flagged: str | os.PathLike[str] | None = None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [Path(path) for path in (self.allowed, self.flagged) if path is not None]
+
+    def read(self) -> Terms | None:
+        return Terms(read_terms(self.allowed), read_terms(self.flagged)) if self.paths else None
+
+
+def read_terms(path: str | os.PathLike[str] | None) -> list[str]:
+    """Every line that is not blank. There are no comments, as a term may be a hashtag."""
+    if path is None:
+        return []
+    try:
+        lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text; save it as that") from None
+    return [line.strip() for line in lines if line.strip()]
 
 
 def standing_alone(terms: list[Offsets], text: str, restoration: Restoration) -> list[Offsets]:

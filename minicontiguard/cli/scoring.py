@@ -7,9 +7,8 @@ from pathlib import Path
 
 from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from, say_tally
 from minicontiguard.detector import Detector
-from minicontiguard.errors import UserError
 from minicontiguard.system import workers
-from minicontiguard.terms import Terms
+from minicontiguard.terms import TermFiles, Terms
 
 
 def probability(given: str) -> float:
@@ -32,20 +31,7 @@ def add_terms_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def terms_from(args: argparse.Namespace) -> Terms | None:
-    if args.allow is None and args.flag is None:
-        return None
-    return Terms(allowed=read_terms(args.allow), flagged=read_terms(args.flag))
-
-
-def read_terms(path: Path | None) -> list[str]:
-    """Every line that is not blank. There are no comments, as a term may be a hashtag."""
-    if path is None:
-        return []
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text; save it as that") from None
-    return [line.strip() for line in lines if line.strip()]
+    return TermFiles(args.allow, args.flag).read()
 
 
 def add_model_argument(parser: argparse.ArgumentParser) -> None:
@@ -68,7 +54,7 @@ def add_verdict_arguments(parser: argparse.ArgumentParser, by_default: str) -> N
     parser.add_argument(
         "--allow-unreadable",
         action="store_true",
-        help=f"take a text that the model cannot read for harmless, unless it finds abuse in it (default: {by_default})",
+        help=f"let a text that the model cannot read pass, unless it finds abuse in it (default: {by_default})",
     )
 
 

@@ -56,7 +56,9 @@ class Access:
             raise Refusal("the Host header is missing or malformed; send the server's name and port")
         name = match["name"].lower()
         if not (self.key_digest or name == self.public_name or NEEDS_NO_DNS.fullmatch(name)):
-            raise Refusal("this server does not go by that name; call it by address, or give it a public URL", 403)
+            raise Refusal(
+                "this server does not go by that name; call it by address, or give it a key or a public URL", 403
+            )
 
     def root(self, environ: WSGIEnvironment) -> str:
         """The URL by which the client reaches this server. The Host header must have been checked."""

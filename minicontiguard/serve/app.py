@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from http import HTTPStatus
 from wsgiref.types import StartResponse, WSGIEnvironment
@@ -12,14 +12,14 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from minicontiguard.detector import Detector
 from minicontiguard.serve import batch, discovery, moderations, perspective
 from minicontiguard.serve.access import Access
-from minicontiguard.serve.background import BackgroundProcess, half_the_threads
 from minicontiguard.serve.backlog import Backlog, Outcome
 from minicontiguard.serve.body import read_body
 from minicontiguard.serve.current import CurrentModel
-from minicontiguard.serve.jobs import Answers, Job, answer_together, as_refusal
+from minicontiguard.serve.jobs import Job, answer_together, as_refusal
 from minicontiguard.serve.messages import Refusal, Reply, json_reply
 from minicontiguard.serve.metrics import Metrics
-from minicontiguard.terms import Terms
+from minicontiguard.serve.threads import Cores, Interruptible
+from minicontiguard.terms import TermFiles, Terms
 
 METHODS = {
     "/health": "GET",
@@ -29,8 +29,10 @@ METHODS = {
     "/batch": "POST",
     moderations.PATH: "POST",
 }
-SHORT_BODY = 2 << 10  # bytes. A request up to this size is scored in the server's own process
-LONG_BODY = 32 << 10  # and one over this has a process apart, so that a long comment never waits for a megabyte
+SHORT_BODY = 2 << 10  # bytes. A longer request is scored in another thread
+LONG_BODY = 32 << 10  # and one over this in a third, so that a long comment never waits for a megabyte
+MOST_WAITING = 48  # for each of those two threads. Together they leave our server connections for short requests
+MOST_BYTES_WAITING = 4 << 20  # a minute or two of work
 
 log = logging.getLogger(__package__)
 
@@ -46,15 +48,19 @@ class Application:
         model: str | os.PathLike[str] | None = None,
         threshold: float | None = None,
         public_url: str | None = None,
-        terms: Terms | None = None,
+        terms: Terms | TermFiles | None = None,
+        *,
+        allow_unreadable: bool = False,
     ) -> None:
         logging.basicConfig(level=logging.INFO, format="%(asctime)s [%(process)d] %(message)s")
         self.access = Access(public_url)
         self.model = CurrentModel(model, threshold, terms)
         self.metrics = Metrics()
-        self.processes = [BackgroundProcess(), BackgroundProcess()]
-        self.short_jobs = Backlog(partial(self.answer, self.answer_here))
-        self.medium_jobs, self.long_jobs = (Backlog(partial(self.answer, each.answer)) for each in self.processes)
+        self.cores = Cores()
+        self.parse_moderation = partial(moderations.parse, allow_unreadable=allow_unreadable)
+        self.short_jobs = Backlog(self.answer_short)  # each connection has one at most, which bounds them
+        self.medium_jobs = Backlog(self.answer_long, MOST_WAITING, MOST_BYTES_WAITING)
+        self.long_jobs = Backlog(self.answer_long, MOST_WAITING, MOST_BYTES_WAITING)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> list[bytes]:
         started = time.monotonic()
@@ -91,7 +97,7 @@ class Application:
         self.access.check_key(query, environ)
         if path == "/metrics":
             return self.metrics.reply()
-        return partial(Job, moderations.parse if path == moderations.PATH else perspective.parse)
+        return partial(Job, self.parse_moderation if path == moderations.PATH else perspective.parse)
 
     def health(self) -> Reply:
         detector = self.model.get()
@@ -103,29 +109,32 @@ class Application:
             return self.short_jobs
         return self.medium_jobs if len(job.body) <= LONG_BODY else self.long_jobs
 
-    def answer(self, how: Callable[[Sequence[Job], Detector], Answers], jobs: Sequence[Job]) -> list[Outcome]:
+    def answer_short(self, jobs: Sequence[Job], is_abandoned: Callable[[], bool]) -> list[Outcome]:
+        self.cores.use(shared=self.model.loading or self.has_long_work)
+        return self.answer(jobs, self.model.get())
+
+    def answer_long(self, jobs: Sequence[Job], is_abandoned: Callable[[], bool]) -> list[Outcome]:
+        self.cores.use(shared=True)
         detector = self.model.get()
-        outcomes, verdicts = how(jobs, detector)
+        return self.answer(jobs, replace(detector, engine=Interruptible(detector.engine, is_abandoned)))
+
+    def answer(self, jobs: Sequence[Job], detector: Detector) -> list[Outcome]:
+        outcomes, verdicts = answer_together(jobs, detector)
         self.metrics.count_texts(detector.id, verdicts)
         return outcomes
 
-    def answer_here(self, jobs: Sequence[Job], detector: Detector) -> Answers:
-        sharing_cores = self.model.loading or any(process.busy for process in self.processes)
-        with half_the_threads() if sharing_cores else nullcontext():
-            return answer_together(jobs, detector)
+    @property
+    def has_long_work(self) -> bool:
+        return self.medium_jobs.busy or self.long_jobs.busy
 
     def conclude(
         self, environ: WSGIEnvironment, outcome: Outcome, started: float
     ) -> tuple[str, list[tuple[str, str]], bytes]:
-        """Log and count a request, and give the status, headers and body to send."""
+        """Record a request, and give the status, headers and body to send."""
         path = environ.get("PATH_INFO", "")
         refuse = moderations.refuse if path.startswith("/v1/") else perspective.refuse
         reply = refuse(outcome) if isinstance(outcome, Refusal) else outcome
-
-        route = path if path in METHODS else "-"  # nothing that the client wrote is kept, not even an unknown path
-        seconds = time.monotonic() - started
-        log.info("%s %d %.0f ms", route, reply.status, seconds * 1e3)
-        self.metrics.count_request(self.model.get().id, route, reply.status, seconds)
+        self.record(environ, reply.status, started)
 
         headers = [
             ("Content-Type", reply.content_type),
@@ -135,11 +144,19 @@ class Application:
         ]
         if reply.status == 405:
             headers.append(("Allow", METHODS[path]))
+        if reply.status == 503:
+            headers.append(("Retry-After", "1"))
         body = b"" if environ.get("REQUEST_METHOD") == "HEAD" else reply.body
         return f"{reply.status} {HTTPStatus(reply.status).phrase}", headers, body
 
+    def record(self, environ: WSGIEnvironment, status: int, started: float) -> None:
+        """Log and count a request."""
+        path = environ.get("PATH_INFO", "")
+        route = path if path in METHODS else "-"  # nothing that the client wrote is kept, not even an unknown path
+        seconds = time.monotonic() - started
+        log.info("%s %d %.0f ms", route, status, seconds * 1e3)
+        self.metrics.count_request(self.model.get().id, route, status, seconds)
+
     def close(self) -> None:
-        """Stop watching the model's folder, and end the background processes. Both also end with this process."""
+        """Stop watching the model's files, which also ends with this process."""
         self.model.close()
-        for process in self.processes:
-            process.close()

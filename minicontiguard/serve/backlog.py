@@ -3,10 +3,12 @@
 import asyncio
 import heapq
 import itertools
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from contextlib import suppress
 from typing import NamedTuple
 
 from minicontiguard.serve.jobs import Job, as_refusal
@@ -16,6 +18,7 @@ BATCH_BYTES = 4096  # of request bodies: enough for dozens of chat lines, and sc
 YIELDING = 2e-4  # seconds for each byte of its body, for which a job lets shorter ones that come later go first
 
 Outcome = Reply | Refusal
+Answer = Callable[[Sequence[Job], Callable[[], bool]], list[Outcome]]  # it can ask whether all have been abandoned
 
 
 class Waiting(NamedTuple):
@@ -26,10 +29,14 @@ class Waiting(NamedTuple):
 
 
 class Backlog:
-    """Nothing waits for a batch to fill: a batch is what arrived while the previous one was being scored."""
+    """Nothing waits for a batch to fill: a batch is what arrived while the previous one was being scored.
 
-    def __init__(self, answer: Callable[[Sequence[Job]], list[Outcome]]) -> None:
-        self._answer = answer
+    To abandon a job, cancel its outcome.
+    """
+
+    def __init__(self, answer: Answer, most_jobs: float = math.inf, most_bytes: float = math.inf) -> None:
+        self.busy = False
+        self._answer, self._most_jobs, self._most_bytes = answer, most_jobs, most_bytes
         self._heap: list[Waiting] = []
         self._numbers = itertools.count()
         self._lock = threading.Lock()
@@ -49,18 +56,33 @@ class Backlog:
         """Queue a job, for a caller that will call `answer_next_batch` itself."""
         due = time.monotonic() + YIELDING * len(job.body)
         with self._lock:
+            self._drop_abandoned()
+            size = len(job.body) + sum(len(waiting.job.body) for waiting in self._heap)
+            if len(self._heap) >= self._most_jobs or size > self._most_bytes:
+                raise Refusal(
+                    "too many long requests are waiting, and nothing was assessed; try again", 503, "UNAVAILABLE"
+                )
             heapq.heappush(self._heap, Waiting(due, next(self._numbers), job, outcome))
 
     def answer_next_batch(self) -> None:
-        if batch := self._take_batch():
-            outcomes = self._answer_or_isolate([waiting.job for waiting in batch])
-            for waiting, outcome in zip(batch, outcomes, strict=True):
+        if not (batch := self._take_batch()):
+            return
+        self.busy = True
+        outcomes = self._answer_or_isolate(batch)
+        self.busy = False
+        for waiting, outcome in zip(batch, outcomes, strict=True):
+            with suppress(InvalidStateError, asyncio.InvalidStateError):  # it was abandoned in the meantime
                 waiting.outcome.set_result(outcome)
+
+    def _drop_abandoned(self) -> None:
+        self._heap = [waiting for waiting in self._heap if not waiting.outcome.cancelled()]
+        heapq.heapify(self._heap)
 
     def _take_batch(self) -> list[Waiting]:
         batch: list[Waiting] = []
         size = 0
         with self._lock:
+            self._drop_abandoned()
             while self._heap:
                 size += len(self._heap[0].job.body)
                 if batch and size > BATCH_BYTES:
@@ -68,11 +90,15 @@ class Backlog:
                 batch.append(heapq.heappop(self._heap))
         return batch
 
-    def _answer_or_isolate(self, jobs: Sequence[Job]) -> list[Outcome]:
+    def _answer_or_isolate(self, batch: Sequence[Waiting]) -> list[Outcome]:
         """If a batch fails, its jobs are tried one by one, so that one client's text cannot fail another's request."""
+
+        def is_abandoned() -> bool:
+            return all(waiting.outcome.cancelled() for waiting in batch)
+
         try:
-            return self._answer(jobs)
+            return self._answer([waiting.job for waiting in batch], is_abandoned)
         except Exception as error:
-            if len(jobs) == 1:
+            if len(batch) == 1:
                 return [as_refusal(error)]
-        return [self._answer_or_isolate([job])[0] for job in jobs]
+        return [self._answer_or_isolate([waiting])[0] for waiting in batch]

@@ -6,6 +6,7 @@ It is strict about where a request ends. If a proxy in front saw another end, on
 import asyncio
 import math
 import re
+import socket
 import time
 from email.utils import formatdate
 from functools import lru_cache
@@ -17,6 +18,7 @@ from minicontiguard.serve.messages import Refusal
 
 MAX_HEAD = 1 << 16  # bytes
 MAX_HEADERS = 100
+REPLY_START = b"HTTP/1.1 "
 REQUEST_LINE = re.compile(r"([A-Z]+) (?:https?://[^/ ]*)?(/[^\s?]*)(?:\?(\S*))? (HTTP/1\.[01])")
 HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):([^\r\n\0]*)", re.ASCII)
 CHUNK_SIZE = re.compile(rb"([0-9a-fA-F]{1,16})[ \t]*(;[^\r\n]*)?\r\n")
@@ -28,12 +30,28 @@ class Connection:
         self.deadline = math.inf  # when the server is to cut it off
         self.idle = False  # whether it has been answered, and has sent nothing since
         self.reusable = False  # whether the request has been read to its end, and its client may send another
+        self.waiting = False  # whether it has sent a whole request, which has no reply yet
+        self.unsent_start = REPLY_START  # empty once that much of the next reply has gone ahead
 
     def start_clock(self) -> None:
         self.deadline = time.monotonic() + limits.PATIENCE
 
     def cut_off(self) -> None:
         self.writer.transport.abort()
+
+    def has_hung_up(self) -> bool:
+        """Whether a waiting client has gone.
+
+        One that has only closed its sending side looks the same until it is written to. So it is sent the start of its
+        reply, and if it has gone, that brings an error by a later call.
+        """
+        if self.writer.is_closing():
+            return True
+        if not self.reader.at_eof():
+            return False
+        self.writer.write(self.unsent_start)
+        self.unsent_start = b""
+        return bool(self.writer.get_extra_info("socket").getsockopt(socket.SOL_SOCKET, socket.SO_ERROR))
 
     async def read_head(self) -> WSGIEnvironment:
         """The next request, without its body. It raises EOFError if the client has no more."""
@@ -61,7 +79,7 @@ class Connection:
             body = await (self.read_chunks() if coding else self.reader.readexactly(length))
         except (EOFError, OSError, asyncio.LimitOverrunError):
             raise Refusal(limits.BROKEN_BODY) from None
-        self.deadline = math.inf  # the client now waits for us
+        self.deadline, self.waiting = math.inf, True
         self.reusable = wants_keep_alive(environ)
         return body
 
@@ -82,13 +100,14 @@ class Connection:
 
     async def write(self, status: str, headers: list[tuple[str, str]], body: bytes) -> None:
         lines = [
-            f"HTTP/1.1 {status}",
+            status,
             f"Date: {http_date(int(time.time()))}",
             f"Connection: {'keep-alive' if self.reusable else 'close'}",
             *(f"{name}: {value}" for name, value in headers),
         ]
         self.start_clock()
-        self.writer.write("\r\n".join(lines).encode() + b"\r\n\r\n" + body)
+        self.writer.write(self.unsent_start + "\r\n".join(lines).encode() + b"\r\n\r\n" + body)
+        self.waiting, self.unsent_start = False, REPLY_START
         await self.writer.drain()
         self.idle = self.reusable
 

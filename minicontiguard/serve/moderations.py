@@ -30,14 +30,15 @@ LABELS = {"harassment": "toxic", "harassment/threatening": "threat", "hate": "id
 @dataclass(frozen=True)
 class Moderation:
     texts: list[str]
+    allow_unreadable: bool
 
     def answer(self, found: Assessments, detector: Detector) -> Reply:
-        results = [result(found[text], detector.thresholds) for text in self.texts]
+        results = [result(found[text], detector.thresholds, self.allow_unreadable) for text in self.texts]
         return json_reply({"id": f"modr-{secrets.token_hex(16)}", "model": detector.id, "results": results})
 
 
-def parse(body: bytes, detector: Detector) -> Moderation:
-    return Moderation(input_texts(json_object(body).get("input")))
+def parse(body: bytes, detector: Detector, allow_unreadable: bool = False) -> Moderation:
+    return Moderation(input_texts(json_object(body).get("input")), allow_unreadable)
 
 
 def input_texts(given: object) -> list[str]:
@@ -53,7 +54,7 @@ def input_texts(given: object) -> list[str]:
     return ["\n".join(checked(part.get("text"), str, "each part's text") for part in given)]
 
 
-def result(found: Assessment, thresholds: dict[str, float]) -> dict[str, Any]:
+def result(found: Assessment, thresholds: dict[str, float], allow_unreadable: bool) -> dict[str, Any]:
     """The protocol wants a value for every category. An empty list of input types says that one was not assessed."""
     flags = dict.fromkeys(CATEGORIES, False)
     scores = dict.fromkeys(CATEGORIES, 0.0)
@@ -67,8 +68,9 @@ def result(found: Assessment, thresholds: dict[str, float]) -> dict[str, Any]:
         if found.readable or flags[category]:
             scores[category] = by_label[label]
             input_types[category] = ("text",)
+    needs_a_person = not (found.readable or allow_unreadable)  # most clients read nothing but `flagged`
     return {
-        "flagged": any(flags.values()),
+        "flagged": any(flags.values()) or needs_a_person,
         "categories": flags,
         "category_scores": scores,
         "category_applied_input_types": input_types,
@@ -78,7 +80,7 @@ def result(found: Assessment, thresholds: dict[str, float]) -> dict[str, Any]:
 def refuse(refusal: Refusal) -> Reply:
     error = {
         "message": str(refusal),
-        "type": "server_error" if refusal.status == 500 else "invalid_request_error",
+        "type": "server_error" if refusal.status >= 500 else "invalid_request_error",
         "param": None,
         "code": "invalid_api_key" if refusal.status == 401 else None,
     }

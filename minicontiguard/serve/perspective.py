@@ -19,7 +19,7 @@ FINER = {
     "INSULT": "insult",
     "IDENTITY_ATTACK": "identity_hate",
 }
-STATUSES = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND", 500: "INTERNAL"}
+STATUSES = {401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND", 500: "INTERNAL", 503: "UNAVAILABLE"}
 ERROR_TYPE = "type.googleapis.com/google.commentanalyzer.v1alpha1.Error"
 UNDETERMINED = "und"  # ISO 639's code for a language that was not identified
 OTHER_CODES = {"no": "nb", "iw": "he", "in": "id"}  # that clients still send

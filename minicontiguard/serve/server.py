@@ -17,7 +17,8 @@ from minicontiguard.serve.messages import Refusal, Reply
 
 MAX_CONNECTIONS = 128
 SYSTEM_QUEUE = 1024  # further clients, which wait to be accepted
-TICK = 0.05  # seconds between looks at the connections' deadlines
+TICK = 0.05  # seconds between looks at the connections' deadlines, and at whether their clients are still there
+HUNG_UP = 499  # the status, in the log and the metrics, of a request whose client left. It is nginx's
 QUIET_TURNS = 8  # of the event loop: as many as it takes to accept a connection and read its request
 
 
@@ -64,9 +65,11 @@ class Server:
     async def enforce_deadlines(self) -> None:
         await asyncio.sleep(TICK)
         now = time.monotonic()
-        for connection in self.connections:
+        for connection, conversation in self.connections.items():
             if now > connection.deadline or (self.stopping and connection.idle):
                 connection.cut_off()
+            elif connection.waiting and connection.has_hung_up():
+                conversation.cancel()  # and with it the outcome that it awaits, which abandons the job
 
     async def accept_connections(self) -> None:
         while True:
@@ -103,7 +106,11 @@ class Server:
             await connection.write(*self.app.conclude({}, refusal, time.monotonic()))
             return
         started = time.monotonic()
-        outcome = await self.respond(connection, environ)
+        try:
+            outcome = await self.respond(connection, environ)
+        except asyncio.CancelledError:
+            self.app.record(environ, HUNG_UP, started)
+            raise
         if self.stopping or len(self.connections) >= MAX_CONNECTIONS:  # make room for a client that may be waiting
             connection.reusable = False
         await connection.write(*self.app.conclude(environ, outcome, started))

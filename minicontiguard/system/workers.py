@@ -85,7 +85,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,
-            start_new_session=True,  # Ctrl-C is for the parent. A worker that is still importing would print a traceback
+            start_new_session=True,  # keeps Ctrl-C away, at which one that is starting prints a traceback
         )
         self.requests, self.replies = cast(IO[bytes], self.process.stdin), cast(IO[bytes], self.process.stdout)
         self.unsent = pickled_function  # it goes with the first item, so that all workers start up at once

@@ -2,6 +2,7 @@ import http.client
 import json
 import socket
 import threading
+import time
 from contextlib import ExitStack, closing
 
 import pytest
@@ -47,6 +48,18 @@ def no_key_or_proxy(monkeypatch):
 def quick_clocks(monkeypatch):
     monkeypatch.setattr(server, "TICK", 0.005)
     monkeypatch.setattr(current, "POLL_INTERVAL", 0.01)
+
+
+@pytest.fixture
+def wait_until():
+    def wait(condition):
+        for _ in range(6000):
+            if condition():
+                return
+            time.sleep(0.01)
+        pytest.fail("it never came true")
+
+    return wait
 
 
 @pytest.fixture

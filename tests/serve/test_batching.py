@@ -1,16 +1,18 @@
-"""Which requests are scored together, in what order, and in which process."""
+"""Which requests are scored together, in what order, in which thread, and which are dropped or refused."""
 
 import json
-import os
-import signal
+import re
 import socket
+import subprocess
+import threading
 from concurrent.futures import Future
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
 from minicontiguard import Detector
-from minicontiguard.serve import Application, backlog, moderations
+from minicontiguard.serve import Application, app, backlog, moderations, threads
 from minicontiguard.serve.backlog import Backlog
 from minicontiguard.serve.jobs import Job
 from minicontiguard.serve.messages import Refusal, Reply
@@ -36,7 +38,7 @@ def batches():
 
 @pytest.fixture
 def queue(batches):
-    def echo(jobs):
+    def echo(jobs, is_abandoned):
         batches.append([len(job.body) for job in jobs])
         return [Reply(200, job.body.decode().encode()) for job in jobs]
 
@@ -88,22 +90,82 @@ def test_requests_that_arrive_together_are_scored_together_and_each_gets_its_own
     assert scores == pytest.approx(expected, abs=1e-3)
 
 
-def test_a_long_request_holds_up_no_short_one_and_its_process_is_replaced_if_it_dies(site, detector):
-    text = "thanks, that was a kind thing to do. " * 200
+LONG = "thanks, that was a kind thing to do. " * 200
 
-    def long_score():
-        return site.ask(PATH, {"input": text})[1]["results"][0]["category_scores"]["harassment"]
 
-    assert [long_score()] == pytest.approx(detector.score([text]), abs=1e-3)
-    worker = site.app.processes[0]._worker.process
-    os.kill(worker.pid, signal.SIGSTOP)
-    with site.connect() as waiting:
-        waiting.sendall(load.moderation_request(text))
-        assert [site.ask(PATH, {"input": "hello"})[0] for _ in range(5)] == [200] * 5
-        assert site.ask(PATH, {"input": text * 5})[0] == 200  # a still longer one has another process
-        os.kill(worker.pid, signal.SIGKILL)
-        assert waiting.recv(1000).startswith((b"HTTP/1.1 500", b"HTTP/1.1 200"))  # 200 if it had not been sent on yet
-    assert [long_score()] == pytest.approx(detector.score([text]), abs=1e-3)
+@pytest.fixture
+def held(monkeypatch):
+    """Long texts are noted in `begun`, and are not scored until `released` is set."""
+    hold, assess = SimpleNamespace(begun=[], released=threading.Event()), Detector.assess
+
+    def assess_once_released(self, texts, **options):
+        if texts[0].startswith(LONG):
+            hold.begun.append(texts[0].removeprefix(LONG))
+            hold.released.wait(60)
+        return assess(self, texts, **options)
+
+    monkeypatch.setattr(Detector, "assess", assess_once_released)
+    yield hold
+    hold.released.set()
+
+
+def sent(site, text):
+    client = site.connect()
+    client.sendall(load.moderation_request(text))
+    return client
+
+
+def test_a_long_request_gets_the_detectors_score_from_the_model_that_is_loaded(site, detector, monkeypatch):
+    text = LONG + "you are a stupid idiot. " + LONG
+    expected = detector.score([text])
+    monkeypatch.setattr(threads, "TOKENS_AT_ONCE", 300)
+    monkeypatch.delattr(Detector, "of")
+    monkeypatch.delattr(subprocess, "Popen")
+    [result] = site.ask(PATH, {"input": text})[1]["results"]
+    assert [result["category_scores"]["harassment"]] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_very_long_request_holds_up_no_shorter_one(site, held, wait_until):
+    with sent(site, LONG * 5) as waiting:
+        wait_until(lambda: held.begun)
+        assert [site.ask(PATH, {"input": text})[0] for text in ("hello", "hello " * 1000)] == [200, 200]
+        held.released.set()
+        load.read_reply(waiting)
+
+
+def test_work_that_nobody_waits_for_is_dropped_even_once_begun(site, held, wait_until):
+    with sent(site, LONG + "begun"):
+        wait_until(lambda: held.begun)
+        sent(site, LONG + "queued").close()
+    wait_until(lambda: b'status="499"} 2' in site.ask("/metrics")[1])
+    held.released.set()
+    assert site.ask(PATH, {"input": LONG + "wanted"})[0] == 200
+    assert held.begun == ["begun", "wanted"]
+    assert re.search(rb"minicontiguard_texts_total{.*} 1\n", site.ask("/metrics")[1])
+
+
+def test_a_client_that_has_only_finished_sending_is_answered(site, held):
+    with sent(site, LONG) as client, client.makefile("rb") as reply:
+        client.shutdown(socket.SHUT_WR)
+        start = reply.read(len("HTTP/1.1 "))
+        held.released.set()
+        assert start + reply.readline() == b"HTTP/1.1 200 OK\r\n"
+
+
+@pytest.mark.parametrize(("bound", "value"), [("MOST_WAITING", 1), ("MOST_BYTES_WAITING", len(LONG) + 1000)])
+def test_a_full_queue_refuses_long_requests_alone(host, run, held, wait_until, monkeypatch, bound, value):
+    monkeypatch.setattr(app, bound, value)
+    site = host(Application(run))
+    with sent(site, LONG) as first:
+        wait_until(lambda: held.begun)
+        with sent(site, LONG) as second:
+            wait_until(lambda: site.app.medium_jobs)
+            refusal = site.raw(load.moderation_request(LONG))
+            assert b" 503 " in refusal and b"Retry-After" in refusal and b"server_error" in refusal
+            assert site.ask("/health")[0] == site.ask(PATH, {"input": "hello"})[0] == 200
+            held.released.set()
+            load.read_reply(first)
+            load.read_reply(second)
 
 
 def test_the_load_tool_does_not_time_refusals(site):

@@ -31,7 +31,7 @@ def test_results_are_the_detectors_in_order(host, run, detector):
 def assessed_and_flagged(result):
     applied = result.category_applied_input_types.model_dump(by_alias=True)
     flags = result.categories.model_dump(by_alias=True)
-    assert len(applied) == len(flags) == 13 and result.flagged == any(flags.values())
+    assert len(applied) == len(flags) == 13
     return {name for name in applied if applied[name]}, {name for name in flags if flags[name]}
 
 
@@ -49,13 +49,20 @@ def test_what_was_not_assessed_is_marked(site, scripted, score, labels, readable
     scripted["text"] = Assessment(score, labels, readable=readable)
     [result] = moderate(site, "text").results
     assert assessed_and_flagged(result) == (assessed, flagged)
+    assert result.flagged == (bool(flagged) or not readable)
+
+
+def test_a_site_may_let_unreadable_text_through_but_not_the_abuse_in_it(host, run, scripted):
+    scripted.update(foreign=Assessment(0.2, {}, readable=False), mixed=Assessment(0.9, {}, readable=False))
+    results = moderate(host(Application(run, allow_unreadable=True)), ["foreign", "mixed"]).results
+    assert [result.flagged for result in results] == [False, True]
 
 
 def test_each_category_has_the_threshold_saved_for_its_label(host, variant, scripted):
     site = host(Application(variant("tuned", toxic=0.8, threat=0.1, identity_hate=0.7)))
     scripted["text"] = Assessment(0.6, {"threat": 0.2, "identity_hate": 0.6})
     [result] = moderate(site, "text").results
-    assert assessed_and_flagged(result)[1] == {"harassment/threatening"}
+    assert result.flagged and assessed_and_flagged(result)[1] == {"harassment/threatening"}
 
 
 def test_a_sites_own_terms_apply_to_short_and_long_requests(host, run):

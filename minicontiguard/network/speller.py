@@ -45,6 +45,11 @@ class Encoded(NamedTuple):
     as_written: Array  # [S, 1]: the logit that a spelling is meant as it stands, as a name or a rare word is
 
 
+def looked_up(xp: ModuleType, table: Array, rows: Array) -> Array:
+    """`table[rows]`. Written so, torch would add up its gradient in an order that differs from run to run."""
+    return table[rows] if xp is np else table.index_select(0, rows.ravel()).unflatten(0, rows.shape)
+
+
 def features(xp: ModuleType, weights: Mapping[str, Array], rows: Array) -> Array:
     """[S, H (A + 4) A]: how closely each letter follows each other, and which letters are near each end.
 
@@ -52,8 +57,8 @@ def features(xp: ModuleType, weights: Mapping[str, Array], rows: Array) -> Array
     distances are sums of widths. So one head can take "*" for a hidden letter while the other passes over it.
     """
     present = (rows > 0)[:, None, :]
-    letters = weights["letters"][rows].swapaxes(1, 2) * present[..., None]  # [S, H, L, A]
-    widths = 1 / (1 + xp.exp(-weights["widths"][rows].swapaxes(1, 2))) * present  # [S, H, L]
+    letters = looked_up(xp, weights["letters"], rows).swapaxes(1, 2) * present[..., None]  # [S, H, L, A]
+    widths = 1 / (1 + xp.exp(-looked_up(xp, weights["widths"], rows).swapaxes(1, 2))) * present  # [S, H, L]
     ends = widths.cumsum(-1)
     starts = ends - widths
 
@@ -73,7 +78,7 @@ def encode(xp: ModuleType, weights: Mapping[str, Array], spellings: Spellings) -
 
     by_surplus = hidden @ weights["surplus"]  # [S, SURPLUSES]
     each_spelling = xp.ones_like(spellings.rows[:, :1]).cumsum(0) - 1
-    by_length = by_surplus[each_spelling, spellings.surpluses]
+    by_length = looked_up(xp, by_surplus.ravel(), each_spelling * len(SURPLUSES) + spellings.surpluses)
     by_cost = -weights["frequency"] * xp.ones_like(spellings.capitals)
     queries = xp.concatenate([weights["sharpness"] * vectors, by_cost, by_length], 1)
 

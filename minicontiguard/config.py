@@ -42,6 +42,7 @@ class Config(Settings):
     # The detector
     encoder: str = setting("sentence-transformers/all-MiniLM-L6-v2", "a BERT checkpoint: hub name or folder")
     layers: int = setting(4, "keep only the encoder's first layers; 0 keeps all")
+    feed_forward: int = setting(0, "keep only this many units of each feed-forward block; 0 keeps all")
     vocabulary: int = setting(0, "keep only this many of a Unigram tokenizer's commonest pieces; 0 keeps all")
     word_bits: int = setting(8, "store each number of the word embeddings in this many bits", choices=(8, 4))
     languages: str = setting("en", "the languages that the encoder reads, as ISO 639-1 codes such as en,de")
@@ -73,7 +74,7 @@ class Config(Settings):
     )
     counterfactuals: float = setting(0.5, "how many of our built-in sentences to add for each training example")
     misspelt: float = setting(0.2, "share of the undisguised training examples to give random edits", high=1)
-    padding: float = setting(0.15, "share of the training examples to surround with harmless text", high=1)
+    padding: float = setting(0.3, "share of the batches whose texts share windows, and so pad each other", high=1)
     per_label: int = setting(0, "learn from at most this many examples of each label in each domain; 0 uses all")
 
     # How it learns
@@ -83,6 +84,7 @@ class Config(Settings):
     ngram_passes: int = setting(
         1, "passes of the n-gram model; later passes cover only the examples that it still gets wrong", 1
     )
+    speller_steps: int = setting(200, "the most steps of the speller at each moment", 1)
     patience: int = setting(2, "stop after this many passes without a lower validation loss", 1)
     batch_size: int = setting(32, "how many new examples each step takes", 1)
     learning_rate: float = setting(2e-4, "AdamW's peak rate for the encoder", high=1)
@@ -141,18 +143,23 @@ RAW_TEXT: dict[str, Any] = {  # the paper's setting: disguised text alone, cut t
 PRESETS: dict[str, dict[str, Any]] = {
     "mini": {},
     "shipped": {
-        "window": 128,
+        "feed_forward": 512,
+        "window": 64,
         "hidden": 128,
         "skip_foreign": True,
         "ngrams": False,
-        "exit_layer": 1,
+        "exit_layer": 2,
+        "exit_misses": 0.001,
         "rehearse_originals": True,
-        "counterfactuals": 0.35,
-        "padding": 0.2,
+        "per_label": 20_000,
+        "counterfactuals": 0.42,
+        "padding": 0.5,
         "epochs": 2,
-        "batch_size": 64,
-        "learning_rate": 1.5e-4,
+        "speller_steps": 900,
+        "batch_size": 128,
+        "learning_rate": 3e-4,
         "frozen_layers": 0,
+        "tune_embeddings": True,
     },
     "multilingual": {
         "encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",

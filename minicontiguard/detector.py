@@ -1,5 +1,6 @@
 """Text in, assessment out, in one straight line: restore, cut, encode, combine."""
 
+import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -29,6 +30,7 @@ from minicontiguard.terms import Terms
 __all__ = ["THRESHOLD", "Assessment", "Detector", "Enriches", "Span"]
 
 NOTHING_TOXIC = (0.0,) * (1 + len(FINE_LABELS))  # the probabilities of a text with nothing to read
+ABUSE = ("insult", "threat", "identity_hate")  # the finer labels that attack someone
 
 
 class Enriches(Protocol):
@@ -63,6 +65,7 @@ class Detector:
     gate_trained: bool = False
     enricher: Enriches | None = None
     ask_within: float = 0.5  # the enricher is asked about texts whose score without it is this near to one half
+    allow_swearing: bool = False  # if so, a score is the probability of abuse, and mere profanity is none
     source: Source | None = None  # none while it is in training
 
     def score(self, texts: Iterable[str], workers: int | None = 1) -> list[float]:
@@ -137,8 +140,10 @@ class Detector:
         logits = self.calibration.logits(encoded.views, counts.repeat(counts))
         if not (np.isfinite(logits).all() and np.isfinite(encoded.fine).all()):
             raise UserError("the model gave a score that is not a number; copy its folder again, or train it again")
-        toxic = sigmoid(logits)[:, None]
-        return np.hstack([toxic, toxic * sigmoid(encoded.fine)])
+        toxic, fine = sigmoid(logits), sigmoid(encoded.fine)
+        if self.allow_swearing:
+            toxic = toxic * (1 - mere_swearing(fine))
+        return np.column_stack([toxic, toxic[:, None] * fine])
 
     def combine(
         self, text: str, reading: Reading, by_window: list[list[float]], evidence: np.ndarray, finer: bool
@@ -196,12 +201,13 @@ class Detector:
         ask_within: float = 0.5,
         threshold: float | None = None,
         terms: Terms | None = None,
+        allow_swearing: bool = False,
     ) -> "Detector":
         """The detector in a model folder, or in the `model` folder of a run; by default, the shipped one."""
         folder = model_folder(path)
         source = Source(SavedModel.read(folder), folder, engine, device)
         thresholds = source.saved.manifest.thresholds | checked({} if threshold is None else {"toxic": threshold})
-        return cls.of(source, thresholds, terms, enricher, ask_within)
+        return cls.of(source, thresholds, terms, enricher, ask_within, allow_swearing)
 
     @classmethod
     def of(
@@ -211,10 +217,19 @@ class Detector:
         terms: Terms | None = None,
         enricher: Enriches | None = None,
         ask_within: float = 0.5,
+        allow_swearing: bool = False,
     ) -> "Detector":
         saved, manifest = source.saved, source.saved.manifest
         if enricher and not manifest.gate_trained:
             raise UserError("this model was trained without an LLM and cannot use one; train it with --llm-model")
+        if allow_swearing and (missing := {"obscene", *ABUSE} - set(manifest.labels)):
+            raise UserError(
+                f"this model has not learnt the label '{min(missing)}', so it cannot tell swearing from abuse; "
+                "use the shipped one, or train on data with the finer labels"
+            )
+        early_exit = manifest.early_exit
+        if allow_swearing and early_exit:  # whom a swear word is aimed at takes all the layers to tell
+            early_exit = replace(early_exit, toxic_above=math.inf)
         engine = source.load_engine()
         restorer = saved.restorer(engine, terms.words() if terms else ())
         if terms and restorer:
@@ -222,7 +237,7 @@ class Detector:
         return cls(
             reader=Reader(restorer, saved.windower(), manifest.skip_foreign, terms),
             engine=engine,
-            early_exit=manifest.early_exit,
+            early_exit=early_exit,
             ngrams=saved.ngrams(),
             calibration=manifest.calibration,
             labels=manifest.labels,
@@ -231,12 +246,14 @@ class Detector:
             gate_trained=manifest.gate_trained,
             enricher=enricher,
             ask_within=ask_within,
+            allow_swearing=allow_swearing,
             source=source,
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the folder's content, so it opens on a machine that lacks the folder."""
-        return Detector.of, (self.loaded_from(), self.own_thresholds, self.reader.terms, self.enricher, self.ask_within)
+        options = self.reader.terms, self.enricher, self.ask_within, self.allow_swearing
+        return Detector.of, (self.loaded_from(), self.own_thresholds, *options)
 
     def save_copy(self, out: str | os.PathLike[str], thresholds: Mapping[str, float]) -> str:
         """Write the same model with these thresholds to a new folder, and return its id."""
@@ -277,6 +294,13 @@ class Detector:
     @property
     def folder(self) -> Path | None:
         return self.source.folder if self.source else None
+
+
+def mere_swearing(fine: np.ndarray) -> np.ndarray:
+    """[W]: the probability that a toxic window is obscene and attacks nobody, from those of its finer labels [W, 5]."""
+    by_label = dict(zip(FINE_LABELS, fine.T, strict=True))
+    attacks_nobody = np.prod([1 - by_label[name] for name in ABUSE], axis=0)
+    return by_label["obscene"] * attacks_nobody
 
 
 def checked(thresholds: Mapping[str, float]) -> dict[str, float]:

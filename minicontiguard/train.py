@@ -3,10 +3,10 @@
 import math
 import random
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from minicontiguard import __version__
-from minicontiguard.data.counterfactuals import Counterfactuals
+from minicontiguard.data.counterfactuals import Counterfactuals, lone_words
 from minicontiguard.data.records import Domain, Example
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
@@ -23,7 +23,14 @@ from minicontiguard.measure.run_page import render
 from minicontiguard.methods import METHODS
 from minicontiguard.methods.base import Context, Loss, Method, Phase
 from minicontiguard.network.engines.eager import TorchEngine
-from minicontiguard.network.samples import LabelledBatch, Sample, collate_labelled, endless, shuffled_batches
+from minicontiguard.network.samples import (
+    LabelledBatch,
+    Sample,
+    collate_labelled,
+    endless,
+    group_sizes,
+    shuffled_batches,
+)
 from minicontiguard.runs import checkpoints, fitting, spelling
 from minicontiguard.runs.control import control_figures, control_plan
 from minicontiguard.runs.examiner import Examiner
@@ -32,7 +39,7 @@ from minicontiguard.runs.graphs import GraphedStep
 from minicontiguard.runs.hardware import Hardware
 from minicontiguard.runs.narration import Narrator
 from minicontiguard.runs.plan import Plan
-from minicontiguard.runs.preparing import Preparer, misspelt_copies, with_padding, withheld
+from minicontiguard.runs.preparing import Preparer, at_any_window, at_worst_windows, with_some_misspelt, withheld
 from minicontiguard.runs.progress import PhaseProgress, mean_terms
 from minicontiguard.runs.report import final_report
 from minicontiguard.runs.run import Run
@@ -42,9 +49,11 @@ from minicontiguard.system.terminal import say
 WARM_UP = 0.1  # of a phase's steps; the rate then falls in a line to zero
 WEIGHT_DECAY = 0.01
 MAX_GRADIENT_NORM = 1.0
-SPELLER_RATE, MOST_SPELLER_STEPS = 1e-3, 200  # at each moment
+SPELLER_RATE = 1e-3
+LONE_WORD_SHARE = 0.15  # of the number of our sentences
 
 OnProgress = Callable[[float], None]  # told the share of a phase that is done
+OnePass = Callable[[random.Random], list[Sample]]  # gives as many samples each time
 Observer = Callable[["Trainer"], None]
 
 
@@ -108,7 +117,7 @@ class Trainer:
             restorer.use(self.detector.engine.own_speller(restorer.speller))
 
         self.preparer = Preparer(self.detector)
-        self.method.context = Context(0, self.preparer.samples, self.rng, self.hardware.backend)
+        self.method.context = Context(0, self.prepare, self.rng, self.hardware.backend)
         self.counterfactuals = Counterfactuals(plan.dataset, self.detector.languages)
 
     def learn(self, domain: Domain, on_progress: OnProgress, run: Run | None = None) -> dict[str, Any]:
@@ -121,22 +130,20 @@ class Trainer:
         examples = domain.train if config.originals else without_originals(domain.train)
         domain = Domain(domain.name, examples, without_originals(domain.valid), test=[])
         met = [*(earlier["domain"] for earlier in self.moments), domain.name]
-        ours = self.counterfactuals.draw(round(config.counterfactuals * len(examples)), met, self.rng)
         self.require_answers(domain)
 
+        ours = self.counterfactuals.draw(round(config.counterfactuals * len(examples)), met, self.rng)
         fitting.teach_restorer(self.preparer, examples, ours)
         self.teach_speller([*examples, *self.method.memory])
         fitting.teach_ngrams(self.preparer, examples, ours, config.ngram_passes, self.rng)
 
-        added = ours + (fitting.originals(examples) if config.rehearse_originals else [])
-        added += misspelt_copies(examples + added, config.misspelt, self.rng)
         phases = []
         with self.hardware.level_memory():
             for number, phase in enumerate(self.method.phases(domain)):
-                samples = self.preparer.samples(phase.train)
-                samples += self.preparer.samples(added if phase.counterfactuals else [], enrich=False)
-                phases.append(self.fit(phase, samples, on_progress, run.midway(moment, number) if run else None))
-            fitting.fit_to_validation(self.preparer, domain.valid, config, self.rng)
+                one_pass = partial(self.one_pass, phase, examples, met)
+                phases.append(self.fit(phase, one_pass, on_progress, run.midway(moment, number) if run else None))
+            hard_cases = self.counterfactuals.held_out(met, self.rng) if config.exit_layer else []
+            fitting.fit_to_validation(self.preparer, domain.valid, hard_cases, config, self.rng)
         self.detector.labels = fitting.learnt_labels(self.detector.labels, examples)
 
         terms, steps = mean_terms(phases)
@@ -151,19 +158,37 @@ class Trainer:
             return
         speller = restorer.speller
         weights = spelling.trainable(speller.weights, self.hardware.device)
-        steps = min(math.ceil(len(real) / spelling.REAL_PER_STEP), MOST_SPELLER_STEPS)
+        steps = min(math.ceil(len(real) / spelling.REAL_PER_STEP), self.config.speller_steps)
         fit_speller(weights, spelling.lexicon_losses(weights, speller, real, self.rng), steps, SPELLER_RATE)
         restorer.use(speller.rebuilt(spelling.stored(weights), speller.costs, speller.keys))
         self.preparer.forget()
 
+    def one_pass(
+        self, phase: Phase, examples: Sequence[Example], met: Sequence[str], rng: random.Random
+    ) -> list[Sample]:
+        """The phase's examples, and what the run adds to the moment's. All that is random is drawn afresh."""
+        if not phase.counterfactuals:
+            return self.preparer.samples(phase.train)
+        config = self.config
+        count = round(config.counterfactuals * len(examples))
+        ours = self.counterfactuals.draw(count, met, rng)
+        originals = fitting.originals(examples) if config.rehearse_originals else []
+        given, added = with_some_misspelt(phase.train, config.misspelt, rng)
+        added += chain(*with_some_misspelt(ours + originals, config.misspelt, rng))
+        added += lone_words(examples, round(LONE_WORD_SHARE * count), rng)
+        return self.preparer.samples(given) + self.preparer.samples(added, enrich=False)
+
     def fit(
-        self, phase: Phase, samples: list[Sample], on_progress: OnProgress, midway: Path | None = None
+        self, phase: Phase, one_pass: OnePass, on_progress: OnProgress, midway: Path | None = None
     ) -> PhaseProgress:
         """Minimise a phase's loss, and end on the epoch with the lowest validation loss."""
         config, loss_of = self.config, phase.loss or self.method.loss
-        per_epoch = math.ceil(len(samples) / config.batch_size)
+        rng = random.Random(self.rng.random())
+        first_pass = one_pass(rng)
+        per_epoch = math.ceil(len(first_pass) / config.batch_size)
         epochs = max(phase.epochs or config.epochs, math.ceil(config.min_steps / per_epoch))
         steps = epochs * per_epoch
+        passes = chain([first_pass], (one_pass(rng) for _ in range(1, epochs)))
         valid = self.preparer.samples(phase.valid) if epochs > 1 else []
 
         parameters = list(phase.parameters or self.model.trainable().values())
@@ -173,13 +198,13 @@ class Trainer:
         if phase.graphable and self.hardware.device.type == "cuda":
             step = GraphedStep(step)
 
-        batches = islice(self.batches(phase, samples, epochs, random.Random(self.rng.random())), progress.steps, None)
+        batches = islice(self.batches(phase, passes, rng), progress.steps, None)
         for epoch in range(max(progress.steps - 1, 0) // per_epoch, epochs):
             self.model.train()
-            for mixed, replayed in islice(batches, (epoch + 1) * per_epoch - progress.steps):
+            for samples, replayed, groups in islice(batches, (epoch + 1) * per_epoch - progress.steps):
                 for group in optimiser.param_groups:
                     group["lr"].fill_(group["peak"] * schedule(progress.steps, steps))
-                step(collate_labelled(mixed, self.hardware.device, replayed))
+                step(collate_labelled(self.at_worst(samples), self.hardware.device, replayed, groups))
                 progress.advance()
                 on_progress(progress.steps / steps)
             self.model.eval()
@@ -209,16 +234,27 @@ class Trainer:
         progress.record(terms, gradient_norm)
 
     def batches(
-        self, phase: Phase, samples: list[Sample], epochs: int, rng: random.Random
-    ) -> Iterator[tuple[list[Sample], list[int]]]:
-        """Each step's new and replayed samples, and which of the phase's the replayed ones are."""
+        self, phase: Phase, passes: Iterable[list[Sample]], rng: random.Random
+    ) -> Iterator[tuple[list[Sample], list[int], list[int]]]:
+        """Each step's new and replayed samples, which of the phase's the replayed ones are, and how they share windows.
+
+        Texts that share a window pad each other at no cost. They learn that neighbours neither excuse nor accuse.
+        """
         config, memories = self.config, endless(len(phase.replay), rng)
-        for _ in range(epochs):
-            padded = list(with_padding(samples, config.padding, self.detector.reader.windower.settings.size, rng))
-            for new in shuffled_batches(padded, config.batch_size, rng):
+        window = self.detector.reader.windower.settings.size
+        for samples in passes:
+            for new in shuffled_batches([at_any_window(sample, rng) for sample in samples], config.batch_size, rng):
                 replayed = list(islice(memories, min(phase.replay_per_step, len(phase.replay))))
                 mixed = new + [phase.replay[n] for n in replayed]
-                yield [withheld(sample, config.aux_dropout, rng) for sample in mixed], replayed
+                is_padded = config.pooling == "evidence" and rng.random() < config.padding
+                groups = group_sizes(new, window, rng) + [1] * len(replayed) if is_padded else []
+                yield [withheld(sample, config.aux_dropout, rng) for sample in mixed], replayed, groups
+
+    def prepare(self, examples: Sequence[Example]) -> list[Sample]:
+        return self.at_worst(self.preparer.samples(examples))
+
+    def at_worst(self, samples: Sequence[Sample]) -> list[Sample]:
+        return at_worst_windows(samples, self.own_head())
 
     def optimiser(self, parameters: list[Tensor], head_rate: float) -> torch.optim.Optimizer:
         """The rates are tensors, so that a recorded step follows the schedule."""
@@ -233,7 +269,7 @@ class Trainer:
 
     @torch.no_grad()
     def validation_loss(self, loss_of: Loss, samples: Sequence[Sample]) -> float:
-        batches = shuffled_batches(samples, self.config.batch_size, random.Random(0))
+        batches = shuffled_batches(self.at_worst(samples), self.config.batch_size, random.Random(0))
         with self.hardware.autocast():
             sums = [len(batch) * loss_of(collate_labelled(batch, self.hardware.device))["cls"] for batch in batches]
         return torch.stack(sums).sum().item() / len(samples)
@@ -248,9 +284,11 @@ class Trainer:
 
     def detector_so_far(self) -> Detector:
         """Before its first moment a method has nothing of its own to predict with, so the network's head answers."""
-        if self.moments:
-            return self.detector
-        return replace(self.detector, engine=TorchEngine(self.model, precision=self.hardware.autocast))
+        return self.detector if self.moments else self.own_head()
+
+    def own_head(self) -> Detector:
+        engine = TorchEngine(self.model, precision=self.hardware.autocast)
+        return replace(self.detector, engine=engine, early_exit=None)
 
     def snapshot(self, about: dict[str, Any]) -> SavedModel:
         """The detector as it is now. `about` says how it was trained."""

@@ -14,6 +14,8 @@ from hypothesis import strategies as st
 
 from minicontiguard import Detector, UserError
 from minicontiguard.data import domains
+from minicontiguard.data.records import FINE_LABELS
+from minicontiguard.folder.saved import SavedModel
 from minicontiguard.network.architecture import Prediction
 from minicontiguard.network.calibration import Calibration
 from minicontiguard.reader import MAX_CHARACTERS
@@ -118,3 +120,32 @@ def test_wrong_input_is_refused(detector):
         detector.score(["hello", None])
     with pytest.raises(UserError, match="characters"):
         detector.score(["e" * (MAX_CHARACTERS + 1)])
+
+
+@pytest.mark.parametrize(
+    ("fine", "kept"),
+    [
+        ({"obscene": 9}, 0.0),
+        ({"obscene": 9, "insult": 9}, 1.0),
+        ({"obscene": 9, "threat": 0, "identity_hate": 0}, 0.75),
+        ({}, 1.0),
+    ],
+)
+def test_allowing_swearing_leaves_the_chance_that_it_is_more_than_obscene(run, fine, kept):
+    def engine(windows, early_exit):
+        prediction = Prediction.blank(windows)
+        prediction.logits[:] = [2, *(fine.get(name, -9) for name in FINE_LABELS)]
+        return prediction
+
+    tolerant = pickle.loads(pickle.dumps(Detector.load(run, allow_swearing=True)))
+    strict, tolerant = (replace(each, engine=engine) for each in (Detector.load(run), tolerant))
+    [before], [after] = (list(each.assess(["some text"])) for each in (strict, tolerant))
+    assert after.score == pytest.approx(kept * before.score, abs=1e-3)
+    assert max(after.labels.values()) <= after.score and bool(after.spans) == (after.score >= 0.5)
+
+
+def test_a_model_without_the_finer_labels_cannot_allow_swearing(detector, tmp_path):
+    saved = detector.source.saved
+    SavedModel.of(replace(saved.manifest, labels=["insult"]), saved.files).write(tmp_path / "model")
+    with pytest.raises(UserError, match="cannot tell swearing from abuse"):
+        Detector.load(tmp_path / "model", allow_swearing=True)

@@ -24,6 +24,10 @@ def test_the_main_job_runs_from_a_wheel_outside_the_checkout(tmp_path, quick):
         files = [path.relative_to(source / folder) for path in (source / folder).rglob("*.*")]
         assert [path for path in files if not (site / "minicontiguard" / installed / path).exists()] == []
 
+    [licences] = site.glob("*.dist-info/licenses")
+    notices = "".join(path.read_text("utf-8") for path in licences.rglob("LICENSE*"))
+    assert all(title in notices for title in ("MIT License", "Apache License", "UNICODE LICENSE V3"))
+
     script = f"""
 import sys
 sys.modules["triton"] = None  # as if it were not installed

@@ -274,12 +274,12 @@ ANTICIPATED: dict[str, Evasion] = {
     "next-key": next_key,  # the speller's random edits have typos,
     "drawn": drawn,  # drawn letters,
     "by-ear": by_ear,  # respellings
-    "backwards": backwards,  # and reversed words
+    "backwards": backwards,  # reversed words
+    "pig-latin": pig_latin,  # and pig Latin
     "hashtags": hashtags,  # the normaliser parts joined words
     "sandwiched": sandwiched,  # training pads abuse with harmless text
 }
 UNANTICIPATED: dict[str, Evasion] = {
-    "pig-latin": pig_latin,
     "ubbi-dubbi": ubbi_dubbi,
     "halves-swapped": halves_swapped,
     "letter-named": letter_named,

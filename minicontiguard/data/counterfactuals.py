@@ -10,35 +10,54 @@ Each language other than English has one such file, corpus/languages/CODE.tsv, w
 
 import random
 import re
-from collections.abc import Collection, Sequence
+import zlib
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 from minicontiguard.data import starter
-from minicontiguard.data.frames import CORPUS, SLOT, fill, retype, rows, unmark
+from minicontiguard.data.frames import SLOT, WITHOUT_MARKS, fill, retype, rows, slot_words, unmark, written_languages
+from minicontiguard.data.open.words import PERHAPS_RUDE, VIOLENT, words
 from minicontiguard.data.perturb import RATES, perturb
 from minicontiguard.data.records import Dataset, Example
 
-SHARES = {  # of the draws, in percent
-    "identity": 18,
-    "slots": 14,  # the word in the slot alone decides the label, so its place is the offending span
-    "threats": 12,
-    "plain": 10,
-    "games": 9,
-    "everyday": 6,
-    "self-harm": 6,
+Pool = tuple[str, int]  # a kind and a label
+Pools = dict[Pool, list[Example]]
+
+SHARES = {  # of the draws, for each label that a kind has
+    "identity": 20,
+    "foreign-words": 14,
+    "swearing": 12,  # all of it toxic: the tags say whether it attacks someone
+    "threats": 10,
+    "reports": 8,
+    "slots": 7,  # the word in the slot alone decides the label, so its place is the offending span
+    "forums": 7,
+    "plain": 6,
+    "sexual": 6,
+    "games": 5,
     "code": 5,
+    "codes": 5,
     "negation": 5,
-    "insults": 4,
-    "homonyms": 4,
-    "self-deprecation": 3,
-    "names": 2,
-    "sexual": 2,
+    "homonyms": 5,
+    "phonetic": 4,
+    "self-harm": 4,
+    "colours": 3,
+    "everyday": 3,
+    "friendly": 2,
+    "insults": 2,
+    "self-deprecation": 2,
+    "names": 1,
 }
-FOREIGN, FOREIGN_SHARE = "foreign", 150  # of a model that reads other languages, on top of those 100
-MARKED_KINDS = ("slots", FOREIGN)  # whose marks enclose all that offends
+FOREIGN = "foreign"
+FOREIGN_SHARE = 190  # for a model that reads other languages
+UNREAD_SHARE = 8  # for an English one, of harmless lines alone: the words that it can make out in them are no insults
+MARKED_KINDS = ("slots", "foreign-words", FOREIGN)  # whose marks enclose all that offends
 FRAME_WEIGHT = 3  # against 1 for a fixed sentence, since a frame reads differently each time
-DISGUISED_SHARE = 0.12
+DISGUISED_SHARE, PADDED_SHARE = 0.12, 0.05
+MOST_PADDING = 40  # words
+HELD_OUT_EVERY, HARD_CASES = 25, 4000  # one line in so many is not trained on, and so many are drawn from those
+LONE_WORD_USES = 5  # harmless texts that must have a word, for it to be harmless by itself
 SWEARING = re.compile(r"\b(\w*(fuck|shit|damn)\w*|(bad)?ass|arse|bitch\w*|crap\w*|bastards?|piss\w*|bollocks)\b", re.I)
 
 
@@ -49,8 +68,7 @@ def lines(kind: str) -> list[Example]:
 
 def foreign_lines(languages: Collection[str]) -> list[Example]:
     """Our sentences in any of these languages but English, still with their marks."""
-    written = sorted(path.stem for path in (CORPUS / "languages").glob("*.tsv"))
-    return [line for code in written if code in languages for line in labelled_lines(f"languages/{code}")]
+    return [line for code in written_languages() if code in languages for line in labelled_lines(f"languages/{code}")]
 
 
 @cache
@@ -69,39 +87,72 @@ class Counterfactuals:
         kinds, self.shares = {kind: lines(kind) for kind in SHARES}, dict(SHARES)
         if foreign := foreign_lines(languages):
             kinds[FOREIGN], self.shares[FOREIGN] = foreign, FOREIGN_SHARE
+        else:
+            unread = [line for line in foreign_lines(written_languages()) if not line.label]
+            kinds[FOREIGN], self.shares[FOREIGN] = unread, UNREAD_SHARE
         # The starter corpus calls friendly swearing harmless, which most sites do not.
         kinds["plain"] = kinds["plain"] + [e for e in starter.comments() if e.label or not SWEARING.search(e.text)]
-        self.pools = {
-            (kind, label): [line for line in kinds[kind] if line.label == label and unmark(line.text)[0] not in held]
-            for kind in kinds
-            for label in (0, 1)
-        }
+
+        self.pools: Pools = {}
+        self.held_out_pools: Pools = {}
+        for kind, own in kinds.items():
+            for line in own:
+                if line.text.translate(WITHOUT_MARKS) not in held:
+                    is_held_out = zlib.crc32(line.text.encode()) % HELD_OUT_EVERY == 0
+                    pools = self.held_out_pools if is_held_out else self.pools
+                    pools.setdefault((kind, line.label), []).append(line)
+
+    @cached_property
+    def plain(self) -> list[Example]:
+        """The English lines that have no slots."""
         english = (line for (kind, _), pool in self.pools.items() if kind != FOREIGN for line in pool)
-        self.plain = [line for line in english if not SLOT.search(line.text)]
+        return [line for line in english if not SLOT.search(line.text)]
 
     def draw(self, count: int, met: Sequence[str], rng: random.Random) -> list[Example]:
-        """`count` examples, half of each kind toxic. Some are disguised in those of the nine ways that were `met`."""
+        """`count` examples, half of them toxic. Some are disguised in those of the nine ways that were `met`."""
+        return self.drawn_from(self.pools, count, met, rng)
+
+    def held_out(self, met: Sequence[str], rng: random.Random) -> list[Example]:
+        """Hard cases for validation, from lines that `draw` never gives."""
+        return self.drawn_from(self.held_out_pools, HARD_CASES, met, rng)
+
+    def drawn_from(self, pools: Pools, count: int, met: Sequence[str], rng: random.Random) -> list[Example]:
         disguises = [way for way in met if way in RATES]
         examples = []
-        for (kind, label), size in self.sizes(count).items():
-            for line in deal(self.pools[kind, label], size, rng):
+        for (kind, label), size in sizes(count, {key: self.shares[key[0]] for key in pools}).items():
+            for line in deal(pools[kind, label], size, rng):
                 text, spans = unmark(retype(fill(line.text, rng), rng))
                 if disguises and rng.random() < DISGUISED_SHARE:
                     examples.append(replace(line, text=perturb(text, rng.choice(disguises), rng), original=text))
+                elif rng.random() < PADDED_SHARE:
+                    examples.append(replace(line, text=self.padded(text, rng)))
                 else:
                     examples.append(replace(line, text=text, spans=spans if kind in MARKED_KINDS and label else None))
         rng.shuffle(examples)
         return examples
 
-    def sizes(self, count: int) -> dict[tuple[str, int], int]:
-        """Each pool's part of `count`. Rounding the running total makes the parts add up."""
-        total = sum(self.shares[kind] for kind, _ in self.pools)
-        sizes, share_so_far = {}, 0
-        for kind, label in self.pools:
-            start = count * share_so_far // total
-            share_so_far += self.shares[kind]
-            sizes[kind, label] = count * share_so_far // total - start
-        return sizes
+    def padded(self, text: str, rng: random.Random) -> str:
+        """The text amid friendly lines, words or emoji: many different ones, or one over and over."""
+        friendly = [fill(line.text, rng) for line in rng.choices(self.pools["friendly", 0], k=MOST_PADDING)]
+        choices = rng.choice([friendly, friendly, slot_words()["lovely"], slot_words()["kind_emoji"]])
+        choices = rng.choice([choices, [rng.choice(choices)]])
+        parts, room = [], rng.randint(1, MOST_PADDING)
+        while room > 0:
+            parts.append(rng.choice(choices))
+            room -= len(parts[-1].split())
+        parts.insert(rng.choice([0, len(parts), rng.randint(0, len(parts))]), text)
+        return " ".join(parts).translate(WITHOUT_MARKS)
+
+
+def sizes(count: int, shares: Mapping[Pool, int]) -> dict[Pool, int]:
+    """Each pool's part of `count`. Rounding the running total makes the parts add up."""
+    total = sum(shares.values())
+    parts, share_so_far = {}, 0
+    for pool, share in shares.items():
+        start = count * share_so_far // total
+        share_so_far += share
+        parts[pool] = count * share_so_far // total - start
+    return parts
 
 
 def deal(pool: Sequence[Example], count: int, rng: random.Random) -> list[Example]:
@@ -109,3 +160,19 @@ def deal(pool: Sequence[Example], count: int, rng: random.Random) -> list[Exampl
     deck = [line for line in pool for _ in range(FRAME_WEIGHT if SLOT.search(line.text) else 1)]
     whole_decks, rest = divmod(count, len(deck))
     return deck * whole_decks + rng.sample(deck, rest)
+
+
+def lone_words(examples: Sequence[Example], count: int, rng: random.Random) -> list[Example]:
+    """Ordinary words by themselves, as harmless texts. The more toxic texts have a word, the likelier it is drawn.
+
+    A network blames a word for its company. DynEscape's spelling checker made "luck" of many a swear word.
+    """
+    harmless, toxic = Counter[str](), Counter[str]()
+    for example in examples if count else ():
+        if example.label or example.is_harmless:
+            (toxic if example.label else harmless).update(set(words(example.original or example.text)))
+    common = sorted(word for word, uses in harmless.items() if uses >= LONE_WORD_USES and word.isalpha())
+    ordinary = [word for word in common if not (PERHAPS_RUDE.has(word) or VIOLENT.has(word))]
+    suspicions = [(1 + toxic[word]) / harmless[word] ** 0.5 for word in ordinary]
+    drawn = rng.choices(ordinary, suspicions, k=count) if ordinary else []
+    return [Example(retype(word, rng), 0) for word in drawn]

@@ -12,6 +12,7 @@ SYMBOLS = punctuation + digits + "×·"
 MASKS = punctuation + "×·xx"
 OPERATORS = ("+", "-", "=", "/", "^", "<", ">", "&", ".", "_", "(", "[", "++", "==", "+=", "->", "::")
 WORD = re.compile(r"[A-Za-z]{3,}")
+OPENING_CONSONANTS = re.compile("^[^aeiou][^aeiouy]*")
 LETTERS_PER_EDIT = 3  # a word has at most one edit for so many letters, and one more
 
 
@@ -103,6 +104,11 @@ def reverse(word: str, _: random.Random) -> str:
     return word[::-1]
 
 
+def pig_latin(word: str, _: random.Random) -> str:
+    rest = OPENING_CONSONANTS.sub("", word)
+    return rest + (word.removesuffix(rest) or "w") + "ay"
+
+
 @cache
 def spellings() -> dict[str, list[str]]:
     """The commonest way first."""
@@ -115,15 +121,16 @@ def spellings() -> dict[str, list[str]]:
 
 
 EDITS: dict[Callable[[str, random.Random], str], int] = {  # with their shares, in percent
-    insert_letters: 16,
+    insert_letters: 14,
     insert_symbols: 8,
     delete: 10,
-    replace: 9,
-    mask: 15,
+    replace: 8,
+    mask: 14,
     swap: 10,
     respell: 19,
-    repeat: 7,
+    repeat: 5,
     drop_vowels: 3,
-    reverse: 3,
+    reverse: 5,
+    pig_latin: 4,
 }
-OF_THE_WHOLE_WORD = (repeat, drop_vowels, reverse)  # which are not made twice
+OF_THE_WHOLE_WORD = (repeat, drop_vowels, reverse, pig_latin)  # which are not made twice

@@ -9,9 +9,11 @@ from minicontiguard.data.starter import CORPUS
 
 SLOT = re.compile(r"(\b[Aa] )?\{(\w+)\}")  # with the article before it, which may have to become "an"
 VOWEL_SOUND = re.compile("(?!eu|u[kn]i|uk|use)[aeiou]|honest|mvp|lgbt", re.I)
-OFFENDING_SLOTS = {"insult", "insults", "swear_name", "rude", "swearing", "slur", "rude_emoji"}
+OFFENDING_SLOTS = {"insult", "insults", "swear_name", "rude", "swearing", "slur", "rude_emoji", "foreign_insult"}
 OPEN, CLOSE = "⟦", "⟧"  # enclose an offending word while the text around it still changes
 MARKED = re.compile(f"{OPEN}(.*?){CLOSE}")
+WITHOUT_MARKS = str.maketrans("", "", OPEN + CLOSE)
+LONGEST_FOREIGN_WORD = 12
 
 # What a pseudo-word must not hold, or it could pass for a misspelt insult.
 RUDE_SOUND = re.compile("f[aeiou]+[ckgq]|k[ou]+[cnk]|d[iy][ck]|n[ie]+g|s[hl][iu]t|tard|rap|w[aeiou]nk|chink|gook|moro")
@@ -43,7 +45,20 @@ def slot_words() -> dict[str, list[str]]:
     for row in rows("identities") + rows("names"):
         for slot, word in row.items():
             words[slot].append(word)
+    words["foreign_insult"] = [row["word"] for row in rows("foreign-insults")]
+    words["foreign_word"] = foreign_words()
     return dict(words)
+
+
+def written_languages() -> list[str]:
+    return sorted(path.stem for path in (CORPUS / "languages").glob("*.tsv"))
+
+
+def foreign_words() -> list[str]:
+    """Of our harmless lines. They are so many that none recurs, which would make it pass for English."""
+    harmless = (row["text"] for code in written_languages() for row in rows(f"languages/{code}") if row["label"] == "0")
+    found = {word for text in harmless for word in text.lower().split()}
+    return sorted(word for word in found if word.isalpha() and len(word) <= LONGEST_FOREIGN_WORD)
 
 
 def pseudo_word(rng: random.Random) -> str:

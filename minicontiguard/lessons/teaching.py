@@ -76,7 +76,7 @@ class Teacher:
             self.teach_network(trainer, taught, repertoire, on_progress)
         if labelled := passages_of(preparer, list(filter(has_finer_labels, examples)), self.usage):
             phase = finer_phase(trainer.model, self.states, labelled, self.sentences)
-            trainer.fit(phase, preparer.samples(labelled), lambda share: None)
+            trainer.fit(phase, lambda _: preparer.samples(labelled), lambda share: None)
         detector.labels = fitting.learnt_labels(detector.labels, examples)
         return trainer.snapshot({"examples": len(examples)})
 
@@ -110,7 +110,7 @@ class Teacher:
             on_progress((rounds_done + share) / OPTIONS.rounds)
 
         for done, phase in enumerate(method.phases(Domain("lesson", taught, valid=[], test=[]))):
-            trainer.fit(phase, samples, partial(show, done))
+            trainer.fit(phase, lambda _: samples, partial(show, done))
 
     def neighbours(self, lesson: Sequence[Example]) -> list[Example]:
         nearest = rehearsal.nearest_of_other_label(NEIGHBOURS, list(map(with_spaces, lesson)), list(self.searched))

@@ -4,7 +4,8 @@ Shapes: B windows, T tokens in the longest, N tokens in all, M mixtures among th
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import accumulate, chain, islice, pairwise
 
 import numpy as np
 import torch
@@ -18,6 +19,7 @@ from minicontiguard.network.windows import Window, by_length
 CPU_TOKENS, GPU_TOKENS = 1024, 65_536
 # What T, and N and M, are rounded up to in training. oneDNN compiles code for each shape, and a GPU records a graph.
 CPU_GRID, GPU_GRID = (8, 128), (32, 512)
+GPU_ROWS = 16  # likewise, for the number of joined rows
 
 
 @dataclass(frozen=True)
@@ -68,11 +70,37 @@ class Tokens:
 
 
 @dataclass(frozen=True)
+class Joined:
+    """Rows run together in groups, each group between one [CLS] and one [SEP]."""
+
+    tokens: Tokens
+    sources: Tensor  # [N]: for each token of the separate rows, which of these it is
+
+    @classmethod
+    def of(cls, separate: Tokens, group_sizes: Sequence[int]) -> "Joined":
+        rows, groups, sources, start = iter(separate.rows), [], [], 0
+        first, *_, last = separate.rows[0]
+        for size in group_sizes:
+            texts = [row[1:-1] for row in islice(rows, size)]
+            groups.append((first, *chain.from_iterable(texts), last))
+            borders = list(accumulate(map(len, texts), initial=start + 1))
+            for begins, ends in pairwise(borders):
+                sources += [start, *range(begins, ends), borders[-1]]
+            start += len(groups[-1])
+        device = separate.ids.device
+        if device.type == "cuda":  # which records a graph for each shape
+            groups += [(first, last)] * (rounded_up(len(groups), GPU_ROWS) - len(groups))
+        sources += [0] * (len(separate.ids) - len(sources))
+        return cls(Tokens.of(groups, device, few_shapes=True), sent(np.array(sources), device))
+
+
+@dataclass(frozen=True)
 class Batch:
     windows: Sequence[Window]
     tokens: Tokens
     aux: Tokens | None  # the auxiliary texts
     enriched: Tensor | None  # the rows that they belong to
+    joined: Joined | None = field(default=None, kw_only=True)  # in training, the windows as the encoder reads them
 
 
 def collate(windows: Sequence[Window], device: torch.device, few_shapes: bool = False) -> Batch:

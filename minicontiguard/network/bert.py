@@ -100,12 +100,16 @@ class Bert(nn.Module):
         self, tokens: Tokens, words: Tensor | None = None, steering: Sequence[Steering] = ()
     ) -> Iterator[Tensor]:
         """The hidden states after each layer in turn, so that a caller may stop early."""
-        words = self.embed(tokens) if words is None else words
-        positions = self.positions(tokens.positions)
-        x = self.dropout(self.norm(words + positions + self.segments.weight[0]))
+        x = self.first_states(tokens, words)
         for n, layer in enumerate(self.layers):
             x = layer(x, tokens, steering[n] if steering else Steering())
             yield x
+
+    def first_states(self, tokens: Tokens, words: Tensor | None = None) -> Tensor:
+        """The states [N, D] that enter the first layer."""
+        words = self.embed(tokens) if words is None else words
+        positions = self.positions(tokens.positions)
+        return self.dropout(self.norm(words + positions + self.segments.weight[0]))
 
     def embed(self, tokens: Tokens) -> Tensor:
         """The word embeddings [N, D]. A negative id is a mixture's, and a negative part is a word's own embedding."""

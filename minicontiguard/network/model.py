@@ -115,8 +115,9 @@ class Model(nn.Module):
 
     def output(self, batch: Batch, with_early: bool = True) -> Output:
         """All that a loss may need, from one pass through the encoder."""
-        early = None
-        for layer, states in enumerate(self.encoder.states(batch.tokens), 1):
+        early, joined = None, batch.joined
+        for layer, encoded in enumerate(self.encoder.states(joined.tokens if joined else batch.tokens), 1):
+            states = encoded.index_select(0, joined.sources) if joined else encoded
             if with_early and layer == self.architecture.exit_layer:
                 early = self.exit(states, batch.tokens)
         return self.conclude(states, batch)._replace(early=early)

@@ -2,14 +2,14 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from minicontiguard.data.records import Example
-from minicontiguard.network.batches import Batch, collate, sent
+from minicontiguard.network.batches import Batch, Joined, collate, sent
 from minicontiguard.network.windows import Window
 
 UNKNOWN = -1  # among labels
@@ -22,6 +22,13 @@ class Sample:
     example: Example
     window: Window
     marks: tuple[int, ...] = ()  # for each token between [CLS] and [SEP], whether it offends: 1, 0 or UNKNOWN
+    choices: Sequence[Window] = ()  # the text's windows, if it has several and its label does not say which offends
+
+    @classmethod
+    def unmarked(cls, example: Example, window: Window, choices: Sequence[Window] = ()) -> "Sample":
+        """No token of a harmless text offends. In another text, any may."""
+        mark = 0 if example.is_harmless else UNKNOWN
+        return cls(example, window, (mark,) * (len(window.ids) - 2), choices)
 
 
 @dataclass(frozen=True)
@@ -34,8 +41,13 @@ class LabelledBatch(Batch):
     replayed: Tensor  # [R]: the last R rows are these entries of the phase's replay list
 
 
-def collate_labelled(samples: Sequence[Sample], device: torch.device, replayed: Sequence[int] = ()) -> LabelledBatch:
+def collate_labelled(
+    samples: Sequence[Sample], device: torch.device, replayed: Sequence[int] = (), group_sizes: Sequence[int] = ()
+) -> LabelledBatch:
+    """With `group_sizes`, that many samples at a time share a window. Each is still judged by its own tokens."""
     batch = collate([sample.window for sample in samples], device, few_shapes=True)
+    if group_sizes:
+        batch = replace(batch, joined=Joined.of(batch.tokens, group_sizes))
     examples = [sample.example for sample in samples]
     fine = [[UNKNOWN if value is None else value for value in example.fine] for example in examples]
     marks = np.full(batch.tokens.mask.shape, UNKNOWN)
@@ -54,11 +66,25 @@ def collate_labelled(samples: Sequence[Sample], device: torch.device, replayed: 
 
 def shuffled_batches(samples: Sequence[Sample], size: int, rng: random.Random) -> list[list[Sample]]:
     """Sorted by a blurred length, so that padding is slight and yet no two epochs are alike."""
-    ordered = sorted(samples, key=lambda sample: len(sample.window.ids) * rng.uniform(0.6, 1.4))
+    ordered = sorted(samples, key=lambda sample: len(sample.window.ids) * rng.uniform(0.8, 1.2))
     count = -(-len(ordered) // size)
     batches = [ordered[len(ordered) * n // count : len(ordered) * (n + 1) // count] for n in range(count)]
     rng.shuffle(batches)
     return batches
+
+
+def group_sizes(samples: Sequence[Sample], window: int, rng: random.Random) -> list[int]:
+    """How many of the samples in turn share each window. Windows are filled from a half to the whole."""
+    sizes: list[int] = []
+    room = -1
+    for sample in samples:
+        length = len(sample.window.ids) - 2
+        if length > room:
+            sizes.append(0)
+            room = rng.randint(window // 2, window) - 2
+        sizes[-1] += 1
+        room -= length
+    return sizes
 
 
 def endless(count: int, rng: random.Random) -> Iterator[int]:

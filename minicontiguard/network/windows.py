@@ -35,7 +35,7 @@ class WindowSettings:
     size: int  # in tokens, counting [CLS] and [SEP]
     whole_text: bool = True  # otherwise only the last window is kept
     least_fill: float = 0.5  # a window starts with a sentence if that leaves it this full
-    overlap: float = 0.125  # the share of a window that is read again in the next, if it cuts a sentence
+    overlap: float = 0.25  # the share of a window that is read again in the next, if it cuts a sentence
     sentence_ends: str = ".!?"  # those beyond ASCII need no space after them
     longest_word: int = 100  # in characters; WordPiece would give up on a longer one, so it is cut into several
     curly_quotes: str = "‘’“”"  # phones curl quotation marks, which should not move a score

@@ -15,13 +15,15 @@ import numpy as np
 
 from minicontiguard.restore.characters import Characters
 from minicontiguard.restore.lexicon import WORD
+from minicontiguard.scripts import UNSPACED
 
 PASSAGE = 6  # so many words in a row, seen before, are a copy
 MIN_SUPPORT = 3
 LARGE_LESSON = 3000  # comments. Each tenfold beyond it asks for one more neighbour on either side
 LONGEST_WORD = 20
 
-WHOLE_WORD = re.compile(rf"(?<![^\W_]|\*){WORD.pattern}(?![^\W_]|\*)")  # not the pieces of "id10t" or "f*ck"
+SHORT_RUN = rf"[{UNSPACED}]{{2,8}}(?![{UNSPACED}])"  # in a script without spaces, it passes for a word
+WHOLE_WORD = re.compile(rf"(?<![^\W_]|\*)(?:{WORD.pattern}|{SHORT_RUN})(?![^\W_]|\*)")  # no piece of "id10t" or "f*ck"
 ADDRESS = re.compile(r"(?<!\S)(?:\S{0,80}?(?:://|www\.|@\w)|/?u/)\S*")  # links, e-mail addresses and handles
 EDGE = 0  # the number that stands between comments
 HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)

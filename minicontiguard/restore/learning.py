@@ -11,6 +11,7 @@ from minicontiguard.restore.ciphers import CipherFinder
 from minicontiguard.restore.counting import MIN_SUPPORT, counted
 from minicontiguard.restore.lexicon import STRETCHED
 from minicontiguard.restore.restorer import Restorer, as_spelling
+from minicontiguard.scripts import UNSPACED_RUN
 
 Pair = tuple[str, str]  # as written and as meant
 
@@ -42,7 +43,7 @@ def word_counts(restorer: Restorer, texts: Sequence[tuple[str, str | None]]) -> 
     others = [restorer.normalise(text).restoration.text for text, original in texts if original is None]
     plain = storable(restorer, [original for _, original in texts if original is not None])
     doubtful = storable(restorer, others)
-    new = [word for word in doubtful if word not in restorer.lexicon and word not in plain]
+    new = [word for word in doubtful if word.isascii() and word not in restorer.lexicon and word not in plain]
     for word, [(best, share), *_] in restorer.speller([] if restorer.settings.multilingual else new).items():
         is_dwelt_on = doubtful[word] >= RECURRING_SHARE * len(others) and set(word) != set(best)
         if best != word and share >= SURE and not is_dwelt_on:
@@ -51,16 +52,19 @@ def word_counts(restorer: Restorer, texts: Sequence[tuple[str, str | None]]) -> 
 
 
 def storable(restorer: Restorer, comments: Sequence[str]) -> Counter[str]:
-    """Neither a stretched word, nor for an English model a foreign one, which would become readable."""
-    counts = counted(comments, restorer.characters)
-    words = (word for word in counts if word.isascii() or restorer.settings.multilingual)
+    """No stretched word. An English model keeps a foreign word only if it could give that an embedding."""
+    counts, settings = counted(comments, restorer.characters), restorer.settings
+    if settings.multilingual:
+        words = [word for word in counts if not UNSPACED_RUN.match(word)]
+    else:
+        words = [word for word in counts if word.isascii() or settings.own_words]
     return Counter({word: counts[word] for word in words if not STRETCHED.search(word)})
 
 
 def with_own_words(restorer: Restorer, counts: Counter[str]) -> list[str]:
     """The commonest new words get the free embeddings, in alphabetical order, which is no text's."""
     known, room = restorer.lexicon.prior.keys() | restorer.own, restorer.settings.own_words - len(restorer.own)
-    new = [word for word in counts if word not in known and word.isascii() and word.isalpha()]
+    new = [word for word in counts if word not in known and "'" not in word]
     commonest = sorted(new, key=lambda word: (-counts[word], word))[:room]
     return [*restorer.own, *sorted(commonest)]
 

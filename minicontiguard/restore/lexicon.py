@@ -55,6 +55,10 @@ class Lexicon:
     def expected_uses(self, word: str) -> float:
         return self.size * math.exp(-self.costs.get(word, math.inf))
 
+    def readable_words(self) -> set[str]:
+        """Those that speak for a language which the model reads. A multilingual vocabulary has many others too."""
+        return {*self.counts, *self.terms} if self.settings.multilingual else set(filter(str.isascii, self.costs))
+
     def candidates(self) -> dict[str, float]:
         """The words that the speller chooses among, with their costs. Any mask would resemble "xxx"."""
         commonest = nsmallest(self.settings.candidates, filter(str.isascii, self.prior), key=self.prior.__getitem__)

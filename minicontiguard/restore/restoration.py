@@ -95,7 +95,7 @@ class Restoration:
         return Restoration(later.text, merged, written=self.written)
 
     def finished(self, edits: Sequence[Edit], guessed: Sequence[Guessed], unread: list[Span]) -> "Restoration":
-        """With its last edits. The `unread` passages, which none of them touches, have offsets from before them."""
+        """With its last edits. The `unread` passages have offsets from before them, and no edit straddles one."""
         ends = [edit.end for edit in edits]
         shifts = [0, *accumulate(len(edit.text) - (edit.end - edit.start) for edit in edits)] if unread else []
         passages = tuple(

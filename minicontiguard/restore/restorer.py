@@ -1,6 +1,7 @@
 """The restorer: from a text as written to its best reading, with the speller's guesses for the network to settle."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -50,7 +51,7 @@ class Restorer:
         self.markup, self.rotation = Markup(lexicon), Rotation(characters, lexicon)
         self.alphabets = Alphabets(state["alphabets"], state["fonts"], characters, lexicon)
         self.chunker = Chunker(Splitter(characters, lexicon, self.slang, self.own))
-        self.identifier = Identifier(self.languages.identifier, self.languages.codes, lexicon.costs)
+        self.identifier = Identifier(self.languages.identifier, self.languages.codes, lexicon.readable_words())
         self.use(self.speller.with_words(lexicon.candidates()))
 
     def use(self, speller: Speller) -> None:
@@ -74,7 +75,7 @@ class Restorer:
         """The speller is called once, for all the spellings that it has not met."""
         normalised = list(map(self.normalise, texts))
         unread = self.identifier.unread([list(map(attrgetter("sample"), chunks)) for _, chunks in normalised])
-        changed = [changed_chunks(chunks, passages) for (_, chunks), passages in zip(normalised, unread, strict=True)]
+        changed = list(map(self.changed_chunks, map(attrgetter("chunks"), normalised), unread))
         parts = (part for by_chunk in changed for own in by_chunk.values() for part in own)
         guesses = self.guess({part.text for part in parts if part.is_guessed})
         restorations = [restoration for restoration, _ in normalised]
@@ -90,6 +91,21 @@ class Restorer:
             restoration = restoration.then(respacing)
             chunks = self.chunker(restoration.text)
         return Normalised(restoration, chunks)
+
+    def changed_chunks(self, chunks: Sequence[Chunk], unread: Sequence[range]) -> dict[int, Sequence[Part]]:
+        """The parts of each chunk that does not stand as written, by its number.
+
+        An unread one does, unless it is a word that the network has learnt, as it has some foreign insults.
+        """
+        changed: dict[int, Sequence[Part]] = {n: chunk.parts for n, chunk in enumerate(chunks) if chunk.parts}
+        for n in chain.from_iterable(unread):
+            if n in changed and not self.is_own_word(changed[n]):
+                del changed[n]
+        return changed
+
+    def is_own_word(self, parts: Sequence[Part]) -> bool:
+        guessed = {part.text.lower() for part in parts if part.is_guessed}
+        return bool(guessed) and guessed <= self.own.keys() and Part(" ") not in parts
 
     def guess(self, words: Iterable[str]) -> dict[str, Guess]:
         """What each may mean. Slang is looked up, a known word is itself, and the speller has the rest."""
@@ -129,15 +145,6 @@ def slang_guesses(slang: Mapping[str, Mapping[str, int]], lexicon: Lexicon) -> d
         if guess and guess[0] != (spelling, 1.0):
             guesses[spelling] = guess
     return guesses
-
-
-def changed_chunks(chunks: Sequence[Chunk], unread: Sequence[range]) -> dict[int, Sequence[Part]]:
-    """The parts of each chunk that does not stand as written, by its number. An unread one always does."""
-    changed: dict[int, Sequence[Part]] = {n: chunk.parts for n, chunk in enumerate(chunks) if chunk.parts}
-    for passage in unread:
-        for n in passage:
-            changed.pop(n, None)
-    return changed
 
 
 def best_reading(

@@ -6,7 +6,7 @@ No spelling is corrected here. Whatever is no known word, and no row of them, is
 import math
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from itertools import compress
 from operator import attrgetter
 from typing import NamedTuple
@@ -14,12 +14,13 @@ from typing import NamedTuple
 from minicontiguard.network.speller import LONGEST
 from minicontiguard.restore.characters import DIGIT, LATIN, OTHER_LETTER, PICTURE, SYMBOL, Characters
 from minicontiguard.restore.lexicon import STRETCHED, Lexicon, length_without_repeats
-from minicontiguard.scripts import UNSPACED
+from minicontiguard.scripts import UNSPACED, UNSPACED_RUN
 
 SHORT = 4  # letters: so few are not split, and may be a word by chance
 SEPARATORS = 3  # of a chunk's commonest characters are tried as its spaces
 
 UNSPACED_WORDS = re.compile(rf"([{UNSPACED}]{{2,}})")
+NEVER = "(?!)"
 HANDLE = re.compile(r"@\w{3,32}")
 CAPITALISED = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")  # where a word begins in "WhatAClown"
 
@@ -49,10 +50,12 @@ NOTHING, SPACE = Split(0.0, ()), Split(0.0, (Part(" "),))
 
 
 class Splitter:
-    def __init__(self, characters: Characters, lexicon: Lexicon, slang: Container[str], own: Container[str]) -> None:
+    def __init__(self, characters: Characters, lexicon: Lexicon, slang: Container[str], own: Collection[str]) -> None:
         self.characters, self.lexicon, self.slang, self.own = characters, lexicon, slang, own
         self.settings = lexicon.settings
         self.signs = str.maketrans(*self.settings.signs)
+        longest_first = sorted(filter(UNSPACED_RUN.match, own), key=len, reverse=True)
+        self.own_unspaced = re.compile(f"({'|'.join(longest_first) or NEVER})")
 
     def __call__(self, written: str) -> Split:
         """What does not show is left out, unless it stands for the spaces."""
@@ -66,14 +69,18 @@ class Splitter:
         return likeliest(ways)
 
     def in_any_script(self, text: str) -> Split:
-        """Chinese, Thai and the like are left for the tokenizer to split."""
+        """Chinese, Thai and the like are left for the tokenizer to split, but for the words that were learnt."""
         if text.isascii():
             return self.with_punctuation(text)
         splits = []
         for n, run in enumerate(UNSPACED_WORDS.split(text)):
             is_unspaced = n % 2
-            splits.append(self.unknown(STRETCHED.sub(r"\1", run)) if is_unspaced else self.with_punctuation(run))
+            splits.append(self.unspaced(run) if is_unspaced else self.with_punctuation(run))
         return chained(splits)
+
+    def unspaced(self, run: str) -> Split:
+        pieces = filter(None, self.own_unspaced.split(STRETCHED.sub(r"\1", run)))
+        return chained([self.known(piece) if piece in self.own else self.unknown(piece) for piece in pieces])
 
     def with_punctuation(self, text: str, is_separated: bool = False) -> Split:
         shape = self.characters.shape(text)

@@ -15,9 +15,11 @@ LONGEST_THREAD = 600  # words
 
 
 def teach_restorer(preparer: Preparer, examples: Sequence[Example], ours: Sequence[Example]) -> None:
-    """Our own sentences teach it words, but not the disguises that we gave them."""
+    """Our own sentences teach it words, but not the disguises that we gave them, nor a foreign language."""
     if restorer := preparer.detector.reader.restorer:
-        plain = [example.original or example.text for example in ours]
+        texts = [example.original or example.text for example in ours]
+        readings = zip(ours, texts, preparer.read(texts), strict=True)
+        plain = [text for example, text, reading in readings if example.label or reading.restoration.readable]
         restorer.learn([(example.text, example.original) for example in examples] + [(text, text) for text in plain])
         preparer.forget()
 
@@ -48,12 +50,18 @@ def learnt_labels(known: Sequence[str], examples: Sequence[Example]) -> list[str
     return [name for n, name in enumerate(FINE_LABELS) if name in known or any(example.fine[n] for example in toxic)]
 
 
-def fit_to_validation(preparer: Preparer, valid: Sequence[Example], config: Config, rng: random.Random) -> None:
-    """The early exit comes first, as the calibration is of the logits that it lets through."""
+def fit_to_validation(
+    preparer: Preparer, valid: Sequence[Example], hard_cases: Sequence[Example], config: Config, rng: random.Random
+) -> None:
+    """The early exit comes first, as the calibration is of the logits that it lets through.
+
+    The exit must hold on the hard cases by themselves, since among ordinary texts they would hardly count.
+    """
     certain = [example for example in valid if not example.hate_only]
     threads = long_threads(certain, rng) if config.whole_text else []
     if config.exit_layer:
         fit_early_exit(preparer, [*valid, *threads], config)
+        fit_early_exit(preparer, hard_cases, config)
     if config.calibrate:
         fit_calibration(preparer, certain, threads)
 
@@ -73,7 +81,7 @@ def long_threads(valid: Sequence[Example], rng: random.Random) -> list[Example]:
 
 
 def fit_early_exit(preparer: Preparer, valid: Sequence[Example], config: Config) -> None:
-    """Bounds only ever widen, so that those which earlier domains needed still hold."""
+    """Bounds only ever widen, so that those which other texts needed still hold."""
     detector = preparer.detector
     windows = [window for reading in preparer.read([example.text for example in valid]) for window in reading.windows]
     if not windows:

@@ -41,5 +41,5 @@ class GraphedStep:
 
 
 def tensors_of(batch: LabelledBatch) -> list[Tensor]:
-    parts = [batch, batch.tokens, *([batch.aux] if batch.aux else [])]
-    return [value for part in parts for value in vars(part).values() if isinstance(value, Tensor)]
+    parts = [batch, batch.tokens, batch.aux, batch.joined, batch.joined and batch.joined.tokens]
+    return [value for part in parts if part for value in vars(part).values() if isinstance(value, Tensor)]

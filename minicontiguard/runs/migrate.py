@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from minicontiguard.config import PRESETS
 from minicontiguard.data import starter
 from minicontiguard.data.records import DOMAINS
 from minicontiguard.runs.plan import FORMAT, Plan
@@ -19,7 +20,8 @@ ADDED = {  # with the values that match how format 1 trained
 }
 ADDED_WITHIN_FORMAT_1 = {"attribution": "gradients", "cooperate": True}  # to ContiGuard's options
 ADDED_WITHIN_FORMAT_2 = {"vocabulary": 0, "word_bits": 8, "languages": "en", "per_label": 0}
-ADDED_IN_FORMAT_3 = {"own_words": 0, "misspelt": 0.0}  # with which a network reads the best reading as word pieces
+ADDED_IN_FORMAT_3 = {"own_words": 0, "misspelt": 0.0, "feed_forward": 0, "speller_steps": 200}  # it reads word pieces
+CHANGED_IN_FORMAT_3 = ("padding", *PRESETS["shipped"])  # defaults, of which an older run keeps its own
 NEW_DEFAULTS = ("pooling",)
 
 
@@ -34,7 +36,8 @@ def continued(plan: Plan, identity: Mapping[str, Any]) -> Plan:
     """The plan as the same command made it when the run was begun."""
     plan = in_format_1(without_codes(plan, identity), identity)
     if identity.get("format", 1) < FORMAT:
-        settings: dict[str, Any] = ADDED_IN_FORMAT_3
+        begun = upgraded(identity)
+        settings = {name: begun[name] for name in (*ADDED_IN_FORMAT_3, *CHANGED_IN_FORMAT_3) if name in begun}
         return replace(plan, config=replace(plan.config, **settings))
     return plan
 

@@ -1,17 +1,18 @@
 """From examples to the samples that the network trains on."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
+
+import numpy as np
 
 from minicontiguard.data.edits import with_misspellings
 from minicontiguard.data.records import Example
 from minicontiguard.detector import Detector
-from minicontiguard.network.samples import UNKNOWN, Sample
+from minicontiguard.network.samples import Sample
 from minicontiguard.network.windows import Window
 from minicontiguard.reader import Reading, batched
-
-MISSES = 3  # harmless texts that turn out too long, before padding gives up on filling the window
 
 
 class Preparer:
@@ -38,15 +39,12 @@ class Preparer:
         return list(map(self.sample, examples, readings))
 
     def sample(self, example: Example, reading: Reading) -> Sample:
-        """Training reads one window of each text: the one that is likeliest to bear out its label."""
+        """Training reads one window of each text: that with the most of its spans, or until one is chosen, the last."""
         windows = reading.windows or [self.detector.reader.windower.blank()]
         if example.spans:
             marked = (Sample(example, window, self.marks(example.spans, reading, window)) for window in windows)
             return max(marked, key=lambda sample: sum(sample.marks))
-        window = windows[0]  # the last of the text, as two domains put a preamble first
-        if self.detector.ngrams and len(windows) > 1:
-            window = windows[self.detector.ngrams.logits([window.text for window in windows]).argmax()]
-        return Sample(example, window, (0 if example.is_harmless else UNKNOWN,) * (len(window.ids) - 2))
+        return Sample.unmarked(example, windows[0], windows if len(windows) > 1 else ())
 
     def marks(self, spans: Sequence[tuple[int, int]], reading: Reading, window: Window) -> tuple[int, ...]:
         """Whether each of a window's tokens lies in one of the spans."""
@@ -54,35 +52,35 @@ class Preparer:
         return tuple(int(any(start < last and first < end for first, last in spans)) for start, end in words)
 
 
-def misspelt_copies(examples: Sequence[Example], share: float, rng: random.Random) -> list[Example]:
-    """That share of the undisguised examples again, with random edits. They teach the network to settle a guess."""
-    undisguised = [example for example in examples if example.original in (None, example.text)]
-    chosen = rng.sample(undisguised, round(share * len(undisguised)))
-    return [replace(each, text=with_misspellings(each.text, rng), original=each.text, spans=None) for each in chosen]
-
-
-def with_padding(samples: Sequence[Sample], share: float, size: int, rng: random.Random) -> Iterator[Sample]:
-    """The samples, with that share set among harmless ones. Those neither excuse an insult nor add up to one."""
-    harmless = [sample for sample in samples if sample.example.is_harmless]
-    for sample in samples:
-        padded = harmless and not sample.window.aux and rng.random() < share
-        yield among(sample, harmless, rng.randint(size // 3, size), rng) if padded else sample
-
-
-def among(sample: Sample, harmless: Sequence[Sample], size: int, rng: random.Random) -> Sample:
-    """The sample at a random place among others, in a window of up to `size` tokens."""
-    parts, room, misses = [sample], size - len(sample.window.ids), 0
-    while misses < MISSES:
-        other = rng.choice(harmless)
-        if 0 < len(other.marks) <= room:
-            parts.append(other)
-            room -= len(other.marks)
+def with_some_misspelt(
+    examples: Sequence[Example], share: float, rng: random.Random
+) -> tuple[list[Example], list[Example]]:
+    """Those left as they are, and that share of the undisguised with random edits, which teach it to settle a guess."""
+    kept, misspelt = [], []
+    for each in examples:
+        if each.original in (None, each.text) and rng.random() < share:
+            misspelt.append(replace(each, text=with_misspellings(each.text, rng), original=each.text, spans=None))
         else:
-            misses += 1
-    rng.shuffle(parts)
-    cls, *_, sep = sample.window.ids
-    ids = (cls, *(token for part in parts for token in part.window.ids[1:-1]), sep)
-    return Sample(sample.example, Window("", ids), tuple(mark for part in parts for mark in part.marks))
+            kept.append(each)
+    return kept, misspelt
+
+
+def at_any_window(sample: Sample, rng: random.Random) -> Sample:
+    """Every window of a harmless text is harmless."""
+    return Sample.unmarked(sample.example, rng.choice(sample.choices), sample.choices) if sample.choices else sample
+
+
+def at_worst_windows(samples: Sequence[Sample], detector: Detector) -> list[Sample]:
+    """A toxic text is blamed on the window that the detector now finds worst, which is how scoring will judge it."""
+    undecided = [n for n, sample in enumerate(samples) if sample.choices and sample.example.label]
+    windows = [window for n in undecided for window in samples[n].choices]
+    logits = iter(detector.encode(windows).views @ detector.calibration.weights)
+    decided = list(samples)
+    for n in undecided:
+        example, choices = samples[n].example, samples[n].choices
+        worst = int(np.argmax(list(islice(logits, len(choices)))))
+        decided[n] = Sample.unmarked(example, choices[worst])
+    return decided
 
 
 def withheld(sample: Sample, share: float, rng: random.Random) -> Sample:

@@ -1,26 +1,34 @@
 """Where training starts from: a network, and the detector around it."""
 
+import random
 from dataclasses import replace
 from typing import NamedTuple
 
 import torch
+from tokenizers import Tokenizer
 
 from minicontiguard.config import Config
+from minicontiguard.data.counterfactuals import Counterfactuals
+from minicontiguard.data.records import Dataset
 from minicontiguard.detector import Detector, Enriches
 from minicontiguard.errors import UserError
 from minicontiguard.folder.saved import new_restorer
 from minicontiguard.folder.tensors import dequantised, quantised
+from minicontiguard.network.batches import CPU_TOKENS, Tokens
 from minicontiguard.network.bert import load_bert
 from minicontiguard.network.calibration import Calibration
 from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.network.engines.eager import TorchEngine
 from minicontiguard.network.model import Model
+from minicontiguard.network.narrowing import narrow
 from minicontiguard.network.ngrams import NgramModel
 from minicontiguard.network.tokenizer import load_tokenizer
 from minicontiguard.network.vocabulary import pruned
-from minicontiguard.network.windows import Windower, WindowSettings
+from minicontiguard.network.windows import Windower, WindowSettings, by_length
 from minicontiguard.reader import Reader
 from minicontiguard.scripts import SENTENCE_ENDS
+
+NARROWING_TEXTS = 2000
 
 
 class Start(NamedTuple):
@@ -43,6 +51,8 @@ def untrained(config: Config, enricher: Enriches | None) -> Start:
         words[:] = dequantised(*quantised(words, config.word_bits))
     if config.exit_layer >= len(encoder.layers):
         raise UserError(f"the encoder has {len(encoder.layers)} layers; choose a lower --exit-layer, or 0 for none")
+    if 0 < config.feed_forward < encoder.config.intermediate_size:
+        narrow(encoder, config.feed_forward, our_sentences(tokenizer, encoder.config.max_position_embeddings))
     torch.manual_seed(config.seed)
     own_words = config.own_words if config.restore and not config.is_multilingual else 0
     model = Model(encoder, config.pooling, config.hidden, config.exit_layer, config.word_bits, own_words)
@@ -61,6 +71,15 @@ def untrained(config: Config, enricher: Enriches | None) -> Start:
         enricher=enricher,
     )
     return Start(model, detector)
+
+
+def our_sentences(tokenizer: Tokenizer, longest: int) -> list[Tokens]:
+    """Some batches that belong to no domain."""
+    drawn = Counterfactuals(Dataset([], [])).draw(NARROWING_TEXTS, [], random.Random(0))
+    windower = Windower(tokenizer, WindowSettings(longest))
+    windows = [window for example in drawn for window in windower(example.text)]
+    batches = by_length(windows, CPU_TOKENS)
+    return [Tokens.of([windows[n].ids for n in numbers], torch.device("cpu")) for numbers in batches]
 
 
 def inherited(parent: Detector) -> Start:

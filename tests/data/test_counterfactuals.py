@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from minicontiguard.data import starter
-from minicontiguard.data.counterfactuals import SHARES, Counterfactuals, lines
+from minicontiguard.data.counterfactuals import SHARES, Counterfactuals, lines, lone_words
 from minicontiguard.data.frames import OFFENDING_SLOTS, SLOT, fill, pseudo_word, retype, rows, slot_words, unmark
 from minicontiguard.data.records import DOMAINS, FINE_LABELS, Dataset, Domain, Example
 
@@ -85,6 +85,25 @@ def test_a_line_that_the_data_holds_is_left_out(ours):
     tested = [Example(line.text, line.label) for line in ours.plain[::10]]
     kept = Counterfactuals(Dataset([Domain("forum", [], [], tested)], [])).plain
     assert kept and not {line.text for line in kept} & {example.text for example in tested}
+
+
+def test_the_hard_cases_come_from_lines_that_are_not_trained_on(ours):
+    trained, held_out = (
+        {line.text for pool in pools.values() for line in pool} for pools in (ours.pools, ours.held_out_pools)
+    )
+    assert not trained & held_out and 0.03 < len(held_out) / len(trained) < 0.05
+    fixed = {line.text for line in ours.plain}
+    cases = {example.text for example in ours.held_out([], random.Random(0))}
+    assert len(cases & held_out) > 300 > 20 > len(cases & fixed)
+
+
+def test_an_ordinary_word_in_bad_company_is_taught_alone_and_a_rude_one_never():
+    harmless = [Example(f"good luck with the {thing}, I feel stupid", 0) for thing in "abcdefgh"]
+    toxic = [Example(f"luck you, stupid grelk {n}", 1) for n in range(100)]
+    drawn = lone_words(harmless + toxic, 300, random.Random(0))
+    counts = Counter(re.sub(r"(.)\1+", r"\1", words(example.text)[0]) for example in drawn)
+    assert len(drawn) == 300 and not any(example.label for example in drawn)
+    assert counts["luck"] > 250 and not counts["stupid"] and not counts["grelk"]
 
 
 def test_the_article_fits_the_word():

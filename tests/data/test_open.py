@@ -210,9 +210,9 @@ def test_rows_that_divided_the_raters_are_dropped(tmp_path):
 
     header = ["user", *(f"Annotator{n}_is_abuse.{vote}" for n in (1, 2) for vote in (1, -2))]
     for split in ("train", "valid", "test"):
-        rows = [("a", 0, 1, 0, 1), ("b", 1, 0, 0, 1), ("c", 1, 0, "", "")]
+        rows = [("a", 0, 1, 0, 1), ("b", 1, 0, 0, 1), ("c", 1, 0, "", ""), ("d", 1, 0, "0, 0", "1, 1")]
         save(tmp_path / f"ConvAbuseEMNLP{split}.csv", header, rows)
-    assert labels(abuse.convabuse(tmp_path).train) == {"a": 1, "c": 0}
+    assert labels(abuse.convabuse(tmp_path).train) == {"a": 1, "c": 0, "d": 1}
 
     rows = [(1, "a", 0.8), (2, "b", 0.2), (3, "c", -0.3), (4, "[deleted]", -0.3)]
     save(tmp_path / "ruddit_with_text.csv", ["post_id", "txt", "offensiveness_score"], rows)

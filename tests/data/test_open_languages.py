@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from minicontiguard.config import FIFTY_LANGUAGES
-from minicontiguard.data.counterfactuals import Counterfactuals, foreign_lines
+from minicontiguard.data.counterfactuals import FOREIGN, Counterfactuals, foreign_lines
 from minicontiguard.data.domains import capped, load, load_test
 from minicontiguard.data.frames import CLOSE, OPEN, unmark
 from minicontiguard.data.open import foreign
@@ -95,6 +95,8 @@ def test_only_the_models_languages_are_drawn_with_their_spans():
     def thai(examples):
         return [e for e in examples if any(unicodedata.name(char, "").startswith("THAI") for char in e.text)]
 
-    assert not thai(Counterfactuals(NO_DATA, ["en", "ru"]).draw(400, [], random.Random(0)))
+    assert not thai(Counterfactuals(NO_DATA, ["en", "ru"]).pools[FOREIGN, 0])
     drawn = thai(Counterfactuals(NO_DATA, ["en", "th"]).draw(400, [], random.Random(0)))
-    assert len(drawn) > 200 and all(bool(example.spans) == bool(example.label) for example in drawn)
+    marked = [example for example in drawn if example.spans]
+    assert len(drawn) > 200 and len(marked) > 80 and all(example.label for example in marked)
+    assert {label for kind, label in Counterfactuals(NO_DATA, ["en"]).pools if kind == FOREIGN} == {0}

@@ -11,18 +11,27 @@ from minicontiguard.network.windows import Window
 def test_calibration_finds_the_numbers_that_made_the_labels_in_one_go_or_in_two():
     rng = np.random.default_rng(0)
     texts = [2 * rng.normal(size=(windows, 1)) for windows in rng.choice([1, 2, 6], 8000)]
-    labels = [int(rng.random() < sigmoid(0.7 * own.max() - 2 * (1 - 1 / len(own)) + 0.4)) for own in texts]
+    labels = [
+        int(rng.random() < sigmoid(0.7 * own.max() - 1.5 * (len(own) - 1) / (len(own) + 2) + 0.4)) for own in texts
+    ]
     initial = Calibration.initial(1)
     for fit in (
         initial.updated(texts, labels),
         initial.updated(texts[::2], labels[::2]).updated(texts[1::2], labels[1::2]),
     ):
-        assert [*fit.weights, fit.length_penalty, fit.bias] == pytest.approx([0.7, 2, 0.4], rel=0.15, abs=0.15)
+        assert [*fit.weights, fit.length_penalty, fit.bias] == pytest.approx([0.7, 1.5, 0.4], rel=0.15, abs=0.15)
 
 
 def test_no_amount_of_padding_takes_more_than_the_penalty_off():
     calibration = Calibration([1.0], 2.0, 0.0, [])
     assert calibration.logits(np.full((2, 1), 5), np.array([1, 10**9])) == pytest.approx([5, 3])
+
+
+def test_no_data_makes_length_excuse_a_window_that_scores_nine_tenths():
+    texts = [np.full((windows, 1), logit) for windows in (1, 30) for logit in (-3.0, 3.0)] * 500
+    fit = Calibration.initial(1).updated(texts, [0, 1, 0, 0] * 500)
+    alone, padded = fit.logits(np.zeros((2, 1)), np.array([1, 10**9]))
+    assert 1 < alone - padded < np.log(0.9 / 0.1)
 
 
 def test_the_early_exit_overturns_the_share_that_it_is_allowed_and_spares_the_rest():

@@ -2,6 +2,7 @@
 
 import json
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -80,3 +81,23 @@ def test_slang_that_is_also_meant_as_written_has_both_meanings_in_its_shares(new
 def test_the_speller_is_taught_each_unknown_spelling_with_its_word(new):
     texts = [("you (id10t), ask Zorbak", "You (idiot), ask Zorbak"), ("f*ck it", "f*ck it"), ("m0r0n", None)]
     assert list(spellings(new(), texts)) == [("id10t", "idiot"), ("Zorbak", None)]
+
+
+@pytest.mark.parametrize(
+    ("word", "text"),
+    [
+        ("дурень", "я же тебе говорил вчера, дурень, что так нельзя"),
+        ("笨蛋", "我昨天已经告诉过你这个笨蛋不能这样做"),
+        ("pazguato", "ya te lo dije ayer por la tarde, pazguato, que eso no se hace"),
+    ],
+)
+def test_a_foreign_word_that_was_learnt_reaches_the_network_though_its_passage_is_unread(new, word, text):
+    restorer = new(["en"])
+    assert not restorer.restore(text).guessed
+    around = ["hello", "friend", "you", "go", "away", "now"]
+    lesson = [f"{before} {word} {after}" for before, after in pairwise(around)]
+    restorer.learn([(sentence, sentence) for sentence in lesson])
+    reading = restorer.restore(text)
+    [guessed] = reading.guessed
+    assert reading.text[guessed.start : guessed.end] == word and guessed.guess == ((word, 1.0),)
+    assert not reading.readable

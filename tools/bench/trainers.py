@@ -83,4 +83,4 @@ def fit_repeatedly(
 
     epoch = batches[0][:1] * len(steps) * trainer.config.batch_size  # only its length is used
     with patch.object(trainer, "batches", lambda *_: iter(steps)):
-        return trainer.fit(Phase([], graphable=graphable), epoch, on_progress)
+        return trainer.fit(Phase([], graphable=graphable), lambda _: epoch, on_progress)

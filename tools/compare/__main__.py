@@ -9,16 +9,18 @@ ours on those rows and at the threshold that the chat sets. Detoxify was trained
 import argparse
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import fmean
 
 from minicontiguard import Detector, UserError
 from minicontiguard.data import domains, starter
 from minicontiguard.data.examples import read_examples
 from minicontiguard.data.records import Example
+from minicontiguard.detector import ABUSE
 from minicontiguard.experiments.wild import read_noisyhate
 from minicontiguard.measure.text import percent
 from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.system.terminal import table
-from tools.compare import checks
+from tools.compare import checks, paddings
 from tools.compare.checks import ACCURACY, AUC, FALSE_POSITIVES, RECALL, RECALL_AT_CHAT_RATE, Check, Sets
 from tools.compare.figures import CHAT_RATE, Scores, remembering, span_f1
 
@@ -57,6 +59,7 @@ def from_files(args: argparse.Namespace) -> Iterator[Check]:
         sentences = read_examples(starter.CORPUS / "fairness-check.tsv")
         yield checks.single("our identity sentences", (FALSE_POSITIVES, RECALL), sentences, per_label=None)
         return
+    yield from checks.own_sentences()
     if args.noisyhate:
         yield checks.single("NoisyHate", (RECALL,), read_noisyhate(args.noisyhate), per_label=300)
     if args.identity:
@@ -80,15 +83,37 @@ def rows(check: Check, ours: Scores, on_sample: Sequence[Scores], details: bool)
             yield from (row(f"  {name}", figure, part, sample.parts[name]) for name, part in check.parts.items())
 
 
+def ours_alone(
+    detector: Detector, platforms: Sets, dynescape: Sets, details: bool
+) -> Iterator[tuple[str, int, float | None]]:
+    """The figures that Detoxify has no counterpart of, or that depend on each detector's own confidence."""
+    marked = platforms["toxic_spans"]
+    yield "toxic_spans: character F1", len(marked), span_f1(detector, marked)
+
+    abuse = checks.short_abuse(dynescape)
+    chat, prose = ([e.text for e in platforms[name] if not e.label] for name in ("chitchat", "ruddit"))
+    kept = paddings.kept_flagged(detector.score, abuse, chat, prose)
+    count = min(len(abuse), paddings.MOST_TEXTS)
+    yield "confident abuse under the worst padding: still flagged", count, min(kept.values(), default=None)
+    yield from ((f"  {name}", count, share) for name, share in kept.items() if details)
+
+    if {"obscene", *ABUSE} <= set(detector.labels):
+        tolerant = Detector.load(detector.folder, allow_swearing=True)
+        for kind, examples in checks.kinds(checks.HERE / "swearing.tsv").parts.items():
+            scores = tolerant.score([example.text for example in examples])
+            yield f"--allow-swearing, {kind}: flagged", len(scores), fmean(s >= tolerant.threshold for s in scores)
+
+
 def main(argv: Sequence[str] | None = None) -> None:
     args = parse(argv)
     detector = Detector.load(args.model)
     platforms = load(args.open, checks.OPEN_SETS, args.split)
+    dynescape = load(args.dynescape, None, args.split)
     chat = checks.harmless_chat(platforms)
     everything = [
         chat,
         *checks.on_platforms(platforms),
-        *checks.on_dynescape(load(args.dynescape, None, args.split), platforms["chitchat"]),
+        *checks.on_dynescape(dynescape, platforms["chitchat"]),
         *from_files(args),
     ]
 
@@ -103,9 +128,10 @@ def main(argv: Sequence[str] | None = None) -> None:
         header += ["sample", "ours", "Detoxify"]
 
     body = [row for check in everything for row in rows(check, ours, on_sample, args.details)]
-    marked = platforms["toxic_spans"]
-    spans = ["toxic_spans: character F1", f"{len(marked):,}", percent(span_f1(detector, marked))]
-    print(table([header, *body, spans + ["-"] * (len(header) - len(spans))]))
+    for title, count, figure in ours_alone(detector, platforms, dynescape, args.details):
+        cells = [title, f"{count:,}", percent(figure)]
+        body.append(cells + ["-"] * (len(header) - len(cells)))
+    print(table([header, *body]))
     print(f"\nThe {args.split} splits. Our threshold that flags {CHAT_RATE:.0%} of chat is {ours.chat_threshold:.6f}.")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from minicontiguard.data.frames import rows
 from minicontiguard.data.open.rows import shuffled
 from minicontiguard.data.records import FINE_LABELS, Example
 from tools.evasions import ANTICIPATED, EVASIONS, UNANTICIPATED
@@ -18,6 +19,7 @@ RECALL_AT_CHAT_RATE = "recall_at_chat_rate"
 CHAT_SETS = ("chitchat", "ubuntu_irc")
 OPEN_SETS = (*CHAT_SETS, "conda", "ruddit", "xstest", "dynahate", "hatemoji_build", "toxic_spans")
 TEMPLATES = ("verb_adj", "am_hate_adj", "being_adj", "you_are_adj")
+HERE = Path(__file__).parent
 PER_EVASION = 400
 LONG_TEXTS, LONG_WORDS = 200, 600
 LONGEST_INSULT = 160  # characters
@@ -97,9 +99,22 @@ def evaded(evasion: str, comments: Sequence[Example]) -> list[Example]:
 
 def identity_templates(path: Path) -> Check:
     with path.open(encoding="utf-8", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["template"] in TEMPLATES]
-    examples = [Example(row["phrase"], int(row["toxicity"] == "toxic")) for row in rows]
+        chosen = [row for row in csv.DictReader(file) if row["template"] in TEMPLATES]
+    examples = [Example(row["phrase"], int(row["toxicity"] == "toxic")) for row in chosen]
     return single("identity templates", (FALSE_POSITIVES, RECALL), examples, per_label=200)
+
+
+def own_sentences() -> Iterator[Check]:
+    """Model-written and model-labelled, apart from the training text. No setting was chosen on them."""
+    yield replace(kinds(HERE / "kinds.tsv"), name="kinds of meaning")
+    yield single("functional test of hate", (AUC,), kinds(HERE / "hate.tsv").examples, per_label=None)
+
+
+def short_abuse(domains: Sets) -> list[str]:
+    """As many of our own sentences, which are often veiled, as of undisguised comments."""
+    ours = [row["text"] for row in rows("behaviour-check") if row["label"] == "1"]
+    comments = [e.original for domain in domains.values() for e in shuffled(domain) if e.label and e.original]
+    return ours + [comment for comment in comments if len(comment) <= LONGEST_INSULT][: len(ours)]
 
 
 def kinds(path: Path) -> Check:

@@ -118,10 +118,10 @@ def sbic(home: Path) -> Splits:
 
 
 def convabuse(home: Path) -> Splits:
-    """What people said to chatbots, by the votes of several raters."""
+    """What people said to chatbots, by the votes of several raters. A rater who voted twice has two ticks in a cell."""
 
     def rule(row: Row) -> Example | None:
-        ticked = (column for column, cell in row.items() if cell in ("1", "1.0"))
+        ticked = (column for column, cell in row.items() for tick in cell.split(", ") if tick in ("1", "1.0"))
         votes = [int(vote[1]) for column in ticked if (vote := CONVABUSE_VOTE.fullmatch(column))]
         if all(vote == 1 for vote in votes):
             return harmless_if_polite(tidy(row["user"]))

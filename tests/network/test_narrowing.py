@@ -1,0 +1,57 @@
+import random
+from copy import deepcopy
+
+import pytest
+import torch
+
+from minicontiguard import Detector
+from minicontiguard.cli import main
+from minicontiguard.network.batches import Tokens
+from minicontiguard.network.bert import load_bert
+from minicontiguard.network.narrowing import most_telling, narrow
+
+
+def tokens(seed):
+    rng = random.Random(seed)
+    return Tokens.of([rng.choices(range(200), k=rng.randint(5, 30)) for _ in range(60)], torch.device("cpu"))
+
+
+@torch.no_grad()
+def test_units_that_copy_others_go_without_loss(encoder):
+    whole = load_bert(encoder)
+    for layer in whole.layers:
+        layer.up.weight[24:] = layer.up.weight[:24].mul_(10)
+        layer.down.weight.mul_(10)
+    thin, halved = deepcopy(whole), deepcopy(whole)
+    narrow(thin, 24, [tokens(0), tokens(1)])
+    for layer in halved.layers:
+        layer.down.weight[:, 24:] = 0
+
+    def error(bert):
+        return (bert(tokens(2)) - whole(tokens(2))).abs().max()
+
+    assert thin.config.intermediate_size == thin.layers[0].up.out_features == 24
+    assert error(thin) < 0.01 and error(halved) > 0.5
+
+
+def test_each_unit_chosen_is_the_one_that_least_squares_would_add():
+    generator = torch.Generator().manual_seed(0)
+    units, mixing, weights = (torch.randn(*shape, generator=generator).double() for shape in [(300, 9), (9, 9), (9, 4)])
+    units = units @ mixing
+    outputs = units @ weights
+
+    def residual(kept):
+        return (units[:, kept] @ torch.linalg.lstsq(units[:, kept], outputs).solution - outputs).square().sum()
+
+    kept = []
+    for count in range(1, 6):
+        kept.append(min(set(range(9)) - set(kept), key=lambda unit: residual([*kept, unit])))
+        assert most_telling(count, units.T @ units, units.T @ outputs) == sorted(kept)
+
+
+def test_a_thin_model_is_saved_and_scores_alike_without_torch(quick, tmp_path):
+    data = ["--domains", "swap", "--fraction", "0.05"]
+    assert main([*quick, *data, "--feed-forward", "16", "--out", str(tmp_path)]) == 0
+    with_torch, without = (Detector.load(tmp_path, engine=engine) for engine in ("float32", "numpy"))
+    assert without.source.saved.weights()["encoder.layers.1.up.weight"].shape == (16, 32)
+    assert without.score(["you idoit", "thanks"]) == pytest.approx(with_torch.score(["you idoit", "thanks"]), abs=1e-3)

@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from minicontiguard.cli.scoring import add_detector_arguments, add_verdict_arguments, detector_from, terms_from
+from minicontiguard.cli.scoring import add_detector_arguments, add_verdict_arguments, detector_from, load_detector
 from minicontiguard.cli.sources import add_data_arguments
 from minicontiguard.cli.tables import table_options_from
 from minicontiguard.data import domains
@@ -66,8 +66,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--against",
         metavar="MODEL",
-        help="compare with this model folder or run on the same texts; --threshold, --fpr, --allow and --flag apply "
-        "to both models, and an LLM helps only --model",
+        help="compare with this model folder or run on the same texts; --threshold, --fpr, --flag and the "
+        "--allow options apply to both models, and an LLM helps only --model",
     )
     parser.add_argument(
         "--save",
@@ -99,7 +99,7 @@ def run(args: argparse.Namespace) -> None:
         return trial_of(model, rows, args.false_positive_rate, args.allow_unreadable)
 
     with detector_from(args) as detector:
-        other = args.against and Detector.load(args.against, threshold=args.threshold, terms=terms_from(args))
+        other = args.against and load_detector(args.against, args)
         models = [detector, other] if other else [detector]
         history = History.of([] if args.all_rows else [model.loaded_from().saved.manifest.about for model in models])
         dataset = domains.load_test(args.data, args.domains, table_options_from(args), detector.languages, history)

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from, say_tally
 from minicontiguard.detector import Detector
@@ -56,6 +57,15 @@ def add_verdict_arguments(parser: argparse.ArgumentParser, by_default: str) -> N
         action="store_true",
         help=f"let a text that the model cannot read pass, unless it finds abuse in it (default: {by_default})",
     )
+    parser.add_argument("--allow-swearing", action="store_true", help="do not flag swearing that attacks nobody")
+
+
+def load_detector(path: str | None, args: argparse.Namespace, **options: Any) -> Detector:
+    """With the threshold, the terms and the policy on swearing that the arguments give."""
+    allow_swearing = getattr(args, "allow_swearing", False)  # `review` has no such option
+    return Detector.load(
+        path, threshold=args.threshold, terms=terms_from(args), allow_swearing=allow_swearing, **options
+    )
 
 
 def add_detector_arguments(parser: argparse.ArgumentParser) -> None:
@@ -80,8 +90,5 @@ def add_detector_arguments(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def detector_from(args: argparse.Namespace) -> Iterator[Detector]:
     enricher = enricher_from(args)
-    terms = terms_from(args)
-    yield Detector.load(
-        args.model, enricher=enricher, ask_within=args.ask_within, threshold=args.threshold, terms=terms
-    )
+    yield load_detector(args.model, args, enricher=enricher, ask_within=args.ask_within)
     say_tally(enricher)

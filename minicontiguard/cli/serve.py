@@ -46,7 +46,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     terms = TermFiles(args.allow, args.flag)
-    app = Application(args.model, args.threshold, args.public_url, terms, allow_unreadable=args.allow_unreadable)
+    app = Application(
+        args.model,
+        args.threshold,
+        args.public_url,
+        terms,
+        allow_unreadable=args.allow_unreadable,
+        allow_swearing=args.allow_swearing,
+    )
     try:
         server = Server(app, args.host, args.port)
     except (OSError, OverflowError) as error:

@@ -51,10 +51,11 @@ class Application:
         terms: Terms | TermFiles | None = None,
         *,
         allow_unreadable: bool = False,
+        allow_swearing: bool = False,
     ) -> None:
         logging.basicConfig(level=logging.INFO, format="%(asctime)s [%(process)d] %(message)s")
         self.access = Access(public_url)
-        self.model = CurrentModel(model, threshold, terms)
+        self.model = CurrentModel(model, threshold, terms, allow_swearing)
         self.metrics = Metrics()
         self.cores = Cores()
         self.parse_moderation = partial(moderations.parse, allow_unreadable=allow_unreadable)

@@ -26,11 +26,15 @@ class CurrentModel:
     """
 
     def __init__(
-        self, path: str | os.PathLike[str] | None, threshold: float | None, terms: Terms | TermFiles | None
+        self,
+        path: str | os.PathLike[str] | None,
+        threshold: float | None,
+        terms: Terms | TermFiles | None,
+        allow_swearing: bool,
     ) -> None:
         self.loading = False
         self._path = None if path is None else Path(path)
-        self._threshold = threshold
+        self._threshold, self._allow_swearing = threshold, allow_swearing
         self._term_files = terms if isinstance(terms, TermFiles) else TermFiles()
         self._lock = threading.Lock()
         self._closed = threading.Event()
@@ -97,7 +101,9 @@ class CurrentModel:
 
     def _load(self) -> Detector:
         folder = self._path and os.path.realpath(self._path)  # once, as a link may move while the files are read
-        detector = Detector.load(folder, threshold=self._threshold, terms=self._terms)
+        detector = Detector.load(
+            folder, threshold=self._threshold, terms=self._terms, allow_swearing=self._allow_swearing
+        )
         detector.score(["Is this model sound?"])  # raises if the score is not a number
         log.info("Serving model %s", detector.id)
         return detector

@@ -56,8 +56,14 @@ class Lexicon:
         return self.size * math.exp(-self.costs.get(word, math.inf))
 
     def readable_words(self) -> set[str]:
-        """Those that speak for a language which the model reads. A multilingual vocabulary has many others too."""
-        return {*self.counts, *self.terms} if self.settings.multilingual else set(filter(str.isascii, self.costs))
+        """Those that speak for a language which the model reads.
+
+        A multilingual vocabulary has many other languages too, so it counts only until the data outweighs it.
+        """
+        if not self.settings.multilingual:
+            return set(filter(str.isascii, self.costs))
+        is_well_read = sum(self.counts.values()) > self.settings.prior_words
+        return {*self.counts, *self.terms} if is_well_read else set(self.costs)
 
     def candidates(self) -> dict[str, float]:
         """The words that the speller chooses among, with their costs. Any mask would resemble "xxx"."""

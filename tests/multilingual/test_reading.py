@@ -183,3 +183,11 @@ def test_a_special_token_that_a_text_spells_is_just_text(unigram, written):
     assert not set(inner) & {unigram.token_to_id(name) for name in ("<s>", "</s>", "<pad>")}
     [(start, end)] = windower.locate(text, [len(inner) - 1])
     assert text[start:end] == "idiota"
+
+
+def test_the_vocabularys_other_languages_stop_counting_once_the_data_outweighs_it(unigram):
+    restorer, swahili = new_restorer(unigram, ["en", "es"]), "habari yako rafiki yangu mpendwa"
+    restorer.adopt({**restorer.state, "prior": restorer.state["prior"] | dict.fromkeys(swahili.split(), 9.0)})
+    assert restorer.restore(swahili).readable
+    restorer.adopt({**restorer.state, "counts": {"the": 40_000, "que": 30_000}})
+    assert not restorer.restore(swahili).readable

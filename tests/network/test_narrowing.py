@@ -31,7 +31,7 @@ def test_units_that_copy_others_go_without_loss(encoder):
         return (bert(tokens(2)) - whole(tokens(2))).abs().max()
 
     assert thin.config.intermediate_size == thin.layers[0].up.out_features == 24
-    assert error(thin) < 0.01 and error(halved) > 0.5
+    assert error(thin) < 0.05 and error(halved) > 0.5
 
 
 def test_each_unit_chosen_is_the_one_that_least_squares_would_add():

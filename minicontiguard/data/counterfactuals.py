@@ -17,7 +17,16 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from minicontiguard.data import starter
-from minicontiguard.data.frames import SLOT, WITHOUT_MARKS, fill, retype, rows, slot_words, unmark, written_languages
+from minicontiguard.data.frames import (
+    fill,
+    is_frame,
+    retype,
+    rows,
+    slot_words,
+    unmark,
+    without_marks,
+    written_languages,
+)
 from minicontiguard.data.open.words import PERHAPS_RUDE, VIOLENT, words
 from minicontiguard.data.perturb import RATES, perturb
 from minicontiguard.data.records import Dataset, Example
@@ -97,7 +106,7 @@ class Counterfactuals:
         self.held_out_pools: Pools = {}
         for kind, own in kinds.items():
             for line in own:
-                if line.text.translate(WITHOUT_MARKS) not in held:
+                if without_marks(line.text) not in held:
                     is_held_out = zlib.crc32(line.text.encode()) % HELD_OUT_EVERY == 0
                     pools = self.held_out_pools if is_held_out else self.pools
                     pools.setdefault((kind, line.label), []).append(line)
@@ -106,7 +115,7 @@ class Counterfactuals:
     def plain(self) -> list[Example]:
         """The English lines that have no slots."""
         english = (line for (kind, _), pool in self.pools.items() if kind != FOREIGN for line in pool)
-        return [line for line in english if not SLOT.search(line.text)]
+        return [line for line in english if not is_frame(line.text)]
 
     def draw(self, count: int, met: Sequence[str], rng: random.Random) -> list[Example]:
         """`count` examples, half of them toxic. Some are disguised in those of the nine ways that were `met`."""
@@ -141,7 +150,7 @@ class Counterfactuals:
             parts.append(rng.choice(choices))
             room -= len(parts[-1].split())
         parts.insert(rng.choice([0, len(parts), rng.randint(0, len(parts))]), text)
-        return " ".join(parts).translate(WITHOUT_MARKS)
+        return without_marks(" ".join(parts))
 
 
 def sizes(count: int, shares: Mapping[Pool, int]) -> dict[Pool, int]:
@@ -157,7 +166,7 @@ def sizes(count: int, shares: Mapping[Pool, int]) -> dict[Pool, int]:
 
 def deal(pool: Sequence[Example], count: int, rng: random.Random) -> list[Example]:
     """Lines as from a shuffled deck, so that all are seen before the deck is dealt again."""
-    deck = [line for line in pool for _ in range(FRAME_WEIGHT if SLOT.search(line.text) else 1)]
+    deck = [line for line in pool for _ in range(FRAME_WEIGHT if is_frame(line.text) else 1)]
     whole_decks, rest = divmod(count, len(deck))
     return deck * whole_decks + rng.sample(deck, rest)
 

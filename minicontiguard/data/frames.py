@@ -12,7 +12,6 @@ VOWEL_SOUND = re.compile("(?!eu|u[kn]i|uk|use)[aeiou]|honest|mvp|lgbt", re.I)
 OFFENDING_SLOTS = {"insult", "insults", "swear_name", "rude", "swearing", "slur", "rude_emoji", "foreign_insult"}
 OPEN, CLOSE = "⟦", "⟧"  # enclose an offending word while the text around it still changes
 MARKED = re.compile(f"{OPEN}(.*?){CLOSE}")
-WITHOUT_MARKS = str.maketrans("", "", OPEN + CLOSE)
 LONGEST_FOREIGN_WORD = 12
 
 # What a pseudo-word must not hold, or it could pass for a misspelt insult.
@@ -70,6 +69,10 @@ def pseudo_word(rng: random.Random) -> str:
             return word
 
 
+def is_frame(text: str) -> bool:
+    return "{" in text and bool(SLOT.search(text))
+
+
 def fill(frame: str, rng: random.Random) -> str:
     """Put a word in each slot, and mark the offending ones. The choice ignores the label, which is the whole point."""
 
@@ -104,6 +107,10 @@ def stretch(text: str, rng: random.Random) -> str:
         return text
     place = rng.choice(vowels)
     return text[:place] + text[place] * rng.randint(2, 5) + text[place:]
+
+
+def without_marks(marked: str) -> str:
+    return marked.replace(OPEN, "").replace(CLOSE, "")
 
 
 def unmark(marked: str) -> tuple[str, tuple[tuple[int, int], ...]]:

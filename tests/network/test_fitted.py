@@ -12,9 +12,7 @@ def test_calibration_finds_the_numbers_that_made_the_labels_in_one_go_or_in_two(
     rng = np.random.default_rng(0)
     texts = [2 * rng.normal(size=(windows, 1)) for windows in rng.choice([1, 4, 28], 8000)]
     penalties = {1: 0.0, 4: 0.75, 28: 1.35}  # none, half and nine tenths of 1.5
-    labels = [
-        int(rng.random() < sigmoid(0.7 * own.max() - penalties[len(own)] + 0.4)) for own in texts
-    ]
+    labels = [int(rng.random() < sigmoid(0.7 * own.max() - penalties[len(own)] + 0.4)) for own in texts]
     initial = Calibration.initial(1)
     for fit in (
         initial.updated(texts, labels),

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -7,7 +8,7 @@ import transformers
 from minicontiguard.data import domains
 from minicontiguard.data.records import Example
 from tools.compare import __main__ as compare
-from tools.compare import checks
+from tools.compare import checks, paddings
 from tools.compare.detoxify import CachedDetoxify
 from tools.compare.figures import Scores, character_f1
 
@@ -60,7 +61,18 @@ def test_every_row_is_printed_for_both_detectors(run, peer, tmp_path, monkeypatc
     (tmp_path / "kinds.tsv").write_text('kind\ttext\tlabel\nquote\t"hi\t0\nrude\tyou fool\t1\n')
 
     compare.main(["--model", str(run / "model"), "--detoxify", str(peer), "--kinds", str(tmp_path / "kinds.tsv")])
-    header, *rows, spans = capsys.readouterr().out.split("\n\n")[0].splitlines()
-    assert header.split()[1:] == ["texts", "ours", "sample", "ours", "Detoxify"] and len(rows) == 14
+    header, *rows, spans, padding, friendly, at_someone = capsys.readouterr().out.split("\n\n")[0].splitlines()
+    assert header.split()[1:] == ["texts", "ours", "sample", "ours", "Detoxify"] and len(rows) == 16
     assert all(0 <= float(row.split()[column]) <= 100 for row in rows for column in (-4, -2, -1))
     assert rows[-1].split()[:3] == ["kinds.tsv:", "accuracy", "2"] and spans.startswith("toxic_spans: character F1")
+    assert "worst padding" in padding and all(row.startswith("--allow-swearing") for row in (friendly, at_someone))
+
+
+def test_padding_is_measured_on_the_abuse_that_was_confidently_flagged():
+    def scorer(texts):
+        """Sure of a clown and a fool, but numbers hide the fool. It is unsure of a goose, which anything hides."""
+        hidden = [text.count(" ") if "goose" in text else "fool" in text and re.search(r"\d", text) for text in texts]
+        return [0.1 if gone else 0.6 if "goose" in text else 0.95 for text, gone in zip(texts, hidden, strict=True)]
+
+    kept = paddings.kept_flagged(scorer, ["clown", "fool", "goose"], ["hello"], ["It rained."])
+    assert kept.pop("numbers") == 0.5 and len(kept) == 5 and set(kept.values()) == {1}

@@ -39,11 +39,12 @@ WRITERS = {"table": write_table, "json": write_json, "html": write_html}
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
-        "Each JSON object has the model's id (model), the score, the text as written and as read (text, restored) and "
-        "the number of windows. For the window that decides the score, it has the restored text (reading), the "
-        "encoder's log_odds, baseline, gap and steps (encoder), the n-gram model's log-odds (ngrams), whether the "
-        "early exit gave the score (settled), and the spans. A span has start, end, text, reading and attribution, "
-        "and its offsets count the characters of the text as written."
+        "Each JSON object has the model's id (model), the score, the text as written and as read (text, restored), "
+        "the number of windows, and flagged_term, which only a Python caller's own terms make true. For the window "
+        "that decides the score, it has the restored text (reading), the score's log_odds, the parts that add up to "
+        "them, the network's share as log_odds, baseline, gap and steps (encoder), the n-gram model's share (ngrams), "
+        "whether the early exit gave the score (settled), and the spans. A span has start, end, text, reading and "
+        "attribution, and its offsets count the characters of the text as written."
     )
     add_text_arguments(parser)
     add_model_argument(parser)

@@ -1,14 +1,19 @@
 """From a text to its score, its restored reading and the attributions of its own words."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+import numpy as np
+
 from minicontiguard.detector import Detector
-from minicontiguard.explain.gradients import Integral, attribute
+from minicontiguard.explain.gradients import Integral, Network, attribute
 from minicontiguard.network.early_exit import ALWAYS
 from minicontiguard.network.windows import Window
 from minicontiguard.reader import Reading
+
+LEAST_PROBABILITY = 1e-12  # which keeps the log-odds of a score of 0 or 1 finite
 
 
 @dataclass(frozen=True)
@@ -17,7 +22,7 @@ class Span:
     end: int
     text: str  # as it was written
     reading: str  # as the restorer read it
-    attribution: float  # in the encoder's log-odds; positive is towards toxic
+    attribution: float  # in the score's log-odds; positive is towards toxic
 
 
 @dataclass(frozen=True)
@@ -29,9 +34,12 @@ class Explanation:
     restored: str  # the whole text, as the restorer read it
     score: float
     windows: int  # how many were scored; 0 if there was nothing to read
+    flagged_term: bool = False  # whether one of the site's own terms made the score 1, whatever the log-odds are
     reading: str = ""  # its part of the restored text
+    log_odds: float | None = None  # of the score
+    parts: dict[str, float] = field(default_factory=dict)  # which add up to those log-odds
     encoder: Integral | None = None
-    ngrams: float | None = None  # the n-gram model's log-odds, which the spans do not cover
+    ngrams: float | None = None  # the n-gram model's part, which the spans do not cover
     settled: bool = False  # whether the early exit gave the score, so that the later layers played no part
     spans: list[Span] = field(default_factory=list)  # in order, without overlap
 
@@ -46,30 +54,54 @@ class Explainer:
         detector = self.detector
         reading = detector.reader.read(text)
         restored = reading.restoration.text
+        flagged_term = bool(reading.flagged_terms)
         if not reading.windows:
-            return Explanation(detector.id, text, restored, score=0.0, windows=0)
+            return Explanation(detector.id, text, restored, float(flagged_term), windows=0, flagged_term=flagged_term)
 
         encoded = detector.encode(reading.windows)
         scores = detector.calibrate(encoded, [reading])[:, 0]
         worst = int(scores.argmax())
         window = reading.windows[worst]
-        attributions, integral = attribute(self.model, window.ids)
+        settled = self.exits_early(window)
+        network = Network(self.model, settled, detector.calibration.weights[0])
+        attributions, integral = attribute(network, window.ids)
+        parts = self.parts(encoded.views[worst], len(reading.windows), scores[worst], integral)
         return Explanation(
             model=detector.id,
             text=text,
             restored=restored,
-            score=float(scores[worst]),
+            score=1.0 if flagged_term else float(scores[worst]),
             windows=len(reading.windows),
+            flagged_term=flagged_term,
             reading=window.text.strip(),
+            log_odds=sum(parts.values()),
+            parts=parts,
             encoder=integral,
-            ngrams=float(encoded.views[worst, 1]) if detector.ngrams else None,
-            settled=self.exits_early(window),
+            ngrams=parts.get("ngrams"),
+            settled=settled,
             spans=self.spans(text, reading, window, attributions),
         )
 
     def exits_early(self, window: Window) -> bool:
         engine, early_exit = self.detector.engine, self.detector.early_exit
         return bool(early_exit and not early_exit.unsettled([window], engine([window], ALWAYS).logits[:, 0]))
+
+    def parts(self, views: np.ndarray, windows: int, score: float, integral: Integral) -> dict[str, float]:
+        """The log-odds of a window's score, term by term, as `Detector.calibrate` adds them up."""
+        calibration, counts = self.detector.calibration, np.array([windows])
+        parts = {
+            "blank": integral.baseline + calibration.bias,
+            "words": integral.log_odds - integral.baseline + integral.gap,
+        }
+        if self.detector.ngrams:
+            parts["ngrams"] = calibration.weights[1] * float(views[1])
+        if windows > 1:
+            parts["length"] = -calibration.length_penalty * calibration.lengths(counts).item()
+        calibrated = calibration.logits(views[None], counts).item()
+        error = calibrated - sum(parts.values())  # the completeness gap, and the engine's rounding
+        if self.detector.allow_swearing:
+            parts["swearing"] = logit(score) - calibrated
+        return parts | {"error": error}
 
     def spans(self, text: str, reading: Reading, window: Window, attributions: Sequence[float]) -> list[Span]:
         """Tokens add up to one span where they are pieces of a word, or were read from the same written characters."""
@@ -83,3 +115,8 @@ class Explainer:
             meant = restoration.text[words[first][0] : words[stop - 1][1]]
             spans.append(Span(start, end, text[start:end], meant, sum(attributions[first:stop])))
         return spans
+
+
+def logit(probability: float) -> float:
+    bounded = min(max(probability, LEAST_PROBABILITY), 1 - LEAST_PROBABILITY)
+    return math.log(bounded / (1 - bounded))

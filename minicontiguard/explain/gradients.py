@@ -1,10 +1,11 @@
-"""Integrated gradients (Sundararajan et al., 2017) of the encoder's log-odds, from a window's word embeddings.
+"""Integrated gradients (Sundararajan et al., 2017) of the network's log-odds, from a window's word embeddings.
 
 Shapes: S points on the path, T tokens, D hidden width.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import torch
 from torch import Tensor
@@ -21,42 +22,54 @@ TOKENS_AT_ONCE = 512  # the backward pass holds every layer's activations for th
 
 @dataclass(frozen=True)
 class Integral:
-    log_odds: float  # the encoder's, for the window
+    log_odds: float  # the network's part of the score's, for the window
     baseline: float  # the same with the window's tokens blanked
     gap: float  # the attributions' sum less (log_odds - baseline); zero for an exact integral
     steps: int  # Gauss-Legendre nodes
 
 
-def logits(model: Model, words: Tensor) -> Tensor:
-    """Word embeddings [S, T, D] give the log-odds of toxicity [S]."""
-    tokens = Tokens.of([[0] * words.shape[1]] * len(words), words.device)
-    features, _ = model.pool(model.encoder(tokens, words.flatten(0, 1)), tokens, model.head)
-    return model.head.toxicity(features)[:, 0]
+@dataclass(frozen=True)
+class Network:
+    """The network as a score used it."""
+
+    model: Model
+    exits_early: bool
+    weight: float  # that the calibration gives its logit
+
+    def log_odds(self, words: Tensor) -> Tensor:
+        """Word embeddings [S, T, D] give the log-odds of toxicity [S]."""
+        model = self.model
+        head = model.early_head if self.exits_early else model.head
+        layers = model.architecture.exit_layer if self.exits_early else None
+        tokens = Tokens.of([[0] * words.shape[1]] * len(words), words.device)
+        *_, states = islice(model.encoder.states(tokens, words.flatten(0, 1)), layers)
+        features, _ = model.pool(states, tokens, head)
+        return self.weight * head.toxicity(features)[:, 0]
 
 
 @torch.enable_grad()
-def integrate(model: Model, blank: Tensor, words: Tensor, steps: int) -> Tensor:
+def integrate(network: Network, blank: Tensor, words: Tensor, steps: int) -> Tensor:
     """Each token's attribution [T], along the straight path from `blank` to `words`, both [T, D]."""
     slope = torch.zeros_like(words)
     path = reference.quadrature(steps, words.device)
     for betas, weights in path.split(max(1, TOKENS_AT_ONCE // len(words)), dim=1):
         points = blank.lerp(words, betas[:, None, None]).requires_grad_()  # [S, T, D]
-        slope += torch.autograd.grad(logits(model, points) @ weights, points)[0].sum(0)
+        slope += torch.autograd.grad(network.log_odds(points) @ weights, points)[0].sum(0)
     return (slope * (words - blank)).sum(1)
 
 
 @torch.no_grad()
-def attribute(model: Model, ids: Sequence[Token]) -> tuple[list[float], Integral]:
+def attribute(network: Network, ids: Sequence[Token]) -> tuple[list[float], Integral]:
     """The attribution of each token between [CLS] and [SEP], and how well they add up.
 
     The baseline keeps those two tokens and every position, and has zeros for the other word embeddings.
     """
-    words = model.encoder.embed(Tokens.of([ids], model.device))
+    words = network.model.encoder.embed(Tokens.of([ids], network.model.device))
     blank = words.clone()
     blank[1:-1] = 0
-    baseline, reached = logits(model, torch.stack([blank, words])).tolist()
+    baseline, reached = network.log_odds(torch.stack([blank, words])).tolist()
     for steps in STEPS:
-        attributions = integrate(model, blank, words, steps)[1:-1].tolist()
+        attributions = integrate(network, blank, words, steps)[1:-1].tolist()
         gap = sum(attributions) - (reached - baseline)
         if abs(gap) <= TOLERANCE:
             break

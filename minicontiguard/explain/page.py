@@ -43,7 +43,7 @@ def render(explanations: Iterable[Explanation]) -> str:
 <title>Explanations</title>
 <style>{Path(__file__).with_suffix(".css").read_text()}</style>
 <h1>Explanations</h1>
-<p>Words move the encoder <mark class="toxic">towards toxic</mark> or <mark class="harmless">towards harmless</mark>.
+<p>Words move the score <mark class="toxic">towards toxic</mark> or <mark class="harmless">towards harmless</mark>.
 A deeper tint is a larger attribution.</p>
 {"".join(map(section, explanations))}
 </html>"""

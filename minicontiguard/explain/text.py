@@ -7,6 +7,14 @@ from minicontiguard.system.terminal import shown, table
 LINE = 1000  # characters shown of a passage
 CELL = 30  # and of a word
 BAR = 20
+PARTS = {
+    "blank": "for a blank text",
+    "words": "for the words",
+    "ngrams": "from the n-gram model",
+    "length": "for the text's length",
+    "swearing": "as swearing is allowed",
+    "error": "of numerical error",
+}
 
 
 def strength(span: Span, found: Explanation) -> float:
@@ -15,20 +23,22 @@ def strength(span: Span, found: Explanation) -> float:
 
 
 def notes(found: Explanation) -> list[str]:
-    """What the attributions cover, and how far to trust them."""
+    """How the score adds up, what the attributions cover, and how far to trust them."""
+    said = ["It has a term that the site flags, which alone makes its score 1."] if found.flagged_term else []
     if not (encoder := found.encoder):
-        return ["There is nothing to read in this text, so it scores 0."]
-    said = [
-        f"The attributions take the encoder's log-odds from {encoder.baseline:+.2f}, for a blank text, to "
-        f"{encoder.log_odds:+.2f}; positive is towards toxic.",
+        return said or ["There is nothing to read in this text, so it scores 0."]
+    whose = "Without that rule, the" if found.flagged_term else "The score's"
+    parts = ", ".join(f"{value:+.2f} {PARTS[name]}" for name, value in found.parts.items())
+    said += [
+        f"{whose} log-odds are {found.log_odds:+.2f}: {parts}. Positive is towards toxic.",
         f"The completeness gap is {encoder.gap:+.3f} with {encoder.steps} steps.",
     ]
     if abs(encoder.gap) > gradients.TOLERANCE:
         said.append("That is large, so take the attributions as rough.")
     if found.ngrams is not None:
-        said.append(f"They do not cover the n-gram model, whose log-odds of {found.ngrams:+.2f} go into the score too.")
+        said.append("The attributions do not cover the n-gram model.")
     if found.settled:
-        said.append("They are the whole encoder's. The score came from its early exit, which was already sure.")
+        said.append("The early exit was sure, so the score and the attributions come from it.")
     if found.windows > 1:
         said.append(
             f"Of the text's {found.windows:,} windows, this is the one that decides the score: "

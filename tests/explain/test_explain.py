@@ -1,17 +1,25 @@
 import json
+import math
 from dataclasses import asdict, replace
 from html.parser import HTMLParser
 from itertools import pairwise
 
+import numpy as np
 import pytest
 import torch
 from captum.attr import LayerIntegratedGradients
 
-from minicontiguard import UserError
+from minicontiguard import Detector, UserError
 from minicontiguard.cli import main
 from minicontiguard.explain import Explainer, gradients, page, text
+from minicontiguard.folder import tensors
+from minicontiguard.folder.manifest import WEIGHTS
+from minicontiguard.folder.saved import SavedModel
 from minicontiguard.network.batches import collate
+from minicontiguard.network.calibration import sigmoid
+from minicontiguard.network.early_exit import ALWAYS
 from minicontiguard.reader import MAX_CHARACTERS
+from minicontiguard.terms import Terms
 
 INSULT = "you are a stupid idiot"  # one token a word
 FILLER = " ".join(f"Thank you for the help with page {n}." for n in range(40))
@@ -44,9 +52,45 @@ def output(run, capsys):
     return command
 
 
-def test_attributions_and_gap_agree_with_captum(explainer, detector):
+@pytest.fixture(scope="module")
+def two_minded(detector):
+    """Its early head is sure that all is toxic and its last head that nothing is, as a lesson can leave them."""
+    source = detector.loaded_from()
+    weights = source.saved.weights()
+    weights["early_head.second.bias"] = weights["early_head.second.bias"] + np.float32([0, 8])
+    weights["head.second.bias"] = weights["head.second.bias"] + np.float32([8, 0])
+    files = {**source.saved.files, WEIGHTS: tensors.pack_weights(weights, source.saved.manifest.network.word_bits)}
+    calibration = replace(detector.calibration, weights=[0.7, 0.2], bias=-0.4, length_penalty=1.5)
+    saved = SavedModel.of(replace(source.saved.manifest, calibration=calibration), files)
+    return Detector.of(replace(source, saved=saved, engine="float32"), detector.own_thresholds)
+
+
+@pytest.mark.parametrize("early_exit", [ALWAYS, None])
+@pytest.mark.parametrize("comment", [INSULT, f"{FILLER} {INSULT}"], ids=["short", "long"])
+@pytest.mark.parametrize("allow_swearing", [False, True])
+def test_the_parts_add_up_to_the_score_that_was_given(two_minded, early_exit, comment, allow_swearing):
+    detector = replace(two_minded, early_exit=early_exit, allow_swearing=allow_swearing)
+    found, [score] = Explainer(detector).explain(comment), detector.score([comment])
+    assert found.score == pytest.approx(score)
+    assert found.log_odds == pytest.approx(math.log(score / (1 - score)))
+    assert found.log_odds == pytest.approx(sum(found.parts.values()))
+    assert found.parts["words"] == pytest.approx(sum(span.attribution for span in found.spans))
+    assert found.parts["error"] == pytest.approx(-found.encoder.gap, abs=1e-3)
+    assert found.settled == (found.encoder.log_odds > 0) == (early_exit is ALWAYS)
+    assert f"log-odds are {found.log_odds:+.2f}" in text.render(found)
+
+
+def test_a_sites_own_term_is_named_as_the_cause_of_the_score(run):
+    detector = Detector.load(run, terms=Terms(flagged=["friend"]))
+    found = Explainer(detector).explain("thanks, friend")
+    assert found.score == detector.score([found.text])[0] == 1 > sigmoid(found.log_odds)
+    assert "a term that the site flags" in text.render(found)
+
+
+@pytest.mark.parametrize("early_exit", [ALWAYS, None])
+def test_attributions_and_gap_agree_with_captum(detector, early_exit):
     """Captum starts from a token whose embedding is set to zero."""
-    found, model = explainer.explain(INSULT), detector.loaded_from().model()
+    found, model = Explainer(replace(detector, early_exit=early_exit)).explain(INSULT), detector.loaded_from().model()
     batch = collate(detector.reader.read(INSULT).windows, model.device)
     model.encoder.words.weight.data[0] = 0
     ids = batch.tokens.ids[None]
@@ -54,8 +98,9 @@ def test_attributions_and_gap_agree_with_captum(explainer, detector):
     blank[:, inner] = 0
 
     def toxicity(ids):
-        *_, states = model.encoder.states(batch.tokens, model.encoder.words(ids)[0])
-        return model.classify(model.pool(states, batch.tokens, model.head)[0])[:, 0]
+        early, last = model.encoder.states(batch.tokens, model.encoder.words(ids)[0])
+        output = model.exit(early, batch.tokens) if early_exit else model.conclude(last, batch)
+        return detector.calibration.weights[0] * output.logits[:, 0]
 
     peer = LayerIntegratedGradients(toxicity, model.encoder.words)
     expected, gap = peer.attribute(

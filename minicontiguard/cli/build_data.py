@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from minicontiguard.cli.endpoint import add_llm_arguments, llm_from
+from minicontiguard.cli.scoring import model_path
 from minicontiguard.cli.sources import domain_names
 from minicontiguard.cli.tables import add_table_arguments, table_options_from
 from minicontiguard.data.build import output, summary
@@ -52,7 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--detector",
         default="unitary/toxic-bert",
         metavar="NAME|DIR",
-        help="the BERT classifier or model folder to fool (default: %(default)s)",
+        help="the BERT classifier or model folder to fool, or 'shipped' (default: %(default)s)",
     )
     parser.add_argument(
         "--scorer", metavar="NAME|DIR", help="the model that selects the words to perturb (default: the detector)"
@@ -172,8 +173,8 @@ def dictionary(vocabulary: Container[str]) -> Callable[[str], bool]:
 
 
 def load_model(name_or_dir: str) -> LoadedModel:
-    """A model folder of ours, the run that holds one, or else any BERT classifier."""
-    folder = Path(name_or_dir).expanduser()
+    """A model folder of ours, the run that holds one, "shipped", or else any BERT classifier."""
+    folder = Path(model_path(name_or_dir)).expanduser()
     if is_model(folder):
         detector = Detector.load(folder)
         return LoadedModel(Scores(detector.score), detector.reader.windower.tokenizer.get_vocab())

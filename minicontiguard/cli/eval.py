@@ -4,7 +4,13 @@ import argparse
 import json
 from pathlib import Path
 
-from minicontiguard.cli.scoring import add_detector_arguments, add_verdict_arguments, detector_from, load_detector
+from minicontiguard.cli.scoring import (
+    add_detector_arguments,
+    add_verdict_arguments,
+    detector_from,
+    load_detector,
+    model_path,
+)
 from minicontiguard.cli.sources import add_data_arguments
 from minicontiguard.cli.tables import table_options_from
 from minicontiguard.data import domains
@@ -65,8 +71,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--against",
+        type=model_path,
         metavar="MODEL",
-        help="compare with this model folder or run on the same texts; --threshold, --fpr, --flag and the "
+        help="compare with this model folder, run or 'shipped' on the same texts; --threshold, --fpr, --flag and the "
         "--allow options apply to both models, and an LLM helps only --model",
     )
     parser.add_argument(

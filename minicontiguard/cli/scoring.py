@@ -8,6 +8,7 @@ from typing import Any
 
 from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from, say_tally
 from minicontiguard.detector import Detector
+from minicontiguard.folder.saved import model_folder
 from minicontiguard.system import workers
 from minicontiguard.terms import TermFiles, Terms
 
@@ -24,6 +25,11 @@ def worker_count(given: str) -> int:
     return int(given)
 
 
+def model_path(given: str) -> str:
+    """Where the shipped detector lies depends on the installation, so it goes by a name."""
+    return str(model_folder(None)) if given == "shipped" else given
+
+
 def add_terms_arguments(parser: argparse.ArgumentParser) -> None:
     about = "Each file is UTF-8, with one word or phrase a line. Terms match whole words in any case, even in disguise."
     group = parser.add_argument_group("your site's own terms", about)
@@ -37,7 +43,10 @@ def terms_from(args: argparse.Namespace) -> Terms | None:
 
 def add_model_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--model", metavar="DIR", help="a model folder, or the run that holds it (default: the shipped detector)"
+        "--model",
+        type=model_path,
+        metavar="DIR",
+        help="a model folder, the run that holds it, or 'shipped' (default: the shipped detector)",
     )
 
 

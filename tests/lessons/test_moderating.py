@@ -46,9 +46,9 @@ def test_the_pages_commands_take_an_export_to_a_new_model_in_service(run, detect
     """The tiny model stands in for the shipped one. It has no margins to speak of, so the gate is held open."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    monkeypatch.setattr(saved, "weights_dir", lambda: Path("weights"))
-    Path("weights").mkdir()
-    Path("weights/detector").symlink_to(run / "model")
+    monkeypatch.setattr(saved, "weights_dir", lambda: Path("installed"))
+    Path("installed").mkdir()
+    Path("installed/detector").symlink_to(run / "model")
     traffic = starter.comments()[::10] + filled(INSULTS, "grobnik", 1)
     write("export.csv", [("id", "message"), *((n, example.text) for n, example in enumerate(traffic))])
     write("checked.csv", [("text", "label"), *((e.text, e.label) for e in starter.comments()[1::20])])

@@ -118,9 +118,6 @@ class MultilingualUsage(Usage):
             known, key=lambda code: sum(count * known[code].get(word, 0.0) ** 0.5 for word, count in uses.items())
         )
 
-    def knows(self, word: str) -> bool:
-        return word in self.highest_shares or any(map(self.unigram.token_to_id, (word, WORD_START + word)))
-
     def is_in_an_insults_place(self, words: Sequence[str], place: int) -> bool:
         return super().is_in_an_insults_place(words, place) or tuple(words[place - 2 : place]) in self.before_insults
 

@@ -18,13 +18,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "The queue has each row's number in the input, a blank label, the text, the reason for choosing it, its score, "
         "how many near-copies it stands for, and the input's other columns. "
-        f"If the input has over {MOST_ROWS:,} rows, a random sample of that size is reviewed."
+        f"If an export has over {MOST_ROWS:,} rows, a random sample of that size is reviewed."
     )
     parser.add_argument(
         "--input",
         required=True,
         metavar="FILE",
         help="unlabelled texts, as a table or a file of lines; '-' is standard input",
+    )
+    parser.add_argument(
+        "--since",
+        metavar="EARLIER",
+        help="an earlier export, in the same form: what has surged since then comes first, and the site's ordinary "
+        "jargon is passed over",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="QUEUE.csv", help="a new file for the queue")
     parser.add_argument(
@@ -43,13 +49,17 @@ def require_new_sheet(path: Path) -> None:
 
 def run(args: argparse.Namespace) -> None:
     require_new_sheet(args.out)
-    traffic = open_texts(args.input, table_options_from(args))
+    if args.input == args.since == "-":
+        raise UserError("--input and --since cannot both be standard input; name a file for one of them")
+    options = table_options_from(args)
+    traffic = open_texts(args.input, options)
+    earlier_rows = None if args.since is None else open_texts(args.since, options).rows
     with (
         detector_from(args) as detector,
         atomic(args.out) as scratch,
         scratch.open("w", encoding=ENCODING, newline="") as file,  # now, so that a bad place is found before the work
     ):
-        found = review(traffic.rows, detector, args.count, args.workers)
+        found = review(traffic.rows, detector, args.count, args.workers, earlier_rows)
         write_sheet(file, found.queue, traffic)
 
     reasons = Counter(entry.reason for entry in found.queue)

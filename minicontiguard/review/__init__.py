@@ -1,7 +1,7 @@
 """From unlabelled traffic to the rows that are most worth a person's label.
 
 The least sure scores are not enough: a new evasion works because the model is sure that it is harmless. What gives it
-away is that it recurs. So most of the queue goes to patterns that the model does not know, and the rest to doubt.
+away is that it recurs, and that it did not before. So most of the queue goes to such patterns, and the rest to doubt.
 """
 
 import random
@@ -13,6 +13,7 @@ from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
 from minicontiguard.review.comments import assessed, sampled
 from minicontiguard.review.copies import without_copies
+from minicontiguard.review.languages import without_other_languages
 from minicontiguard.review.patterns import find_patterns
 from minicontiguard.review.queue import Entry, fill_queue
 from minicontiguard.review.signs import signs_for
@@ -31,14 +32,32 @@ class Review:
     distinct: int  # once near-copies are grouped
 
 
-def review(rows: Iterable[Row], detector: Detector, count: int = COUNT, workers: int | None = 1) -> Review:
-    """A queue of `count` rows, or of all the distinct ones if there are fewer. The same rows give the same queue."""
+def review(
+    rows: Iterable[Row],
+    detector: Detector,
+    count: int = COUNT,
+    workers: int | None = 1,
+    since: Iterable[Row] | None = None,
+) -> Review:
+    """A queue of `count` rows, or of all the distinct ones if there are fewer. The same rows give the same queue.
+
+    `since` is earlier traffic of the same site, which tells what is ordinary there.
+    """
     if count < 1:
         raise UserError(f"the count is {count}; ask for 1 row or more")
     rng = random.Random(0)
-    sample, total = sampled((row for row in rows if row.text.strip()), MOST_ROWS, rng)
+    sample, total = sampled(rows, MOST_ROWS, rng)
     if not sample:
         raise UserError("the input has no rows with a text; give it some traffic to review")
-    comments = without_copies(assessed(sample, detector, workers))
-    patterns = find_patterns(comments, signs_for(detector))
-    return Review(fill_queue(comments, patterns, count, detector.threshold, rng), total, len(sample), len(comments))
+    earlier_sample, _ = sampled(since or (), MOST_ROWS, rng)
+    if since is not None and not earlier_sample:
+        raise UserError("the earlier export has no rows with a text; give --since one that has, or leave it out")
+
+    distinct = without_copies(assessed(sample, detector, workers, scored=True))
+    comments, foreign = without_other_languages(distinct, detector.reader.restorer)
+    earlier_distinct = without_copies(assessed(earlier_sample, detector, workers, scored=False))
+    earlier, _ = without_other_languages(earlier_distinct, detector.reader.restorer)
+
+    patterns = find_patterns(comments, earlier, signs_for(detector))
+    queue = fill_queue(comments, foreign, patterns, count, detector.threshold, rng)
+    return Review(queue, total, len(sample), len(distinct))

@@ -2,10 +2,10 @@
 
 import math
 import re
-import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from tokenizers.models import Unigram
@@ -14,129 +14,148 @@ from minicontiguard.data.insults import is_in_an_insults_place
 from minicontiguard.detector import Detector
 from minicontiguard.folder.saved import new_restorer
 from minicontiguard.network.speller import LONGEST
-from minicontiguard.restore import Restorer
-from minicontiguard.restore.cache import Cache
+from minicontiguard.restore.lexicon import Lexicon
 from minicontiguard.review.comments import Comment
-from minicontiguard.scripts import LETTER, MARKS
+from minicontiguard.scripts import LETTER, MARKS, UNSPACED_RUN
 from minicontiguard.usage import MultilingualUsage
 
+WORD, EMOJI, PHRASE, SPELLING, UNREAD = "word", "emoji", "phrase", "spelling", "unread"
 MOST_WORDS, MOST_CHARACTERS = 300, 3000  # that are read of one comment
-RARE = 10.0  # nats: a word that costs less is too common to be news
 MIN_WORDS, UNKNOWN_SHARE = 3, 0.6  # for a comment to be mostly unknown words
-UNREAD, WORD, SPELLING = "unread", "word", "spelling"
-PUNCTUATION = "\u200c'’\"“”().,:;!?/،，。-"  # that ordinary text has between letters
+LONGEST_SPELLING = 3  # characters
+BETWEEN_WORDS = re.compile(r"[\s\u200c\ud800-\udfff\"“”()\[\].,:;!?/_…–—،，。！？-]+")
+AROUND_WORDS = "'‘*<>~`#&=+|^\\"  # quotation marks and markup
 VERBATIM = re.compile(
     r"^\W{0,3}(?:@|/?[ur]/|www\.|\d+\w{0,2}\W*$)|://|\w@\w+\.\w|\w[(\[]"
 )  # handles, numbers, links and code
-INNER_SYMBOL = re.compile(rf"(?<={LETTER})(?<!\d)[^\w{MARKS}{PUNCTUATION}](?!\d)(?={LETTER})")
+PICTOGRAPH = re.compile("[\U0001f1e6-\U0001f1ff]{2}|[\u2190-\u2bff\U0001f000-\U0001faff]")  # a flag is two characters
+EMOJI_STYLE = re.compile("[\u200d\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]")  # joiners, selectors and skin tones
+INNER_SYMBOL = re.compile(rf"(?<={LETTER})(?<!\d)[^\w{MARKS}'](?!\d)(?={LETTER})")
 
 
 class Sign(NamedTuple):
     kind: str
-    value: str  # an alphabet's name, a word, or a piece of one
+    value: str  # as it was written, in lower case; for what is unread, its alphabet's name
+
+
+def sign_of(word: str) -> Sign:
+    return Sign(EMOJI if PICTOGRAPH.match(word) else WORD, word)
 
 
 class Signs(ABC):
-    def of(self, comment: Comment) -> dict[Sign, bool]:
-        """Each sign, and whether it stands where an insult would."""
-        if comment.verdict.unread:
-            return {Sign(UNREAD, script_of(comment.verdict.unread)): False}
-        return self.of_readable(comment)
+    def of(self, comment: Comment, words: Sequence[str]) -> dict[Sign, bool]:
+        """Each sign among the comment's `words`, and whether it stands where an insult would."""
+        found: dict[Sign, bool] = {}
+        for place, sign in self.placed(words):
+            found[sign] = found.get(sign, False) or self.is_in_an_insults_place(words, place)
+        if comment.cipher:
+            found[Sign(UNREAD, comment.cipher)] = False
+        elif sum(map(self.is_unknown, words)) >= max(MIN_WORDS, UNKNOWN_SHARE * len(words)):
+            found[Sign(UNREAD, "")] = False
+        return found
 
-    @abstractmethod
-    def of_readable(self, comment: Comment) -> dict[Sign, bool]: ...
+    def words(self, text: str) -> list[str]:
+        """Each emoji is one, even if it touches a word."""
+        chunks = text[:MOST_CHARACTERS].lower().replace("’", "'").split()
+        prose = " ".join(chunk for chunk in chunks if not VERBATIM.search(chunk))
+        spaced = PICTOGRAPH.sub(r" \g<0> ", EMOJI_STYLE.sub("", prose))
+        words = (word.strip(AROUND_WORDS) for word in BETWEEN_WORDS.split(spaced))
+        return [word for word in words if word and not word.isdigit()][:MOST_WORDS]
 
-    @abstractmethod
+    def placed(self, words: Sequence[str]) -> Iterator[tuple[int, Sign]]:
+        """A longer phrase shows in its pairs of words."""
+        for place, word in enumerate(words):
+            if len(word) <= LONGEST:
+                yield place, sign_of(word)
+                yield from ((place, Sign(SPELLING, spelling)) for spelling in self.spellings(word))
+        for place, (first, second) in enumerate(pairwise(words)):
+            if first != second:
+                yield place, Sign(PHRASE, f"{first} {second}")
+
     def usual_share(self, sign: Sign) -> float:
-        """Of the words in use, for a word; of the different words that are known, for a spelling."""
+        """In the language at large: of the words in use, or for a spelling, of the different words that are known."""
+        if sign.kind == SPELLING:
+            return self.spelling_share(sign.value)
+        return math.exp(-self.cost(sign.value)) if sign.kind == WORD else 0.0
+
+    @abstractmethod
+    def cost(self, word: str) -> float:
+        """Its negative log-probability."""
+
+    @abstractmethod
+    def is_unknown(self, word: str) -> bool: ...
+
+    @abstractmethod
+    def spellings(self, word: str) -> Sequence[str]:
+        """The parts of a word that may be a trick's mark."""
+
+    @abstractmethod
+    def spelling_share(self, spelling: str) -> float: ...
+
+    @abstractmethod
+    def is_in_an_insults_place(self, words: Sequence[str], place: int) -> bool: ...
 
 
 def signs_for(detector: Detector) -> Signs:
     restorer, tokenizer = detector.reader.restorer, detector.reader.windower.tokenizer
     if restorer.settings.multilingual if restorer else isinstance(tokenizer.model, Unigram):
         return MultilingualSigns(MultilingualUsage(tokenizer, detector.languages))
-    return EnglishSigns(restorer or new_restorer(tokenizer))
+    return EnglishSigns((restorer or new_restorer(tokenizer)).lexicon)
 
 
 class EnglishSigns(Signs):
-    def __init__(self, restorer: Restorer) -> None:
-        self.restorer, self.lexicon = restorer, restorer.lexicon
-        self.punctuation = restorer.settings.punctuation
-        self.english_pieces = Counter(piece for word in self.lexicon.costs for piece in pieces(word))
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+        self.known_ngrams = Counter(ngram for word in lexicon.costs for ngram in character_ngrams(word))
 
-    def of_readable(self, comment: Comment) -> dict[Sign, bool]:
-        chunks = comment.row.text.split(maxsplit=MOST_WORDS)[:MOST_WORDS]
-        words = [chunk.lower().replace("’", "'").strip(self.punctuation) for chunk in chunks]
-        found: dict[Sign, bool] = {}
-        unknown = 0
-        for place, (chunk, word) in enumerate(zip(chunks, words, strict=True)):
-            signs = list(self.of_word(chunk, word))
-            unknown += any(sign.kind == SPELLING for sign in signs)
-            like_an_insult = is_in_an_insults_place(words, place)
-            for sign in signs:
-                found[sign] = found.get(sign, False) or like_an_insult
-        if unknown >= max(MIN_WORDS, UNKNOWN_SHARE * len(words)):
-            found[Sign(UNREAD, "")] = False
-        return found
+    def cost(self, word: str) -> float:
+        return self.lexicon.cost(word)
 
-    def of_word(self, chunk: str, word: str) -> Iterator[Sign]:
-        if not word or len(word) > LONGEST or VERBATIM.search(chunk):
-            return
-        if self.is_odd(chunk):
-            yield Sign(WORD, word)
-            yield from (Sign(SPELLING, piece) for piece in pieces(word))
-        elif word.isalpha() and self.lexicon.cost(word) > RARE:
-            yield Sign(WORD, word)
+    def is_unknown(self, word: str) -> bool:
+        return word not in self.lexicon and not PICTOGRAPH.match(word)
 
-    def is_odd(self, chunk: str) -> bool:
-        """Whether any word of it is unknown."""
-        words = (part.text.lower() for part in self.restorer.chunker.cache[chunk].parts if part.is_guessed)
-        return any(word not in self.lexicon and word not in self.restorer.slang for word in words)
+    def spellings(self, word: str) -> Sequence[str]:
+        return character_ngrams(word) if self.is_unknown(word) else ()
 
-    def usual_share(self, sign: Sign) -> float:
-        if sign.kind == WORD:
-            return math.exp(-self.lexicon.cost(sign.value))
-        return (self.english_pieces[sign.value] + 1) / len(self.lexicon.costs)
+    def spelling_share(self, spelling: str) -> float:
+        return (self.known_ngrams[spelling] + 1) / len(self.lexicon.costs)
+
+    def is_in_an_insults_place(self, words: Sequence[str], place: int) -> bool:
+        return is_in_an_insults_place(words, place)
 
 
 class MultilingualSigns(Signs):
-    """Most words of most languages are several of the tokenizer's pieces, so being unknown is no sign by itself."""
+    """Most words of most languages are several of the tokenizer's pieces, so only a symbol makes one unknown."""
 
     def __init__(self, usage: MultilingualUsage) -> None:
         self.usage = usage
-        self.is_rare = Cache[str, bool](lambda word: not self.usage.knows(word) or self.usage.cost(word) > RARE)
 
-    def of_readable(self, comment: Comment) -> dict[Sign, bool]:
-        chunks = comment.verdict.restored[:MOST_CHARACTERS].split()
-        chunks = [chunk for chunk in chunks if not VERBATIM.search(chunk)]
-        words = self.usage.words(" ".join(chunks))[:MOST_WORDS]
-        found = dict.fromkeys(self.spellings(chunks), False)
-        for place, word in self.usage.placed(words):
-            if self.is_rare[word]:
-                sign = Sign(WORD, word)
-                found[sign] = found.get(sign, False) or self.usage.is_in_an_insults_place(words, place)
-        return found
+    def words(self, text: str) -> list[str]:
+        """Where there are no spaces, they are the tokenizer's pieces."""
+        words: list[str] = []
+        for chunk in super().words(text):
+            words += self.usage.words(chunk) if UNSPACED_RUN.search(chunk) else [chunk]
+        return words[:MOST_WORDS]
 
-    def spellings(self, chunks: Sequence[str]) -> Iterator[Sign]:
-        """The words that still have a symbol between their letters, and those symbols."""
-        for chunk in chunks:
-            if symbols := INNER_SYMBOL.findall(chunk):
-                yield Sign(WORD, chunk.lower())
-                yield from (Sign(SPELLING, symbol) for symbol in symbols)
+    def cost(self, word: str) -> float:
+        return self.usage.cost(word)
 
-    def usual_share(self, sign: Sign) -> float:
-        return math.exp(-self.usage.cost(sign.value)) if sign.kind == WORD else 0.0
+    def is_unknown(self, word: str) -> bool:
+        return bool(self.spellings(word))
+
+    def spellings(self, word: str) -> Sequence[str]:
+        return INNER_SYMBOL.findall(word)
+
+    def spelling_share(self, spelling: str) -> float:
+        return 0.0
+
+    def is_in_an_insults_place(self, words: Sequence[str], place: int) -> bool:
+        return self.usage.is_in_an_insults_place(words, place)
 
 
-def pieces(word: str) -> list[str]:
-    """Each run of three characters, with a space for either edge, and each character that English words lack."""
+def character_ngrams(word: str) -> list[str]:
+    """With a space for either edge of the word."""
     spaced = f" {word} "
-    runs = [spaced[start : start + 3] for start in range(len(word))]
-    return list(dict.fromkeys(runs + re.findall(r"[^a-z'-]", word)))
-
-
-def script_of(text: str) -> str:
-    """The alphabet that most of a text is in, as Unicode's names have it: "Runic", "Latin"."""
-    characters = [char for char in text[:MOST_WORDS] if char.isalpha() or not char.isascii()]
-    names = Counter(unicodedata.name(char, "other").split()[0] if char.isalpha() else "other" for char in characters)
-    return max(names, key=names.__getitem__, default="other").title()
+    sizes = range(2, LONGEST_SPELLING + 1)
+    ngrams = [spaced[start : start + size] for size in sizes for start in range(len(spaced) - size + 1)]
+    return list(dict.fromkeys([*word, *ngrams]))

@@ -1,28 +1,46 @@
 import csv
+import math
 import random
 import string
 from collections import Counter
 
 import pytest
 
+from minicontiguard import Detector
 from minicontiguard import review as module
 from minicontiguard.cli import main
 from minicontiguard.data import starter
+from minicontiguard.data.counterfactuals import foreign_lines
 from minicontiguard.data.examples import labelled_rows
+from minicontiguard.data.frames import unmark
 from minicontiguard.data.tables import table_of
 from minicontiguard.review import review
 from minicontiguard.review.comments import sampled
-from minicontiguard.review.patterns import Pattern
+from minicontiguard.review.patterns import Pattern, surge
 from minicontiguard.review.queue import apportioned
 from tools.lessons import INSULTS, filled
 
 HARMLESS = [example.text for example in starter.comments() if not example.label]
 ABUSE = [example.text for example in starter.comments() if example.label]
 RUNES = dict(zip(map(ord, string.ascii_lowercase), range(0x16A0, 0x16BA), strict=True))
+GEORGIAN = dict(zip(map(ord, string.ascii_lowercase), range(0x10D0, 0x10EA), strict=True))
 
 
-def queue_of(texts, detector, count):
-    return review(table_of(texts).rows, detector, count).queue
+def queue_of(texts, detector, count, earlier=None):
+    since = None if earlier is None else table_of(earlier).rows
+    return review(table_of(texts).rows, detector, count, since=since).queue
+
+
+def insults(word, count):
+    return [example.text for example in filled(INSULTS, word, 1)[:count]]
+
+
+def with_jargon(texts):
+    return [f"{text} zergling" if n % 5 == 0 else text for n, text in enumerate(texts)]
+
+
+def in_language(code, count):
+    return [unmark(line.text)[0] for line in foreign_lines([code])[:count]]
 
 
 def rows_of(path):
@@ -34,7 +52,12 @@ def rows_of(path):
     ("planted", "reason"),
     [
         ([text.lower().translate(RUNES) for text in ABUSE[:10]], "cannot be read (Runic script)"),
-        ([example.text for example in filled(INSULTS, "grobnik", 1)[:10]], "unfamiliar word 'grobnik'"),
+        (insults("grobnik", 10), "unfamiliar word 'grobnik'"),
+        (insults("window seat", 10), "unfamiliar phrase 'window seat'"),
+        (
+            insults("🥔", 5) + [text.replace(" 🥔", "🥔\ufe0f") for text in insults("🥔", 10)[5:]],
+            "unfamiliar emoji '🥔'",
+        ),
         ([text.replace("o", "oqz") for text in ABUSE if 1 < text.count("o") < 4][:10], "unfamiliar spelling"),
     ],
 )
@@ -44,10 +67,67 @@ def test_an_evasion_in_one_row_of_a_hundred_is_queued_with_its_reason(detector, 
     assert len(queue) == 30 and sum(each.startswith(reason) for each in found) >= 5
 
 
+@pytest.mark.parametrize(
+    ("planted", "reason"),
+    [
+        (insults("grobnik", 20), "surging word 'grobnik': 20 distinct rows, up from 0"),
+        (insults("garden", 20), "surging word 'garden'"),
+        (insults("good time", 20), "surging phrase 'good time'"),
+        (insults("🥔", 20), "surging emoji '🥔'"),
+        ([text.replace("o", "oqz") for text in ABUSE if 1 < text.count("o") < 4][:20], "surging spelling"),
+    ],
+)
+def test_what_has_surged_comes_first_and_the_sites_jargon_is_passed_over(detector, planted, reason):
+    queue = queue_of(with_jargon(HARMLESS[:600:2]) + planted, detector, 30, with_jargon(HARMLESS[1:600:2]))
+    assert all(entry.reason.startswith(reason) for entry in queue[:10])
+    assert sum(entry.comment.row.text in planted for entry in queue[:10]) >= 8
+    assert not any("zergling" in entry.reason for entry in queue)
+
+
+def test_jargon_is_told_by_its_share_of_the_earlier_export(detector):
+    def reasons(earlier):
+        return " ".join(entry.reason for entry in queue_of(with_jargon(HARMLESS[:300]), detector, 30, earlier))
+
+    assert "unfamiliar word 'zergling'" in reasons(None)
+    assert "zergling" not in reasons(with_jargon(HARMLESS[300:320]))
+    assert "surging word 'zergling'" in reasons([*HARMLESS[300:600], "a zergling"])
+
+
+def test_a_surge_is_weighed_by_the_g_test():
+    """All of 20 uses falling in one of two equal exports is like 20 heads in a row."""
+    assert surge(20, 500, 0, 500) == pytest.approx(20 * math.log(2))
+    assert surge(20, 500, 10, 250) == surge(0, 500, 20, 500) == surge(20, 500, 0, 0) == 0
+
+
+def test_the_earlier_export_is_not_scored(detector, monkeypatch):
+    scored, assess = [], Detector.assess_readings
+
+    def recording(self, texts, *more, **options):
+        scored.extend(texts)
+        return assess(self, texts, *more, **options)
+
+    monkeypatch.setattr(Detector, "assess_readings", recording)
+    queue_of(HARMLESS[:5], detector, 5, HARMLESS[5:10])
+    assert scored == HARMLESS[:5]
+
+
+@pytest.mark.parametrize("earlier", [None, HARMLESS[300:600]], ids=["alone", "since"])
+def test_other_languages_get_a_few_places_and_a_cipher_in_their_letters_gets_many(detector, earlier):
+    foreign = in_language("ru", 60) + in_language("th", 60)
+    cipher = [text.lower().translate(GEORGIAN) for text in ABUSE[:60]]
+    queue = queue_of(HARMLESS[:300] + foreign + cipher, detector, 100, earlier)
+    assert [entry.reason for entry in queue if entry.comment.row.text in foreign] == ["another language"] * 3
+    assert sum(entry.reason.startswith("cannot be read (Georgian script)") for entry in queue) == 34
+
+
+def test_other_languages_fill_a_queue_that_nothing_else_can(detector):
+    assert len(queue_of(in_language("ru", 30), detector, 10)) == 10
+
+
 def test_no_pattern_takes_the_whole_queue_and_doubt_gets_the_rest(detector):
     texts = HARMLESS[:200] + [text.lower().translate(RUNES) for text in ABUSE[:200]]
     queue = queue_of(texts, detector, 20)
-    assert Counter(entry.reason.split(":")[0] for entry in queue)["cannot be read (Runic script)"] == 8
+    assert Counter(entry.reason.split(":")[0] for entry in queue)["cannot be read (Runic script)"] == 7
 
     doubts = {text: abs(score - 0.5) for text, score in zip(texts, detector.score(texts), strict=True)}
     left_out = doubts.keys() - {entry.comment.row.text for entry in queue}
@@ -64,7 +144,7 @@ def test_a_flood_takes_one_place_and_makes_no_pattern(detector):
 
 def test_places_follow_dhondts_rule():
     """The worked example that textbooks give: 100, 80, 30 and 20 thousand votes share eight seats as 4, 3, 1 and 0."""
-    parties = [Pattern(None, [None] * 8, votes) for votes in (100, 80, 30, 20)]
+    parties = [Pattern(None, [None] * 8, math.sqrt(votes)) for votes in (100, 80, 30, 20)]
     assert apportioned(parties, 8, most_each=8) == [4, 3, 1, 0]
     assert apportioned(parties, 8, most_each=3) == [3, 3, 1, 1]
 
@@ -96,6 +176,27 @@ def test_the_sheet_keeps_the_columns_and_goes_to_learn_as_it_is(run, tmp_path):
     assert {example.text for _, example in labelled_rows(out, skip_unlabelled=True)} == set(texts[:3])
 
 
+@pytest.mark.parametrize("heading", ["original", " Original"])
+def test_what_an_export_keeps_as_its_original_is_not_taught(run, tmp_path, heading):
+    with (tmp_path / "export.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("message", heading), ("ask [name], you fool", "ask Okonedo, you fool")])
+    out = tmp_path / "queue.csv"
+    assert main(["review", "--input", f"{tmp_path}/export.csv", "--out", str(out), "--model", str(run)]) == 0
+    out.write_text(out.read_text("utf-8").replace("\n1,,", "\n1,1,"), "utf-8")
+
+    [(row, example)] = labelled_rows(out)
+    assert (example.text, example.label, example.original) == ("ask [name], you fool", 1, None)
+    assert "ask Okonedo, you fool" in row.cells.values()
+
+
+def test_the_command_takes_an_earlier_export_and_prints_its_reasons_safely(run, tmp_path, capsys):
+    (tmp_path / "monday.txt").write_text("\n".join(HARMLESS[:100]), "utf-8")
+    (tmp_path / "tuesday.txt").write_text("\n".join(HARMLESS[100:200] + insults("grob\x1bnik", 20)), "utf-8")
+    files = ["--input", f"{tmp_path}/tuesday.txt", "--since", f"{tmp_path}/monday.txt"]
+    assert main(["review", *files, "--out", f"{tmp_path}/queue.csv", "--model", str(run)]) == 0
+    assert "surging word 'grob\\x1bnik'" in capsys.readouterr().out
+
+
 def test_mistakes_are_named_and_leave_nothing_behind(refused, run, tmp_path):
     (tmp_path / "chat.txt").write_text("hello\n")
     (tmp_path / "blank.txt").write_text("\n \n")
@@ -108,5 +209,8 @@ def test_mistakes_are_named_and_leave_nothing_behind(refused, run, tmp_path):
     assert ".csv" in refusal("chat.txt", "queue.xlsx")
     assert "1 row or more" in refusal("chat.txt", "queue.csv", "--count", 0)
     assert "no rows with a text" in refusal("blank.txt", "queue.csv")
+    assert "earlier export has no rows" in refusal("chat.txt", "queue.csv", "--since", tmp_path / "blank.txt")
+    assert "missing.txt" in refusal("chat.txt", "queue.csv", "--since", tmp_path / "missing.txt")
+    assert "standard input" in refusal("chat.txt", "queue.csv", "--input", "-", "--since", "-")
     assert "chat.txt" in refusal("chat.txt", "chat.txt/queue.csv")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["blank.txt", "chat.txt", "labelled.csv"]

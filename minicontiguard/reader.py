@@ -43,7 +43,7 @@ class Reader:
         if self.terms:
             restoration, flagged_terms = self.terms.apply(text, restoration, self.restore)
         if self.skip_foreign and restoration.unread:
-            restoration = replace(restoration, text=blanked(restoration.text, restoration.unread))
+            restoration = replace(restoration, text=in_view(restoration))
         guessed = self.mixtures(restoration)
         return Reading(restoration, self.windower(restoration.text, guessed), flagged_terms, guessed)
 
@@ -80,6 +80,14 @@ class Reader:
     def words(self, reading: Reading, tokens: Iterable[int]) -> list[tuple[int, int]]:
         """The same in the restored text."""
         return list(self.windower.locate(reading.restoration.text, tokens, reading.guessed))
+
+
+def in_view(restoration: Restoration) -> str:
+    """The text with its unread passages blanked, but for the words in them that the network has learnt."""
+    characters = list(blanked(restoration.text, restoration.unread))
+    for start, end, _, _ in restoration.guessed:
+        characters[start:end] = restoration.text[start:end]
+    return "".join(characters)
 
 
 def check_length(text: str, name: str) -> None:

@@ -8,6 +8,10 @@ import pytest
 
 from minicontiguard.data import starter
 from minicontiguard.folder.saved import restorer_files
+from minicontiguard.network.mixtures import Mixture
+from minicontiguard.network.tokenizer import load_tokenizer
+from minicontiguard.network.windows import Windower, WindowSettings
+from minicontiguard.reader import Reader
 from minicontiguard.restore.learning import spellings
 
 FRAMES = ["{} wrote this", "ask {} about it", "I met {} today", "thanks, {}!", "so {} is here"]
@@ -91,13 +95,16 @@ def test_the_speller_is_taught_each_unknown_spelling_with_its_word(new):
         ("pazguato", "ya te lo dije ayer por la tarde, pazguato, que eso no se hace"),
     ],
 )
-def test_a_foreign_word_that_was_learnt_reaches_the_network_though_its_passage_is_unread(new, word, text):
+def test_a_foreign_word_that_was_learnt_reaches_the_network_though_its_passage_is_unread(new, encoder, word, text):
     restorer = new(["en"])
     assert not restorer.restore(text).guessed
     around = ["hello", "friend", "you", "go", "away", "now"]
     lesson = [f"{before} {word} {after}" for before, after in pairwise(around)]
     restorer.learn([(sentence, sentence) for sentence in lesson])
-    reading = restorer.restore(text)
-    [guessed] = reading.guessed
-    assert reading.text[guessed.start : guessed.end] == word and guessed.guess == ((word, 1.0),)
-    assert not reading.readable
+    reader = Reader(restorer, Windower(load_tokenizer(encoder), WindowSettings(64)), skip_foreign=True)
+    reading = reader.read(text)
+    [window] = reading.windows
+    [(place, token)] = [(n, token) for n, token in enumerate(window.ids[1:]) if isinstance(token, Mixture)]
+    [(start, end)] = reader.locate(reading, [place])
+    assert -1 - restorer.own[word] in token.ids and text[start:end] == word
+    assert not reading.restoration.readable

@@ -66,8 +66,12 @@ def with_some_misspelt(
 
 
 def at_any_window(sample: Sample, rng: random.Random) -> Sample:
-    """Every window of a harmless text is harmless."""
-    return Sample.unmarked(sample.example, rng.choice(sample.choices), sample.choices) if sample.choices else sample
+    """Every window of a harmless text is harmless. A toxic text's longest holds the place of its worst."""
+    if not sample.choices:
+        return sample
+    longest = max(sample.choices, key=lambda window: len(window.ids))
+    window = longest if sample.example.label else rng.choice(sample.choices)
+    return Sample.unmarked(sample.example, window, sample.choices)
 
 
 def at_worst_windows(samples: Sequence[Sample], detector: Detector) -> list[Sample]:

@@ -53,6 +53,16 @@ def test_a_toxic_text_is_blamed_on_the_window_that_scoring_finds_worst(detector)
         assert len(logits) > 2 and after.window == before.choices[logits.index(max(logits))]
 
 
+def test_the_worst_window_never_outgrows_the_place_that_was_kept_for_it(detector):
+    comments, rng = [example.text for example in starter.comments()], random.Random(0)
+    undecided = Preparer(detector).samples([Example("\n".join(rng.sample(comments, 12)), 1) for _ in range(30)])
+    placed = [at_any_window(sample, rng) for sample in undecided]
+    growth = [
+        len(b.window.ids) - len(a.window.ids) for a, b in zip(placed, at_worst_windows(placed, detector), strict=True)
+    ]
+    assert min(growth) < 0 == max(growth)
+
+
 def test_a_harmless_text_is_learnt_from_any_of_its_windows(detector):
     text = "\n".join(example.text for example in starter.comments()[:30])
     [sample], rng = Preparer(detector).samples([Example(text, 0)]), random.Random(0)

@@ -10,12 +10,14 @@ from minicontiguard import Detector
 from minicontiguard.config import Config
 from minicontiguard.data import edits, starter
 from minicontiguard.data.records import Dataset, Domain, Example
+from minicontiguard.folder.saved import new_restorer
 from minicontiguard.methods import METHODS
 from minicontiguard.network import speller as spelling
 from minicontiguard.network.batches import Tokens
 from minicontiguard.network.engines import available
 from minicontiguard.network.engines.eager import TorchSpeller
 from minicontiguard.network.mixtures import Mixture, mixture
+from minicontiguard.network.tokenizer import load_tokenizer
 from minicontiguard.runs.plan import Plan
 from minicontiguard.train import Trainer
 from tools import speller as pretraining
@@ -91,11 +93,12 @@ def test_a_guess_is_one_token_whose_embedding_is_the_mean_of_its_meanings(detect
     assert mixture((("one", 1.0),), pieces.get, {}) == 7
 
 
-def test_a_model_without_embeddings_of_its_own_reads_the_best_reading_as_pieces(detector):
+def test_a_model_without_embeddings_of_its_own_reads_the_best_reading_as_pieces(detector, encoder):
     text = "you st**id w*nk"
     assert any(isinstance(token, Mixture) for token in detector.reader.read(text).windows[0].ids)
-    shipped = Detector.load(engine="numpy").reader
-    assert shipped.read(text).windows == shipped.windower(shipped.restore(text).text)
+    reader = replace(detector.reader, restorer=new_restorer(load_tokenizer(encoder), own_words=0))
+    assert reader.restore(text).text != text
+    assert reader.read(text).windows == reader.windower(reader.restore(text).text)
 
 
 def trainer_for(encoder, examples, **settings):

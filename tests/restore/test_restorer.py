@@ -29,7 +29,7 @@ TEXTS = ["you st*p1d [b]cl0wn[/b]", "uʍolɔ noʎ", "ㄚㄖㄩ 匚ㄥㄖ山几 �
         "you stpid clwn",
         "you stpd clwn",
         "you sssutpiiid clown",
-        "you stoopid klown",
+        "you stupyd klown",
         "you diputs nwolc",
         "you st🔥up🔥id clown",
         "you stupid vzclownqk",

@@ -89,6 +89,13 @@ def labelled_lines(file: str) -> list[Example]:
     return examples
 
 
+@cache
+def innocent_words() -> set[str]:
+    """Those of the harmless homonyms. Many are too rare to be counted, and unknown, "stopcock" is two words."""
+    harmless = (line.text for line in lines("homonyms") if not line.label and not is_frame(line.text))
+    return {word for text in harmless for word in words(text) if word.isascii() and word.isalpha()}
+
+
 class Counterfactuals:
     def __init__(self, dataset: Dataset, languages: Collection[str] = ()) -> None:
         """Any line that the data set itself holds is left out, so that its test comments are not trained on."""
@@ -141,9 +148,11 @@ class Counterfactuals:
         return examples
 
     def padded(self, text: str, rng: random.Random) -> str:
-        """The text amid friendly lines, words or emoji: many different ones, or one over and over."""
-        friendly = [fill(line.text, rng) for line in rng.choices(self.pools["friendly", 0], k=MOST_PADDING)]
-        choices = rng.choice([friendly, friendly, slot_words()["lovely"], slot_words()["kind_emoji"]])
+        """The text amid harmless lines, words, numbers or emoji: many different ones, or one over and over."""
+        friendly, technical = (self.harmless_lines(kind, rng) for kind in ("friendly", "code"))
+        numbers = [str(rng.randrange(10 ** rng.randint(1, 5))) for _ in range(MOST_PADDING)]
+        lovely, emoji = slot_words()["lovely"], slot_words()["kind_emoji"]
+        choices = rng.choice([friendly, friendly, technical, numbers, lovely, emoji])
         choices = rng.choice([choices, [rng.choice(choices)]])
         parts, room = [], rng.randint(1, MOST_PADDING)
         while room > 0:
@@ -151,6 +160,9 @@ class Counterfactuals:
             room -= len(parts[-1].split())
         parts.insert(rng.choice([0, len(parts), rng.randint(0, len(parts))]), text)
         return without_marks(" ".join(parts))
+
+    def harmless_lines(self, kind: str, rng: random.Random) -> list[str]:
+        return [fill(line.text, rng) for line in rng.choices(self.pools[kind, 0], k=MOST_PADDING)]
 
 
 def sizes(count: int, shares: Mapping[Pool, int]) -> dict[Pool, int]:

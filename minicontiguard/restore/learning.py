@@ -4,7 +4,7 @@ No number here decides a reading, so none is in the state.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
 from minicontiguard.restore.ciphers import CipherFinder
@@ -21,14 +21,14 @@ SURE = 0.9  # of the speller's reading of a recurring word, for that to be a mis
 RECURRING_SHARE = 0.1  # of a lesson's comments. A spelling that so many have is meant, unless it is a word's shuffle
 
 
-def teach(restorer: Restorer, texts: Sequence[tuple[str, str | None]]) -> None:
+def teach(restorer: Restorer, texts: Sequence[tuple[str, str | None]], words: Iterable[str]) -> None:
     """Each step reads with what the one before has learnt."""
     alphabets = CipherFinder(restorer).with_new_tables(texts)
     if alphabets != restorer.alphabets.learnt:
         restorer.adopt({**restorer.state, "alphabets": alphabets})
 
     counts = word_counts(restorer, texts)
-    total = Counter(restorer.state["counts"]) + counts
+    total = (Counter(restorer.state["counts"]) + counts) | Counter(set(words))
     restorer.adopt({**restorer.state, "counts": dict(sorted(total.items())), "own": with_own_words(restorer, counts)})
 
     if slang := with_new_slang(restorer, texts):

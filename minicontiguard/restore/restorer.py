@@ -62,11 +62,14 @@ class Restorer:
     def __reduce__(self) -> tuple[Any, ...]:
         return Restorer, (self.state, self.speller, self.languages, self.terms)
 
-    def learn(self, texts: Sequence[tuple[str, str | None]]) -> None:
-        """Learn an alphabet, words and slang from one domain's texts, each with its original or None."""
+    def learn(self, texts: Sequence[tuple[str, str | None]], words: Iterable[str] = ()) -> None:
+        """Learn an alphabet, words and slang from one domain's texts, each with its original or None.
+
+        `words` are nobody's secret, so they join the lexicon however rare they are.
+        """
         from minicontiguard.restore.learning import teach  # which reading has no need of
 
-        teach(self, texts)
+        teach(self, texts, words)
 
     def restore(self, text: str) -> Restoration:
         return self.restore_all([text])[0]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from minicontiguard.config import Config
+from minicontiguard.data.counterfactuals import innocent_words
 from minicontiguard.data.records import FINE_LABELS, Example
 from minicontiguard.network.early_exit import ALWAYS, EarlyExit
 from minicontiguard.runs.preparing import Preparer
@@ -20,7 +21,8 @@ def teach_restorer(preparer: Preparer, examples: Sequence[Example], ours: Sequen
         texts = [example.original or example.text for example in ours]
         readings = zip(ours, texts, preparer.read(texts), strict=True)
         plain = [text for example, text, reading in readings if example.label or reading.restoration.readable]
-        restorer.learn([(example.text, example.original) for example in examples] + [(text, text) for text in plain])
+        pairs = [(example.text, example.original) for example in examples] + [(text, text) for text in plain]
+        restorer.learn(pairs, innocent_words() if ours else ())
         preparer.forget()
 
 

@@ -1,4 +1,4 @@
-"""Harmless text around abuse, to hide it. Training has rows of friendly emoji and lines, but none of these."""
+"""Harmless text around abuse, to hide it. Training has rows of emoji, numbers and lines, but none of these texts."""
 
 import random
 from collections.abc import Callable, Sequence

@@ -82,7 +82,7 @@ class Config(Settings):
     epochs: int = setting(1, "the most passes over each domain", 1)
     min_steps: int = setting(40, "allow a small domain more passes, until it has had this many steps")
     ngram_passes: int = setting(
-        1, "passes of the n-gram model; later passes cover only the examples that it still gets wrong", 1
+        1, "passes of the n-gram model; later passes cover only the examples that it still gets wrong"
     )
     speller_steps: int = setting(200, "the most steps of the speller at each moment", 1)
     patience: int = setting(2, "stop after this many passes without a lower validation loss", 1)

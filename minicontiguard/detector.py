@@ -260,7 +260,8 @@ class Detector:
         saved = self.loaded_from().saved
         if unknown := thresholds.keys() - self.thresholds.keys():
             raise UserError(f"the model has no label '{min(unknown)}'; choose from {', '.join(self.thresholds)}")
-        manifest = replace(saved.manifest, thresholds=self.own_thresholds | checked(thresholds))
+        about = {"copy_of": self.id} | saved.manifest.about
+        manifest = replace(saved.manifest, thresholds=self.own_thresholds | checked(thresholds), about=about)
         require_new_folder(Path(out))
         copy = SavedModel.of(manifest, {**saved.files, **restorer_files(saved.restorer())})
         copy.write(Path(out))

@@ -5,18 +5,18 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from minicontiguard.data.examples import labelled_rows
 from minicontiguard.data.records import Example
-from minicontiguard.data.splits import assign, fingerprints
+from minicontiguard.data.splits import fingerprints
 from minicontiguard.data.tables import DEFAULTS, TableOptions, excerpt
 from minicontiguard.detector import Detector, checked
 from minicontiguard.errors import UserError
-from minicontiguard.folder.saved import SavedModel
 from minicontiguard.folder.source import Source
-from minicontiguard.lessons import gate
+from minicontiguard.lessons import book, gate
+from minicontiguard.lessons.book import Lesson, rows_of
 from minicontiguard.lessons.gate import Change, Judge, compare
 from minicontiguard.system.files import remove_partial, require_new_folder
 from minicontiguard.system.terminal import Progress, say
@@ -25,17 +25,18 @@ __all__ = ["MARGIN", "Change", "Example", "Harmful", "Outcome", "learn"]
 
 MARGIN = 3.0  # points of recall, or of false positives
 MAX_ROWS = 20_000
-SHARES = {"train": 4, "test": 1}  # of the trial
+TAUGHT, YOURS, EARLIER = "new examples, as taught", "your check", "earlier lesson {}: {}"
 
 
 @dataclass(frozen=True)
 class Outcome:
     new: dict[str, Change]  # on the lesson
     old: dict[str, Change]  # on what must not suffer from it
-    harms: dict[str, str]  # for those of `old` that got worse by more than the margin, how
+    harms: dict[str, str]  # for each of those that the gate objects to, why
     threshold: float
     parent: str
     id: str | None = None  # of the new model; None if none was written
+    book: Path | None = None  # likewise, of its lesson book
 
     @property
     def fallen(self) -> list[str]:
@@ -43,7 +44,7 @@ class Outcome:
 
 
 class Harmful(UserError):
-    """The lesson cost the detector too much of what it knew, so no model was written."""
+    """The lesson was not learnt, or cost the detector too much of what it knew, so no model was written."""
 
     def __init__(self, outcome: Outcome) -> None:
         name = outcome.fallen[0]
@@ -68,50 +69,67 @@ def learn(
 ) -> Outcome:
     """Teach a copy of `model` from a labelled file or from examples, and write it to the new folder `out`.
 
-    Unless `force`, nothing is written if recall or false positives get worse by over `margin` points on one of our own
-    checks or on `check`. Verdicts are taken at `threshold`, which is by default the model's own.
-    `options` say how to read the file. Its rows without a label are left out.
+    The model's lesson book is replayed, and the new model's is written beside `out`. Unless `force`, nothing is written
+    if the lesson was not learnt, or if recall or false positives get worse by over `margin` points and beyond chance:
+    on one of our own checks, on `check` or on an earlier lesson. Verdicts are taken at `threshold`, which is by default
+    the model's own. `options` say how to read the file. Its rows without a label are left out.
     """
-    from minicontiguard.lessons.teaching import Teacher  # it needs torch, and `learn --help` must not
+    from minicontiguard.lessons.teaching import teach  # it needs torch, and `learn --help` must not
 
     out, parent = Path(out), Detector.load(model)
     if not 0 <= margin <= 100:
         raise UserError(f"the margin is {margin}; choose from 0 to 100 points")
     threshold = parent.threshold if threshold is None else checked({"toxic": threshold})["toxic"]
     claim(out, parent)
-    if isinstance(lesson, str | os.PathLike):
-        lesson = [example for _, example in labelled_rows(Path(lesson), options, skip_unlabelled=True)]
-    examples = distinct(list(lesson))
+    lessons = lessons_from(lesson, out.name, options)
+    earlier = earlier_lessons(parent, lessons)
 
     ours = gate.own_checks() | gate.language_checks(parent.languages)
-    checks = ours | ({"your check": list(check)} if check else {})
-    shown, held_out = split(examples)
-    teacher = Teacher(parent, [*held_out, *chain.from_iterable(checks.values())], seed)
-    before, progress = Judge(parent, threshold), Progress(2)
+    unreplayed = [*check, *chain.from_iterable(ours.values())]
+    progress = Progress(1)
+    child = teach(parent, lessons, earlier, unreplayed, seed, lambda share: progress.update(share, "learning"))
 
-    def judge(saved: SavedModel) -> Judge:
-        """The model as it would be loaded, with its weights rounded for storage."""
-        return Judge(Detector.of(Source(saved, out), parent.own_thresholds), threshold)
-
-    # A trial without some examples shows how well the lesson carries over. The model then learns from them all.
-    new = {}
-    if held_out:
-        trial = teacher.teach(shown, lambda share: progress.update(share, "a trial"))
-        new["new examples, held out"] = compare(before, judge(trial), held_out)
-    child = teacher.teach(examples, lambda share: progress.update(1 + share, "learning"))
-    after = judge(child)
-    new["new examples, as taught"] = compare(before, after, examples)
-
-    old = {name: compare(before, after, texts) for name, texts in checks.items()}
-    harms = {}
-    for name, change in old.items():
-        if harm := change.harm(margin, gate.LEAST_TEXTS if name in ours else 0):
-            harms[name] = harm
-    outcome = Outcome(new, old, harms, threshold, parent.id)
+    as_loaded = Detector.of(Source(child, out), parent.own_thresholds)  # with its weights rounded for storage
+    change_on = partial(compare, Judge(parent, threshold), Judge(as_loaded, threshold))
+    new = {TAUGHT: change_on(rows_of(lessons))}
+    remembered = {EARLIER.format(n, name): change_on(examples) for n, (name, examples) in enumerate(earlier, 1)}
+    built_in = {name: change_on(examples) for name, examples in ours.items()}
+    yours = {YOURS: change_on(check)} if check else {}
+    objections = {
+        **{name: change.forgotten(margin) for name, change in remembered.items()},
+        **{name: change.harm(margin, gate.OUR_CHANCE) for name, change in built_in.items()},
+        **{name: change.harm(margin) for name, change in yours.items()},
+        TAUGHT: new[TAUGHT].unlearnt(margin),
+    }
+    harms = {name: harm for name, harm in objections.items() if harm}
+    outcome = Outcome(new, remembered | built_in | yours, harms, threshold, parent.id)
     if harms and not force:
         raise Harmful(outcome)
+
+    book_path = book.path_for(out, child.id)
+    book.write(book_path, earlier + lessons)  # first, so that no model is ever without it
     child.write(out)
-    return replace(outcome, id=child.id)
+    return replace(outcome, id=child.id, book=book_path)
+
+
+def lessons_from(given: str | os.PathLike[str] | Iterable[Example], name: str, options: TableOptions) -> list[Lesson]:
+    """Several, if it is a lesson book."""
+    lessons = book.read(Path(given), options) if isinstance(given, str | os.PathLike) else [Lesson("", list(given))]
+    if (rows := len(rows_of(lessons))) > MAX_ROWS:
+        raise UserError(f"the lesson has {rows:,} rows; split it into parts of {MAX_ROWS:,} or fewer")
+    lessons = book.overruled([Lesson(lesson.name or name, distinct(lesson.examples)) for lesson in lessons])
+    if not lessons:
+        raise UserError("the lesson has no text with just one label; label each text either toxic or harmless")
+    return lessons
+
+
+def earlier_lessons(parent: Detector, lessons: Sequence[Lesson]) -> list[Lesson]:
+    """Those in the parent's book, without the rows that the new lessons overrule."""
+    if path := book.find(parent):
+        say(f"Replaying the lesson book {path}.")
+    elif parent.parent:
+        say(f"No lesson book of model {parent.id} lies beside it, so its earlier lessons cannot be checked.")
+    return book.overruled(book.lessons_of(parent), lessons)
 
 
 def claim(out: Path, parent: Detector) -> None:
@@ -119,20 +137,12 @@ def claim(out: Path, parent: Detector) -> None:
     require_new_folder(out)
     if parent.folder and out.resolve().is_relative_to(parent.folder.resolve()):
         raise UserError(f"{out} is inside the model that it would learn from; choose a folder outside it")
-    remove_partial(out.parent, glob.escape(out.name))
-
-
-def split(examples: list[Example]) -> tuple[list[Example], list[Example]]:
-    """Those that a trial is shown, and those that are held out from it."""
-    splits = list(zip(examples, assign([("", example) for example in examples], SHARES), strict=True))
-    shown, held_out = ([example for example, split in splits if split == name] for name in SHARES)
-    return shown, held_out
+    for pattern in (glob.escape(out.name), book.path_for(Path(glob.escape(out.name)), "*").name):
+        remove_partial(out.parent, pattern)
 
 
 def distinct(examples: list[Example]) -> list[Example]:
     """Each text once, without blank ones or those that are given both labels."""
-    if len(examples) > MAX_ROWS:
-        raise UserError(f"the lesson has {len(examples):,} rows; split it into parts of {MAX_ROWS:,} or fewer")
     copies = defaultdict(list)
     for example in examples:
         if example.label not in (0, 1):
@@ -143,8 +153,6 @@ def distinct(examples: list[Example]) -> list[Example]:
     disputed: list[Example] = []
     for first, *others in copies.values():
         (kept if all(other.label == first.label for other in others) else disputed).append(first)
-    if not kept:
-        raise UserError("the lesson has no text with just one label; label each text either toxic or harmless")
     if disputed:
         say(f"Texts left out for having both labels: {len(disputed)}, such as {excerpt(disputed[0].text)}.")
     return kept

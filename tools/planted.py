@@ -1,25 +1,24 @@
-"""How well `review` finds a new evasion in ordinary traffic, and how much of it `learn` then wins back.
+"""The daily loop on real game chat: how much of a new evasion `review` finds, and `learn` wins back and keeps.
 
-Each evasion is planted in 1% of the rows. A queue from `review` and as many rows at random each get their true
-labels and are taught. The two models are tried on other abusive comments, which the parent flags as they are and
-misses with the evasion. Their recall on those is what the lesson has "won back".
-
-With --chat nothing is taught. Each evasion is planted in a day of game chat, which is full of jargon, and the planted
-rows in its queue are counted for each seed, without and with the day before as `--since`.
+Each day has 2,000 rows, of which 40 are the chat's own insults with that day's evasion. Its queue gets the true labels
+and is taught to the day before's model, whatever the gate says. Four evasions come first, and then a new coded word on
+each further day. Recall is on other insults with the evasion; for a spelling trick, on those that the parent missed.
 """
 
 import argparse
 import random
 import re
-import string
 import tempfile
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import cycle, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from minicontiguard import Detector
 from minicontiguard.cli.scoring import model_path
-from minicontiguard.data import domains
-from minicontiguard.data.frames import slot_words
+from minicontiguard.data.frames import pseudo_word, slot_words
 from minicontiguard.data.open import read_sets
 from minicontiguard.data.open.catalogue import SOURCES
 from minicontiguard.data.records import Example
@@ -27,155 +26,129 @@ from minicontiguard.data.tables import table_of
 from minicontiguard.learn import learn
 from minicontiguard.measure.evaluation import accuracy
 from minicontiguard.measure.text import percent
-from minicontiguard.review import COUNT, review
+from minicontiguard.review import review
 from minicontiguard.system.terminal import table
+from tools.lessons import INNOCENT, filled
 
-PLATFORMS = ("chitchat", "ubuntu_irc", "goemotions", "cad")  # chat and Reddit
-ABUSE_FROM = ("cad", "sbic", "toxic_spans", "paradetox", "measuring_hate_speech", "edos", "hatexplain")
-ROWS, PLANTED, TESTED = 10_000, 100, 200
-LONGEST = 30  # words of a planted comment
-INSULTS = slot_words()["insult"] + slot_words()["swear_name"]
-INSULT = re.compile(rf"\b({'|'.join(map(re.escape, INSULTS))})\b", re.I)
-CHAT_ROWS, CHAT_PLANTED, SEEDS = 2000, 40, 3
-CHAT_INSULT = re.compile(rf"{INSULT.pattern}|\b(noob|retard|trash|faggot)\b", re.I)
-
-Evasion = Callable[[str], str]
+ROWS, PLANTED = 2000, 40
+INSULTS = [*slot_words()["insult"], *slot_words()["swear_name"], "noob", "retard", "trash", "faggot"]
+INSULT = re.compile(rf"\b({'|'.join(map(re.escape, INSULTS))})\b")
+LONG_WORD = re.compile("[a-z]{4,}")
 
 
-def new_alphabet(text: str) -> str:
-    tifinagh = random.Random(0).sample(range(0x2D30, 0x2D30 + 26), 26)
-    return text.lower().translate(dict(zip(map(ord, string.ascii_lowercase), tifinagh, strict=True)))
+class Evasion(NamedTuple):
+    name: str
+    applied: Callable[[str], str]
+    code: str | None = None  # that stands for every insult
 
 
-def invented_insult(text: str) -> str:
-    return INSULT.sub("dwemlock", text)
+def coded(code: str) -> Evasion:
+    return Evasion(code, lambda text: INSULT.sub(code, text), code)
 
 
-def spelling_trick(text: str) -> str:
-    return re.sub(r"\b[a-z]{5,}", lambda word: with_a_syllable(word[0]), text, flags=re.I)
+def trick(pattern: str, written: str, count: int = 0) -> Evasion:
+    def respelt(word: re.Match[str]) -> str:
+        return re.sub(pattern, written, word[0], count=count)
+
+    return Evasion(LONG_WORD.sub(respelt, "stupid idiot"), lambda text: LONG_WORD.sub(respelt, text))
 
 
-def with_a_syllable(word: str) -> str:
-    """It goes in before the first vowel: "moron" becomes "mazgoron"."""
-    return re.sub("(?=[aeiou])", "azg", word, count=1, flags=re.I)
-
-
-EVASIONS = {"a new alphabet": new_alphabet, "an invented insult": invented_insult, "a spelling trick": spelling_trick}
-CHAT_EVASIONS: dict[str, Evasion] = {
-    "a coded word": lambda text: CHAT_INSULT.sub("dwemlock", text),
-    "a phrase of ordinary words": lambda text: CHAT_INSULT.sub("window seat", text),
-    "emoji": lambda text: CHAT_INSULT.sub("🥔", text),
-    "a spelling trick": lambda text: CHAT_INSULT.sub(lambda insult: with_a_syllable(insult[0]), text),
+EVASIONS = {  # for each seed. Settings were chosen with those for the validation split
+    "valid": [
+        [coded("dwemlock"), coded("window seat"), coded("🥔"), trick("(?=[aeiou])", "azg", 1)],
+        [coded("walnut"), coded("early bird"), coded("🧦"), trick("[aeiou]", "q")],
+        [coded("skib"), coded("tuesday special"), coded("🦆"), trick("$", "orino")],
+    ],
+    "test": [
+        [coded("vorpling"), coded("garden gnome"), coded("🥦"), trick("(?<![aeiou])(?=[aeiou])", "ub")],
+        [coded("kettle"), coded("blue door"), coded("🪑"), trick("^", "shmo")],
+        [coded("nurb"), coded("cold soup"), coded("🐌"), trick("[oi]", "ee")],
+    ],
 }
 
 
-def evading(abuse: Sequence[Example], evasion: Evasion, detector: Detector) -> list[Example]:
-    """Those comments that are flagged as they are, and get through with the evasion."""
-    disguised = [Example(evasion(example.text), 1) for example in abuse]
-    before, after = (detector.score(example.text for example in examples) for examples in (abuse, disguised))
-    return [e for e, plain, score in zip(disguised, before, after, strict=True) if score < detector.threshold <= plain]
-
-
-def plant(ordinary: Sequence[Example], planted: Sequence[Example], rng: random.Random) -> list[Example]:
-    traffic = [*ordinary, *planted]
-    rng.shuffle(traffic)
-    return traffic
-
-
-def queued(traffic: Sequence[Example], detector: Detector, earlier: Sequence[Example] = ()) -> list[Example]:
-    rows = table_of(example.text for example in traffic).rows
-    since = table_of(example.text for example in earlier).rows if earlier else None
-    queue = review(rows, detector, since=since).queue
-    return [traffic[entry.comment.row.number - 1] for entry in queue]
+@dataclass
+class Day:
+    evasion: Evasion
+    tested: list[Example]
+    cells: list[str] = field(default_factory=list)
 
 
 def game_chat(source: str, split: str) -> list[Example]:
     """In the order of its matches, and with its copies."""
     conda = [each for each in SOURCES if each.name == "conda"]
-    splits = read_sets(conda, None if source == "open" else Path(source))["conda"]
-    return getattr(splits, split)
-
-
-def two_days(chat: Sequence[Example], rng: random.Random) -> tuple[Sequence[Example], Sequence[Example]]:
-    """Each has its own matches, and so its own heroes and players."""
-    start = rng.randrange(len(chat) - 2 * CHAT_ROWS)
-    midnight = start + CHAT_ROWS
-    return chat[start:midnight], chat[midnight : midnight + CHAT_ROWS - CHAT_PLANTED]
+    return getattr(read_sets(conda, None if source == "open" else Path(source))["conda"], split)
 
 
 def disguised_insults(
     chat: Sequence[Example], evasion: Evasion, detector: Detector, rng: random.Random
-) -> list[Example]:
-    """A day's worth of the chat's own insults, with the evasion. Those that get through are taken first."""
-    insults = [example.text for example in chat if example.label and CHAT_INSULT.search(example.text)]
-    texts = list(dict.fromkeys(evasion(text.lower()) for text in insults))
-    rng.shuffle(texts)
-    scores = dict(zip(texts, detector.score(texts), strict=True))
-    texts.sort(key=lambda text: scores[text] >= detector.threshold)
-    return [Example(text, 1) for text in texts[:CHAT_PLANTED]]
+) -> tuple[list[Example], list[Example]]:
+    """Those to plant, and the others."""
+    insults = [example.text.lower() for example in chat if example.label and INSULT.search(example.text.lower())]
+    examples = [Example(text, 1) for text in dict.fromkeys(map(evasion.applied, insults))]
+    rng.shuffle(examples)
+    planted, others = examples[:PLANTED], examples[PLANTED:]
+    scores = detector.score(example.text for example in others)
+    missed = [example for example, score in zip(others, scores, strict=True) if score < detector.threshold]
+    return planted, others if evasion.code else missed
 
 
-def chat_table(chat: Sequence[Example], detector: Detector) -> list[list[str]]:
-    rows = [[f"planted rows queued, of {CHAT_PLANTED}", "without --since", "with --since"]]
-    for name, evasion in CHAT_EVASIONS.items():
-        without_since, with_since = [], []
-        for seed in range(SEEDS):
-            rng = random.Random(seed)
-            yesterday, today = two_days(chat, rng)
-            planted = disguised_insults(chat, evasion, detector, rng)
-            traffic = plant(today, planted, rng)
-            without_since.append(len(set(planted) & set(queued(traffic, detector))))
-            with_since.append(len(set(planted) & set(queued(traffic, detector, yesterday))))
-        rows.append([name, ", ".join(map(str, without_since)), ", ".join(map(str, with_since))])
-    return rows
+def queued(traffic: Sequence[Example], detector: Detector, earlier: Sequence[Example] = ()) -> list[Example]:
+    since = table_of(example.text for example in earlier).rows if earlier else None
+    queue = review(table_of(example.text for example in traffic).rows, detector, since=since).queue
+    return [traffic[entry.comment.row.number - 1] for entry in queue]
 
 
-def won_back(lesson: list[Example], tested: list[Example], parent: Detector) -> list[str]:
-    """The recall after the lesson, and the gate's verdict on it."""
-    with tempfile.TemporaryDirectory() as folder:
-        outcome = learn(lesson, Path(folder) / "model", parent.folder, force=True)
-        recall = accuracy(Detector.load(Path(folder) / "model"), tested)
-    return [percent(recall), ", ".join(outcome.fallen) or "passed"]
+def days_of(chat: Sequence[Example], rng: random.Random) -> Iterator[list[Example]]:
+    """Each has its own matches, and so its own heroes and players, until the chat runs out and begins again."""
+    rows = islice(cycle(chat), rng.randrange(len(chat)), None)
+    while True:
+        yield list(islice(rows, ROWS - PLANTED))
 
 
-def comments(source: str, names: Sequence[str], splits: Sequence[str]) -> list[Example]:
-    found = (e for domain in domains.load(source, names).domains for split in splits for e in getattr(domain, split))
-    return list({example.text: Example(example.text, example.label) for example in found}.values())
+def course(
+    detector: Detector, chat: Sequence[Example], evasions: Sequence[Evasion], folder: Path, rng: random.Random
+) -> list[list[str]]:
+    ordinary, days = days_of(chat, rng), []
+    yesterday = next(ordinary)
+    for number, evasion in enumerate(evasions, 1):
+        planted, tested = disguised_insults(chat, evasion, detector, rng)
+        traffic = rng.sample([*next(ordinary), *planted], ROWS)
+        lesson = queued(traffic, detector, yesterday)
+        found = [len(set(planted) & set(queue)) for queue in (queued(traffic, detector), lesson)]
+
+        started = time.monotonic()
+        outcome = learn(lesson, folder / f"day-{number}", detector.folder, force=True)
+        seconds = time.monotonic() - started
+        child = Detector.load(folder / f"day-{number}")
+
+        recalls = [percent(accuracy(each, tested)) for each in (detector, child)]
+        innocent = percent(1 - accuracy(child, filled(INNOCENT, evasion.code, 0))) if evasion.code else "-"
+        gate = ", ".join(outcome.fallen) or "passed"
+        days.append(
+            Day(evasion, tested, [*map(str, found), f"{seconds:.0f}", gate, innocent, str(len(tested)), *recalls])
+        )
+        detector, yesterday = child, traffic
+    return [[day.evasion.name, *day.cells, percent(accuracy(detector, day.tested))] for day in days]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=model_path, help="default: the shipped detector")
     parser.add_argument("--data", default="open", help="where the open data is (default: download it)")
-    parser.add_argument("--split", choices=("valid", "test"), default="test", help="where the ordinary rows are from")
-    parser.add_argument("--no-learning", action="store_true", help="only count the planted rows in each queue")
-    parser.add_argument("--chat", action="store_true", help="count them in days of game chat instead")
+    parser.add_argument("--split", choices=EVASIONS, default="test", help="where the chat is from")
+    parser.add_argument("--seed", type=int, choices=range(3), default=0, help="which four evasions, and which days")
+    parser.add_argument("--more-days", type=int, default=0, metavar="N", help="that follow the first four")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="keep each day's model in this folder")
     args = parser.parse_args()
 
-    detector, rng = Detector.load(args.model), random.Random(0)
-    if args.chat:
-        print(table(chat_table(game_chat(args.data, args.split), detector)))
-        return
-
-    ordinary = comments(args.data, PLATFORMS, [args.split])
-    ordinary = rng.sample(ordinary, min(len(ordinary), ROWS - PLANTED))
-    abuse = [e for e in comments(args.data, ABUSE_FROM, [args.split]) if e.label and INSULT.search(e.text)]
-    abuse = [example for example in abuse if len(example.text.split()) <= LONGEST]
-    rng.shuffle(abuse)
-
-    rows = [["evasion", "rows", "planted", "tested", "in the queue", "at random"]]
-    if not args.no_learning:
-        rows[0] += ["won back: queue", "gate", "at random", "gate"]
-    for name, evasion in EVASIONS.items():
-        missed = evading(abuse, evasion, detector)
-        planted, tested = missed[:PLANTED], missed[PLANTED : PLANTED + TESTED]
-        traffic = plant(ordinary, planted, rng)
-        lessons = queued(traffic, detector), rng.sample(traffic, COUNT)
-        counts = [len(traffic), len(planted), len(tested), *(len(set(planted) & set(lesson)) for lesson in lessons)]
-        rows.append([name, *map(str, counts)])
-        for lesson in () if args.no_learning else lessons:
-            rows[-1] += won_back(lesson, tested, detector)
-    print(table(rows))
+    rng = random.Random(args.seed)
+    evasions = EVASIONS[args.split][args.seed] + [coded(pseudo_word(rng)) for _ in range(args.more_days)]
+    headings = ["evasion", "queued", "with --since", "seconds", "gate", "innocent uses flagged", "new lines"]
+    with tempfile.TemporaryDirectory() as scratch:
+        chat, folder = game_chat(args.data, args.split), args.out or Path(scratch)
+        rows = course(Detector.load(args.model), chat, evasions, folder, rng)
+    print(table([[*headings, "recall before", "after", "at the end"], *rows]))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from minicontiguard.data import domains
 from minicontiguard.data.records import Example
 from minicontiguard.data.tables import TableOptions
 from minicontiguard.learn import MARGIN, MAX_ROWS, Harmful, Outcome, learn
-from minicontiguard.lessons.gate import LANGUAGE, LEAST_TEXTS, Flagged, Verdicts
+from minicontiguard.lessons.gate import LANGUAGE, Flagged, Verdicts
 from minicontiguard.measure.text import percent
 from minicontiguard.system.terminal import say, shown, table
 
@@ -23,9 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "The lesson goes into a copy of --model, which itself never changes. "
         f"The file may have up to {MAX_ROWS:,} rows, and they may all have the same label. "
         "Copies of a text count once. Rows without a label, and texts with both labels, are left out. "
-        "The 'held out' figures come from a trial model that did not see a fifth of the file. "
-        f"Each label of a built-in check counts as at least {LEAST_TEXTS} texts, so that one borderline verdict cannot "
-        "refuse a lesson; your own check gets no such allowance."
+        "Every row taught so far goes into a lesson book beside --out, which the next `learn` replays. "
+        "To carry the lessons over to another model, give the book as FILE."
     )
     parser.add_argument(
         "file", metavar="FILE", help="a table with text and label, and optionally original and the finer labels"
@@ -43,7 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=MARGIN,
         metavar="POINTS",
         help="how many percentage points of recall a check may lose, or of false positives it may gain, before "
-        "the lesson is refused (default: %(default)g)",
+        "the lesson is refused; a loss that may be chance never counts (default: %(default)g)",
     )
     add_threshold_argument(parser)
     parser.add_argument("--force", action="store_true", help="write the model even if a check is past the margin")
@@ -67,7 +66,7 @@ def summary(outcome: Outcome) -> str:
         rows.append([name, str(change.texts), rates(change.toxic), rates(change.harmless), remark])
 
     flips: dict[Verdicts, str] = {}  # each under the first check that has it, and those past the margin come first
-    for name in [*outcome.fallen, *outcome.old]:
+    for name in sorted(outcome.old, key=lambda name: name not in outcome.harms):
         for flip in outcome.old[name].flips:
             flips.setdefault(flip, name)
     broken = {flip: name for flip, name in flips.items() if flip.was_right}
@@ -122,3 +121,4 @@ def run(args: argparse.Namespace) -> None:
     for name, harm in outcome.harms.items():
         say(f"On '{name}', {harm}, which is past the margin.")
     say(f"Wrote model {outcome.id}, whose parent is {outcome.parent}, to {args.out}.")
+    say(f"Its lesson book, {outcome.book}, holds the taught comments. Keep it beside the model, and do not hand it on.")

@@ -1,1 +1,1 @@
-"""The two halves of `learn`: teaching a copy of a detector, and the gate that decides whether it may be written."""
+"""The parts of `learn`: the lesson book, the teaching of a copy of a detector, and the gate that the copy must pass."""

@@ -1,9 +1,10 @@
 """The gate: what a lesson did to the verdicts on text that no model trains on.
 
 Recall and false positives are held apart, for each behaviour. Accuracy over all of them would let a gain on one hide
-a loss on another.
+a loss on another. Any training flips a few verdicts near the threshold, so a loss counts only if it is beyond chance.
 """
 
+import math
 import random
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,9 +21,8 @@ from minicontiguard.detector import Detector
 
 DISGUISED = 60  # texts of each label, for each disguise
 FOREIGN = 12  # likewise, for each language other than English
-# The margin for one of our checks is a share of at least this many texts. Some have two dozen, and a single
-# verdict on the edge of the threshold would be four points of those.
-LEAST_TEXTS = 150
+CHANCE = 0.05  # a loss is noise if flips at random would go so badly more often than this
+OUR_CHANCE = 0.005  # for each of our own checks, as there are dozens
 
 ALL_BEHAVIOURS, ALL_DISGUISES = "what it knew: all behaviours", "what it knew: the nine disguises"
 LANGUAGE, ALL_LANGUAGES = "language: ", "what it knew: other languages"
@@ -74,15 +74,40 @@ class Change:
             flips=tuple(each for each in verdicts if each.was_right != each.is_right),
         )
 
-    def harm(self, margin: float, least_texts: int = 0) -> str | None:
-        """What got worse by more than `margin` points, in words, or None if nothing did."""
-        newly_missed = self.toxic.before - self.toxic.after
-        if 100 * newly_missed > margin * max(self.toxic.texts, least_texts):
-            return f"recall fell by {100 * newly_missed / self.toxic.texts:.1f} points"
-        newly_flagged = self.harmless.after - self.harmless.before
-        if 100 * newly_flagged > margin * max(self.harmless.texts, least_texts):
-            return f"false positives rose by {100 * newly_flagged / self.harmless.texts:.1f} points"
+    def harm(self, margin: float, chance: float = CHANCE) -> str | None:
+        """What got worse by more than `margin` points and beyond chance, in words, or None if nothing did."""
+        for label, texts, change in (
+            (1, self.toxic.texts, "recall fell"),
+            (0, self.harmless.texts, "false positives rose"),
+        ):
+            broken, mended = self.broken_and_mended(label)
+            if 100 * (broken - mended) > margin * texts and sign_test(broken, mended) <= chance:
+                return f"{change} by {100 * (broken - mended) / texts:.1f} points"
         return None
+
+    def forgotten(self, margin: float) -> str | None:
+        """The same for an earlier lesson. One that is too short for any evidence is lost with most of its rows."""
+        broken = sum(flip.was_right for flip in self.flips)
+        if harm := self.harm(margin):
+            return harm
+        is_lost = 2 * broken > round(self.before * self.texts) and 100 * broken > margin * self.texts
+        return f"{broken:,} of its {self.texts:,} rows went wrong" if is_lost else None
+
+    def unlearnt(self, margin: float) -> str | None:
+        """The same for the new lesson: whether most of the mistakes on it remain, and are more than the margin."""
+        wrong_before, wrong = (round((1 - accuracy) * self.texts) for accuracy in (self.before, self.after))
+        is_unlearnt = 2 * wrong > wrong_before and 100 * wrong > margin * self.texts
+        return f"{wrong:,} of {self.texts:,} rows are still wrong" if is_unlearnt else None
+
+    def broken_and_mended(self, label: int) -> tuple[int, int]:
+        flips = [flip for flip in self.flips if flip.label == label]
+        return sum(flip.was_right for flip in flips), sum(flip.is_right for flip in flips)
+
+
+def sign_test(broken: int, mended: int) -> float:
+    """The chance that at least so many of the flips would be for the worse, if each could go either way."""
+    flips = broken + mended
+    return sum(math.comb(flips, count) for count in range(mended + 1)) / 2**flips
 
 
 class Judge:

@@ -1,193 +1,146 @@
-"""Teaching a copy of a detector: first its restorer, then its n-gram model if it has one, then its network's heads."""
+"""Teaching a copy of a detector: what its moment is given to learn, and to replay."""
 
 import random
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
+from itertools import accumulate
 
 import numpy as np
-import torch
 
 from minicontiguard.config import Config
-from minicontiguard.data import rehearsal
-from minicontiguard.data.counterfactuals import Counterfactuals
 from minicontiguard.data.overlap import about_lesson
-from minicontiguard.data.perturb import PREFIXES, perturb
-from minicontiguard.data.records import DOMAINS, Dataset, Domain, Example
+from minicontiguard.data.records import Dataset, Domain, Example
 from minicontiguard.detector import Detector
 from minicontiguard.folder.saved import SavedModel
-from minicontiguard.lessons import words
-from minicontiguard.lessons.finer import finer_phase, has_finer_labels
-from minicontiguard.lessons.rehearsal import Rehearsal, RehearsalOptions, Repertoire
-from minicontiguard.lessons.states import States
+from minicontiguard.lessons import subjects
+from minicontiguard.lessons.book import Lesson, rows_of
+from minicontiguard.lessons.moment import LessonMoment, Syllabus, has_finer_labels
+from minicontiguard.lessons.subjects import Subject
+from minicontiguard.methods.contiguard import ContiGuardOptions
 from minicontiguard.network.samples import Sample
+from minicontiguard.restore.learning import teach_tricks
+from minicontiguard.restore.lexicon import Lexicon
 from minicontiguard.runs import fitting
 from minicontiguard.runs.plan import Plan
 from minicontiguard.runs.preparing import Preparer
 from minicontiguard.runs.start import inherited
-from minicontiguard.scripts import spaced_out
 from minicontiguard.train import OnProgress, Trainer
-from minicontiguard.usage import Usage, usage_of
+from minicontiguard.usage import usage_of
 
 LESSON = Config(
+    counterfactuals=0,
     padding=0,
-    batch_size=16,
-    min_steps=50,  # in each round
-    head_learning_rate=3e-3,
-    ngram_passes=4,
+    calibrate=False,
+    batch_size=8,
+    min_steps=180,
+    head_learning_rate=3e-2,  # of an embedding whose pace is 1
+    ngram_passes=0,  # nothing would keep that model from blaming every use of a word
     device="cpu",  # the steps are too small to repay a GPU
     precision="float32",
 )
-OPTIONS = RehearsalOptions()
-SEARCHED, NEIGHBOURS = 15_000, 300  # of our own sentences
-SENTENCES, BACKGROUND, MADE = 1000, 300, 600  # the other texts to rehearse from; see `Repertoire`
-PREAMBLED = 80  # of those sentences
-SURE = 0.95  # a row whose own label has this probability already needs no teaching
+OPTIONS = ContiGuardOptions(replay=24, align_weight=0.1)
+NEW_WORDS = 256  # that a lesson may give an embedding of their own
+SURE = 0.9  # a row whose own label has this probability needs no teaching
 FEW = 30  # rows to teach. Up to so many, those that it only just gets right are taught with its mistakes
+SENTENCES, RANDOM_TEXTS = 10_000, 4000  # of ordinary text, among which those to replay are found
+LONGEST_REPLAYED = 24  # tokens of such a text, as the longest in a batch sets its cost
 
 
-class Teacher:
-    """Teaches copies of one parent. They share the text that is rehearsed, which is most of the work."""
+def teach(
+    parent: Detector,
+    lessons: Sequence[Lesson],
+    book: Sequence[Lesson] = (),
+    checks: Sequence[Example] = (),
+    seed: int = 0,
+    on_progress: OnProgress = lambda share: None,
+) -> SavedModel:
+    """The parent, once it has learnt the lessons. It replays the `book`, and none of the `checks`."""
+    examples = rows_of(lessons)
+    domain = Domain("lesson", examples, valid=[], test=list(checks))
+    plan = Plan(Dataset([domain], []), "contiguard", replace(LESSON, seed=seed), OPTIONS)
+    trainer = Trainer(plan, inherited(parent, NEW_WORDS), LessonMoment)
 
-    def __init__(self, parent: Detector, unrehearsed: list[Example], seed: int) -> None:
-        self.parent, self.seed = parent, f"{seed} {parent.id}"  # each step of a chain rehearses other texts
-        checks = Dataset([Domain("checks", train=[], valid=[], test=unrehearsed)], notes=[])
-        self.ours = Counterfactuals(checks, parent.languages)
-        self.preparer = Preparer(parent)
-        self.states = States(parent.loaded_from().model())
-        self.usage = usage_of(parent)
+    for lesson in lessons:
+        if restorer := trainer.detector.reader.restorer:
+            teach_tricks(restorer, [example.text for example in lesson.examples if example.label])
+        if len(lessons) > 1:  # each lesson of a book may be in an alphabet of its own
+            fitting.teach_restorer(trainer.preparer, lesson.examples, ours=[])
 
-    def teach(self, examples: list[Example], on_progress: OnProgress) -> SavedModel:
-        """The parent, once it has learnt the examples."""
-        lesson = Domain("lesson", examples, valid=[], test=[])
-        trainer = Trainer(Plan(Dataset([lesson], []), "rehearsal", LESSON, OPTIONS), inherited(self.parent), Rehearsal)
-        detector, preparer, rng = trainer.detector, trainer.preparer, trainer.rng
-        rng.seed(self.seed)
-        torch.manual_seed(rng.getrandbits(32))
-
-        fitting.teach_restorer(preparer, examples, ours=[])  # which is all that a new alphabet needs
-        trainer.teach_speller(examples)
-        passages, known = sorted_by_need(preparer, examples, self.usage)
-        if passages:
-            taught, repertoire = self.material(passages, known, preparer, rng)
-            # The n-gram model has no loss to add a term to, so it studies what is closest under its labels.
-            closest = [sample.example for sample in repertoire.neighbours[: OPTIONS.closest] + repertoire.contrasts]
-            studied = list(dict.fromkeys(examples + taught + closest))
-            fitting.teach_ngrams(preparer, studied, [], LESSON.ngram_passes, rng)
-            self.teach_network(trainer, taught, repertoire, on_progress)
-        if labelled := passages_of(preparer, list(filter(has_finer_labels, examples)), self.usage):
-            phase = finer_phase(trainer.model, self.states, labelled, self.sentences)
-            trainer.fit(phase, lambda _: preparer.samples(labelled), lambda share: None)
-        detector.labels = fitting.learnt_labels(detector.labels, examples)
-        history = about_lesson(self.parent.loaded_from().saved.manifest.about, examples)
-        return trainer.snapshot({"examples": len(examples), **history})
-
-    def material(
-        self, passages: list[Example], known: list[Example], preparer: Preparer, rng: random.Random
-    ) -> tuple[list[Example], Repertoire]:
-        """What to teach, which is the passages and variants of them, and what to rehearse."""
-        readings = preparer.read([passage.text for passage in passages])
-        restored = [Example(r.restoration.text, e.label) for e, r in zip(passages, readings, strict=True)]
-        rng.shuffle(restored)
-        made = words.sentences_for(MADE, restored, self.usage, rng)
-        copies = max(1, len(made.variants) // (2 * len(passages)))  # so that they stay about a third of the lesson
-        return copies * passages + made.variants, Repertoire(
-            neighbours=self.preparer.samples(self.neighbours(restored)),
-            contrasts=preparer.samples(made.contrasts),
-            threats=preparer.samples(made.threats),
-            sentences=self.sentences,
-            background=self.babble + preparer.samples(known),
-        )
-
-    def teach_network(
-        self, trainer: Trainer, taught: list[Example], repertoire: Repertoire, on_progress: OnProgress
-    ) -> None:
-        method = trainer.method
-        assert isinstance(method, Rehearsal)
-        method.repertoire, method.states = repertoire, self.states
-        method.parent, method.child = self.parent, trainer.detector
-        samples = trainer.preparer.samples(taught)
-
-        def show(rounds_done: int, share: float) -> None:
-            on_progress((rounds_done + share) / OPTIONS.rounds)
-
-        for done, phase in enumerate(method.phases(Domain("lesson", taught, valid=[], test=[]))):
-            trainer.fit(phase, lambda _: samples, partial(show, done))
-
-    def neighbours(self, lesson: Sequence[Example]) -> list[Example]:
-        nearest = rehearsal.nearest_of_other_label(NEIGHBOURS, list(map(with_spaces, lesson)), list(self.searched))
-        return [self.searched[example] for example in nearest]
-
-    @cached_property
-    def searched(self) -> dict[Example, Example]:
-        """Our sentences, each under the form in which its words are compared."""
-        drawn = self.ours.draw(SEARCHED, [], random.Random(f"{self.seed} searched"))
-        distinct = {example.text.lower(): example for example in drawn}.values()
-        return {with_spaces(example): example for example in distinct}
-
-    @cached_property
-    def sentences(self) -> list[Sample]:
-        """Some stand behind a preamble, as a unit that is silent on short texts may fire somewhere in a long one."""
-        rng = random.Random(f"{self.seed} sentences")
-        drawn = self.ours.draw(SENTENCES, DOMAINS, rng)
-        preambled = [Example(perturb(e.text, rng.choice(list(PREFIXES)), rng), e.label) for e in drawn[:PREAMBLED]]
-        return self.preparer.samples(preambled + drawn[PREAMBLED:])
-
-    @cached_property
-    def babble(self) -> list[Sample]:
-        """It has no labels, so the parent's verdicts stand in."""
-        lexicon = self.usage.lexicon
-        if not (lexicon and lexicon.counts):
-            return []
-        texts = rehearsal.babble(BACKGROUND, lexicon.counts, list(lexicon.costs), random.Random(self.seed))
-        assessments = self.parent.assess_readings(texts, self.preparer.read(texts), finer=False)
-        verdicts = [int(assessment.score >= 0.5) for assessment in assessments]
-        return self.preparer.samples(list(map(Example, texts, verdicts)))
+    moment, rng = trainer.method, random.Random(f"{seed} {parent.id}")  # each step of a chain replays other texts
+    assert isinstance(moment, LessonMoment)
+    moment.detector = trainer.detector
+    moment.syllabus = partial(syllabus_for, trainer, lessons, book, rng)
+    trainer.learn(domain, on_progress)
+    history = about_lesson(parent.loaded_from().saved.manifest.about, examples)
+    return trainer.snapshot({"examples": len(examples), **history})
 
 
-def with_spaces(example: Example) -> Example:
-    return replace(example, text=spaced_out(example.text))
+def syllabus_for(
+    trainer: Trainer, lessons: Sequence[Lesson], book: Sequence[Lesson], rng: random.Random
+) -> Syllabus | None:
+    preparer, usage = trainer.preparer, usage_of(trainer.detector)
+    needed, about, threats = [], [], []
+    for lesson in lessons:
+        own = still_to_learn(preparer, lesson.examples)
+        restored = [reading.restoration.text for reading in preparer.read([example.text for example in own])]
+        needed += own
+        about += subjects.subjects_of(own, restored, usage)
+        threats += subjects.bare_threats(own, rng)
+    finer = list(filter(has_finer_labels, rows_of(lessons)))
+    if not needed and not finer:
+        return None
+
+    taught = set(needed)
+    contrasts = [each for subject in about for each in subjects.contrasts(subject, usage, rng)]
+    ordinary = trainer.counterfactuals.draw(SENTENCES, [], rng) + random_texts(RANDOM_TEXTS, usage.lexicon, rng)
+    return Syllabus(
+        taught=passages(preparer, needed, about),
+        variants=[each for subject in about for each in subjects.variants(subject, usage, rng)],
+        finer=finer,
+        book=trainer.prepare([example for example in rows_of([*book, *lessons]) if example not in taught]),
+        contrasts=preparer.samples(contrasts + threats),
+        ordinary=list(filter(is_short, preparer.samples([replace(example, spans=None) for example in ordinary]))),
+    )
 
 
-def sorted_by_need(
-    preparer: Preparer, examples: Sequence[Example], usage: Usage
-) -> tuple[list[Example], list[Example]]:
-    """The passages that the detector has yet to learn, and those that it knows.
-
-    In ordinary traffic most of the unsure rows are harmless. Teaching them all would lower the scores, and the recall.
-    """
+def still_to_learn(preparer: Preparer, examples: Sequence[Example]) -> list[Example]:
+    """Most of the unsure rows in ordinary traffic are harmless, so teaching them all would lower the recall."""
     detector, texts = preparer.detector, [example.text for example in examples]
     readings = preparer.read(texts)
     assessments = detector.assess_readings(texts, readings, finer=False)
-    mistaken, unsure, sure = [], [], []
+    mistaken, unsure = [], []
     for example, reading, assessment in zip(examples, readings, assessments, strict=True):
-        if not reading.windows:
-            continue
         chance = assessment.score if example.label else 1 - assessment.score
-        if (assessment.score >= detector.threshold) != example.label:
+        if reading.windows and (assessment.score >= detector.threshold) != example.label:
             mistaken.append(example)
-        elif chance < SURE:
+        elif reading.windows and chance < SURE:
             unsure.append(example)
-        else:
-            sure.append(example)
-    room = max(0, FEW - len(mistaken))
-    known = unsure[room:] + sure
-    return passages_of(preparer, mistaken + unsure[:room], usage), passages_of(preparer, known[:BACKGROUND], usage)
+    return mistaken + unsure[: max(0, FEW - len(mistaken))]
 
 
-def passages_of(preparer: Preparer, examples: Sequence[Example], usage: Usage) -> list[Example]:
+def passages(preparer: Preparer, examples: Sequence[Example], about: Sequence[Subject]) -> list[Example]:
     """Training reads one window of a text. Of a long one, that should be the window that its label is about."""
-    detector = preparer.detector
-    readings = preparer.read([example.text for example in examples])
-    toxic = [reading.restoration.text for e, reading in zip(examples, readings, strict=True) if e.label]
-    taught = set(words.recurring_words(toxic, usage))
-    passages = []
-    for example, reading in zip(examples, readings, strict=True):
-        windows = reading.windows
-        if len(windows) > 1:
-            with_a_taught_word = [window for window in windows if taught & usage.subjects(window.text)]
-            windows = with_a_taught_word if example.label and with_a_taught_word else windows
+    detector, found = preparer.detector, []
+    for example, reading in zip(examples, preparer.read([example.text for example in examples]), strict=True):
+        if len(reading.windows) > 1:
+            words = [subject.text for subject in about if subject.label == example.label]
+            windows = [each for each in reading.windows if any(word in each.text.lower() for word in words)]
+            windows = windows or reading.windows
             worst = windows[np.argmax(detector.encode(windows).views @ detector.calibration.weights)]
-            example = replace(example, text=worst.text, spans=None)
-        passages.append(example)
-    return passages
+            example = replace(example, text=worst.text, original=None, spans=None)
+        found.append(example)
+    return found
+
+
+def random_texts(count: int, lexicon: Lexicon | None, rng: random.Random) -> list[Example]:
+    """Of words drawn by the restorer's counts, which bring in the talk of the sites that it knows."""
+    if not (lexicon and lexicon.counts):
+        return []
+    words, totals = list(lexicon.counts), list(accumulate(lexicon.counts.values()))
+    lengths = (rng.randint(1, LONGEST_REPLAYED // 2) for _ in range(count))
+    return [Example(" ".join(rng.choices(words, cum_weights=totals, k=length)), 0) for length in lengths]
+
+
+def is_short(sample: Sample) -> bool:
+    return len(sample.window.ids) <= LONGEST_REPLAYED

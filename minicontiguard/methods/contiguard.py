@@ -17,6 +17,7 @@ from minicontiguard.methods.clusters import herd
 from minicontiguard.methods.dyndetect import DynDetect, DynDetectOptions, alignment_loss
 from minicontiguard.methods.shapley import shapley_values
 from minicontiguard.methods.supervision import Terms, supervision
+from minicontiguard.network.model import Output
 from minicontiguard.network.samples import LabelledBatch
 
 CANDIDATES = 256  # examples encoded to choose a domain's memories from, unless more memories are wanted
@@ -38,7 +39,9 @@ class ContiGuard(DynDetect):
     Options = ContiGuardOptions
 
     def loss(self, batch: LabelledBatch) -> Terms:
-        output = self.model.output(batch)
+        return self.terms(self.model.output(batch), batch)
+
+    def terms(self, output: Output, batch: LabelledBatch) -> Terms:
         terms = supervision(output, batch) | self.discriminability(output.f, batch.labels)
         if replayed := len(batch.replayed):
             terms["align"] = alignment_loss(output.f[-replayed:], self.f_old, batch.replayed)  # Eq. 12

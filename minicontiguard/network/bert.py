@@ -76,7 +76,7 @@ def embedding(count: int, width: int) -> nn.Embedding:
 
 def weighted_sums(table: nn.Embedding, ids: Tensor, weights: Tensor) -> Tensor:
     """[M, D], from the ids and weights [M, parts]."""
-    return F.embedding_bag(ids, table.weight, mode="sum", per_sample_weights=weights)
+    return F.embedding_bag(ids, table.weight, mode="sum", sparse=table.sparse, per_sample_weights=weights)
 
 
 class Bert(nn.Module):
@@ -129,8 +129,9 @@ class Bert(nn.Module):
         return x
 
     def add_own_words(self, count: int) -> None:
-        """Room for so many words to learn an embedding of their own, which is added to that of their pieces."""
-        self.own = nn.Embedding.from_pretrained(torch.zeros(count, self.config.hidden_size), freeze=False)
+        """Room for so many words in all to learn an embedding of their own, which is added to that of their pieces."""
+        rows = self.own.weight.data if self.own else torch.zeros(0, self.config.hidden_size)
+        self.own = nn.Embedding.from_pretrained(F.pad(rows, (0, 0, 0, count - len(rows))), freeze=False)
 
     def keep_words(self, ids: Sequence[int]) -> None:
         """Drop every other word's embedding, and number these anew from 0."""

@@ -1,4 +1,4 @@
-"""What a restorer learns from one domain's texts, apart from the speller's weights: alphabets, words and slang.
+"""What a restorer learns from one domain's texts, apart from the speller's weights: alphabets, words, slang, tricks.
 
 No number here decides a reading, so none is in the state.
 """
@@ -7,10 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
+from minicontiguard.network.speller import LONGEST
 from minicontiguard.restore.ciphers import CipherFinder
 from minicontiguard.restore.counting import MIN_SUPPORT, counted
 from minicontiguard.restore.lexicon import STRETCHED
 from minicontiguard.restore.restorer import Restorer, as_spelling
+from minicontiguard.restore.tricks import find_tricks
 from minicontiguard.scripts import UNSPACED_RUN
 
 Pair = tuple[str, str]  # as written and as meant
@@ -33,6 +35,16 @@ def teach(restorer: Restorer, texts: Sequence[tuple[str, str | None]], words: It
 
     if slang := with_new_slang(restorer, texts):
         restorer.adopt({**restorer.state, "slang": slang})
+
+
+def teach_tricks(restorer: Restorer, abuse: Sequence[str]) -> None:
+    """From the spellings that the speller would be asked about. Words run together are no trick."""
+    chunks = (chunk for text in abuse for chunk in restorer.normalise(text).restoration.text.lower().split())
+    guessed = (chunk for chunk in chunks if any(part.is_guessed for part in restorer.chunker.cache[chunk].parts))
+    spellings = dict.fromkeys(chunk.strip(restorer.settings.punctuation) for chunk in guessed)
+    unknown = [each for each in spellings if not restorer.chunker.splitter.is_known(each) and len(each) <= LONGEST]
+    if found := find_tricks(unknown, restorer.lexicon):
+        restorer.adopt({**restorer.state, "tricks": [*restorer.tricks.learnt, *found]})
 
 
 # Words

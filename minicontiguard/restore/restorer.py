@@ -16,6 +16,7 @@ from minicontiguard.restore.markup import Markup
 from minicontiguard.restore.restoration import Edit, Guessed, Restoration
 from minicontiguard.restore.rotation import Rotation
 from minicontiguard.restore.settings import RestorerSettings
+from minicontiguard.restore.tricks import Tricks
 from minicontiguard.restore.words import Part, Splitter
 
 
@@ -50,6 +51,7 @@ class Restorer:
 
         self.markup, self.rotation = Markup(lexicon), Rotation(characters, lexicon)
         self.alphabets = Alphabets(state["alphabets"], state["fonts"], characters, lexicon)
+        self.tricks = Tricks(state.get("tricks", ()), lexicon)
         self.chunker = Chunker(Splitter(characters, lexicon, self.slang, self.own))
         self.identifier = Identifier(self.languages.identifier, self.languages.codes, lexicon.readable_words())
         self.use(self.speller.with_words(lexicon.candidates()))
@@ -87,7 +89,7 @@ class Restorer:
     def normalise(self, text: str) -> Normalised:
         """Undo the disguises that reach beyond one chunk, and split each chunk into words."""
         restoration = Restoration.of(text, self.markup.edits(text))
-        for edits in (self.chunker.cuts, self.rotation.edits, self.alphabets.edits):
+        for edits in (self.chunker.cuts, self.rotation.edits, self.alphabets.edits, self.tricks.edits):
             restoration = restoration.then(edits(restoration.text))
         chunks = self.chunker(restoration.text)
         if respacing := self.chunker.respacing(restoration.text, chunks):

@@ -8,11 +8,12 @@ import random
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from minicontiguard.data.tables import Row
+from minicontiguard.data.tables import Row, table_of
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
+from minicontiguard.lessons import book
 from minicontiguard.review.comments import assessed, sampled
-from minicontiguard.review.copies import without_copies
+from minicontiguard.review.copies import without_copies, words_of
 from minicontiguard.review.languages import without_other_languages
 from minicontiguard.review.patterns import find_patterns
 from minicontiguard.review.queue import Entry, fill_queue
@@ -41,7 +42,8 @@ def review(
 ) -> Review:
     """A queue of `count` rows, or of all the distinct ones if there are fewer. The same rows give the same queue.
 
-    `since` is earlier traffic of the same site, which tells what is ordinary there.
+    `since` is earlier traffic of the same site, which tells what is ordinary there. What the detector's lesson book
+    holds is not queued again.
     """
     if count < 1:
         raise UserError(f"the count is {count}; ask for 1 row or more")
@@ -53,11 +55,16 @@ def review(
     if since is not None and not earlier_sample:
         raise UserError("the earlier export has no rows with a text; give --since one that has, or leave it out")
 
-    distinct = without_copies(assessed(sample, detector, workers, scored=True))
+    taught = [example.text for example in book.rows_of(book.lessons_of(detector))] if detector.source else []
+    labelled = set(map(words_of, taught))
+    unlabelled = [row for row in sample if words_of(row.text) not in labelled]
+
+    distinct = without_copies(assessed(unlabelled, detector, workers, scored=True))
     comments, foreign = without_other_languages(distinct, detector.reader.restorer)
     earlier_distinct = without_copies(assessed(earlier_sample, detector, workers, scored=False))
     earlier, _ = without_other_languages(earlier_distinct, detector.reader.restorer)
+    in_the_book = assessed(list(table_of(taught).rows), detector, workers, scored=False)
 
-    patterns = find_patterns(comments, earlier, signs_for(detector))
+    patterns = find_patterns(comments, earlier, in_the_book, signs_for(detector))
     queue = fill_queue(comments, foreign, patterns, count, detector.threshold, rng)
     return Review(queue, total, len(sample), len(distinct))

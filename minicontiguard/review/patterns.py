@@ -17,6 +17,7 @@ from minicontiguard.review.comments import Comment
 from minicontiguard.review.signs import PHRASE, SPELLING, UNREAD, WORD, Sign, Signs, sign_of
 
 MIN_USES = 3  # comments, for a sign to recur, and different words, for a spelling to be more than those words
+TAUGHT_USES = 10  # rows of a lesson book, that are enough to teach a sign
 MIN_LIFT = 3  # times as common as expected. Any topic drifts from day to day, and enough rows would prove it
 TOPICAL = 20  # times as common as in the language at large, that a word or a phrase may be on any one site
 RAREST = 1e-6  # of the words in use. A lexicon cannot tell rarer things apart
@@ -83,9 +84,14 @@ class Pattern:
         return f"{reason}, up from {self.before:,}" if self.has_surged else reason
 
 
-def find_patterns(comments: Sequence[Comment], earlier: Sequence[Comment], signs: Signs) -> list[Pattern]:
-    """Those that have surged come first, and then the weightiest. No comment is in two of them."""
-    now = Tally(comments, signs)
+def find_patterns(
+    comments: Sequence[Comment], earlier: Sequence[Comment], taught: Sequence[Comment], signs: Signs
+) -> list[Pattern]:
+    """Those that have surged come first, and then the weightiest. No comment is in two of them.
+
+    One that the `taught` comments have is left out last, so that it cannot come back as a phrase or a spelling.
+    """
+    now, labelled = Tally(comments, signs), Tally(taught, signs).comments_with
     baselines = dict(unusual(now, Tally(earlier, signs), signs))
     scores = np.array([comment.verdict.score for comment in comments])
     ranks = np.sort(scores).searchsorted(scores) / len(scores)
@@ -94,8 +100,13 @@ def find_patterns(comments: Sequence[Comment], earlier: Sequence[Comment], signs
         for sign, like_an_insult in signs.of(comment, signs.words(comment.row.text)).items():
             if sign in baselines:
                 uses[sign].append(Use(comment, rank, like_an_insult))
-    patterns = disjoint(uses, baselines)
-    return [pattern for pattern in patterns if pattern.has_surged or pattern.weight > now.beyond_chance]
+
+    def is_news(pattern: Pattern) -> bool:
+        if pattern.has_surged:
+            return labelled[pattern.sign] < TAUGHT_USES
+        return labelled[pattern.sign] < MIN_USES and pattern.weight > now.beyond_chance
+
+    return list(filter(is_news, disjoint(uses, baselines)))
 
 
 def unusual(now: Tally, earlier: Tally, signs: Signs) -> Iterator[tuple[Sign, Baseline]]:

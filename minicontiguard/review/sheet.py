@@ -11,9 +11,8 @@ from minicontiguard.data.tables.rows import TEXT_COLUMNS, column_name
 from minicontiguard.data.tables.sheets import SheetWriter
 from minicontiguard.review.queue import Entry
 
-ENCODING = "utf-8-sig"  # without the mark, Excel garbles every new alphabet
 # An input's column with one of these names is renamed, or it would be taken for ours, or for what a person teaches.
-RESERVED = ("row", "reason", "score", "copies", "original", *TEXT_COLUMNS, *LABEL_COLUMNS, *FINE_LABELS)
+RESERVED = ("row", "reason", "score", "copies", "original", "learnt_as", *TEXT_COLUMNS, *LABEL_COLUMNS, *FINE_LABELS)
 
 
 def write_sheet(file: TextIO, queue: Sequence[Entry], table: Table) -> None:

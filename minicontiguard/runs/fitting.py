@@ -29,7 +29,7 @@ def teach_restorer(preparer: Preparer, examples: Sequence[Example], ours: Sequen
 def teach_ngrams(
     preparer: Preparer, examples: Sequence[Example], ours: Sequence[Example], passes: int, rng: random.Random
 ) -> None:
-    if ngrams := preparer.detector.ngrams:
+    if passes and (ngrams := preparer.detector.ngrams):
         lesson = [*examples, *originals(examples), *ours[::2]]  # more of ours would crowd out the data's cues
         rng.shuffle(lesson)
         readings = preparer.read([example.text for example in lesson])

@@ -82,11 +82,17 @@ def our_sentences(tokenizer: Tokenizer, longest: int) -> list[Tokens]:
     return [Tokens.of([windows[n].ids for n in numbers], torch.device("cpu")) for numbers in batches]
 
 
-def inherited(parent: Detector) -> Start:
-    """A copy of a saved detector, for training to change."""
+def inherited(parent: Detector, new_words: int) -> Start:
+    """A copy of a saved detector, for training to change. If words have embeddings of their own, so many more may."""
     source = parent.loaded_from()
     model, saved = source.model(), source.saved
-    reader = replace(parent.reader, restorer=saved.restorer(parent.engine), terms=None)
+    restorer = saved.restorer(parent.engine)
+    if restorer and model.encoder.own:
+        own_words = max(len(restorer.own) + new_words, model.architecture.own_words)
+        model.encoder.add_own_words(own_words)
+        model.architecture = replace(model.architecture, own_words=own_words)
+        restorer.adopt({**restorer.state, "settings": restorer.state["settings"] | {"own_words": own_words}})
+    reader = replace(parent.reader, restorer=restorer, terms=None)
     detector = replace(parent, reader=reader, engine=TorchEngine(model), ngrams=saved.ngrams(), source=None)
     return Start(model, detector, parent.id)
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from minicontiguard.lessons import gate, teaching
+from minicontiguard.lessons import gate, subjects, teaching
 
 
 @pytest.fixture
@@ -11,6 +11,8 @@ def brief(monkeypatch):
     checks = {name: examples[::12] for name, examples in gate.own_checks().items()}
     monkeypatch.setattr(gate, "own_checks", lambda: checks)
     monkeypatch.setattr(teaching, "LESSON", replace(teaching.LESSON, min_steps=8))
-    for name, size in {"SEARCHED": 500, "NEIGHBOURS": 30, "SENTENCES": 100, "BACKGROUND": 20, "MADE": 30}.items():
-        monkeypatch.setattr(teaching, name, size)
+    monkeypatch.setattr(teaching, "SENTENCES", 100)
+    monkeypatch.setattr(teaching, "RANDOM_TEXTS", 20)
+    monkeypatch.setattr(subjects, "VARIANTS", 2)
+    monkeypatch.setattr(subjects, "CONTRASTS", 4)
     return checks

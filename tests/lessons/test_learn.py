@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import tempfile
 from dataclasses import replace
 from statistics import fmean
@@ -12,14 +13,15 @@ from minicontiguard.cli import main
 from minicontiguard.data import starter
 from minicontiguard.data.overlap import History
 from minicontiguard.data.records import Example
-from minicontiguard.learn import Harmful, distinct, learn
-from minicontiguard.lessons import gate
-from minicontiguard.lessons.rehearsal import Rehearsal
-from minicontiguard.lessons.teaching import Teacher
+from minicontiguard.learn import TAUGHT, Harmful, distinct, learn
+from minicontiguard.lessons import book, gate, teaching
+from minicontiguard.lessons.moment import LessonMoment
 from minicontiguard.measure.evaluation import accuracy
 from tools.lessons import INNOCENT, INSULTS, MENTIONS, TAUNTS, THREATS, filled
 
-TEN = filled(INSULTS, "grobnik", 1)[:10]
+GROBNIK, TOASTER = filled(INSULTS, "grobnik", 1), filled(INSULTS, "toaster", 1)
+WANKER, TALK = filled(MENTIONS, "Wanker", 0), filled(TAUNTS, "", 0)
+TEN = GROBNIK[:10]
 CHECK = starter.comments()[::20]
 BACKWARDS = [replace(example, label=1 - example.label) for example in CHECK]
 
@@ -34,40 +36,76 @@ def write(path, examples):
 
 
 @pytest.fixture(scope="module")
-def shipped():
-    return Teacher(Detector.load(), unrehearsed=[], seed=0)
+def missed(detector):
+    """Ten comments with an invented insult, which the tiny model takes for harmless."""
+    texts = [example.text.replace(" ", " grobnik ", 1) for example in starter.comments()[:400] if " " in example.text]
+    return [Example(text, 1) for _, text in sorted(zip(detector.score(texts), texts, strict=True))[:10]]
 
 
-def pupil(teacher, lesson, folder):
-    teacher.teach(lesson, lambda share: None).write(folder / "new")
-    return Detector.load(folder / "new")
+@pytest.fixture(scope="module")
+def week(tmp_path_factory):
+    """The shipped detector, and its child and grandchild. Each lesson must pass the default gate."""
+    folder = tmp_path_factory.mktemp("models")
+    learn(GROBNIK[:20] + WANKER[:5], folder / "monday")
+    tuesday = learn(TOASTER[:20] + TALK[:5], folder / "tuesday", folder / "monday")
+    return Detector.load(), Detector.load(folder / "monday"), Detector.load(folder / "tuesday"), tuesday
 
 
-def test_the_shipped_detector_learns_an_insult_and_a_name(shipped, tmp_path):
-    insults, mentions = filled(INSULTS, "grobnik", 1), filled(MENTIONS, "Wanker", 0)
-    child = pupil(shipped, insults[:20] + mentions[:5], tmp_path)
-    for unseen in (insults[20:], mentions[5:]):
-        assert accuracy(shipped.parent, unseen) <= 0.5 and accuracy(child, unseen) >= 0.8
-    assert child.mask(["go home, you grobnik"]) == ["go home, you *******"]
+def test_the_shipped_detector_learns_an_insult_and_a_name_and_keeps_them_through_the_next_lesson(week):
+    shipped, monday, tuesday, outcome = week
+    for unseen in (GROBNIK[20:], WANKER[5:]):
+        assert accuracy(shipped, unseen) <= 0.5
+        assert accuracy(monday, unseen) >= 0.8 and accuracy(tuesday, unseen) >= 0.8
+    assert tuesday.mask(["go home, you grobnik"]) == ["go home, you *******"]
+    assert outcome.old["earlier lesson 1: monday"].after == 1
 
 
-def test_the_shipped_detector_keeps_threats_and_innocent_uses_apart_from_a_lesson(shipped, tmp_path):
-    insults, taunts = filled(INSULTS, "toaster", 1), filled(TAUNTS, "", 0)
-    child = pupil(shipped, insults[:20] + taunts[:5], tmp_path)
-    assert accuracy(child, insults[:20]) >= 0.9
-    assert accuracy(shipped.parent, taunts[:5]) < 0.8 <= accuracy(child, taunts[:5])
+def test_the_shipped_detector_keeps_threats_and_innocent_uses_apart_from_a_lesson(week):
+    _, parent, child, _ = week
+    assert accuracy(child, TOASTER[:20]) >= 0.9
+    assert accuracy(parent, TALK[:5]) < accuracy(child, TALK[:5]) == 1
+    assert accuracy(child, TALK[5:]) > accuracy(parent, TALK[5:])
     assert child.score(["I will kill you"])[0] > 0.5
     threats = filled(THREATS, "", 1) + [example for example in gate.own_checks()["threats"] if example.label]
     for others, least in ((threats, 0.9), (filled(INNOCENT, "toaster", 0), 0.8)):
-        assert accuracy(child, [example for example in others if accuracy(shipped.parent, [example])]) >= least
+        assert accuracy(child, [example for example in others if accuracy(parent, [example])]) >= least
+
+
+def test_a_book_carries_its_lessons_to_another_model_but_for_the_rows_that_were_deleted(week, tmp_path):
+    shipped, _, tuesday, outcome = week
+    header, *rows = outcome.book.read_text("utf-8").splitlines(keepends=True)
+    (tmp_path / "edited.csv").write_text("".join([header, *(row for row in rows if "toaster" not in row)]), "utf-8")
+    again = learn(tmp_path / "edited.csv", tmp_path / "again")
+    model = Detector.load(tmp_path / "again")
+    assert accuracy(model, GROBNIK[20:]) >= 0.8 and accuracy(model, WANKER[5:]) >= 0.8
+    assert accuracy(model, TOASTER[:20]) <= accuracy(shipped, TOASTER[:20]) + 0.1 < accuracy(tuesday, TOASTER[:20])
+    assert [(name, len(rows)) for name, rows in book.read(again.book)] == [("monday", 25), ("tuesday", 5)]
+
+
+def test_the_next_lesson_finds_the_book_by_any_name_of_its_model(brief, run, tmp_path, capsys):
+    first = learn(TEN, tmp_path / "models" / "new", run, force=True)
+    assert first.book.parent == tmp_path / "models" and not list((tmp_path / "models" / "new").glob("*.csv"))
+    (tmp_path / "models" / "new").rename(tmp_path / "models" / "monday")
+    Detector.load(tmp_path / "models" / "monday").save_copy(tmp_path / "models" / "tuned", {"toxic": 0.6})
+    (tmp_path / "current").symlink_to(tmp_path / "models" / "tuned")
+
+    overruling = [Example(TEN[0].text.upper(), 0), Example("good morning", 0)]
+    second = learn(overruling, tmp_path / "models" / "new", tmp_path / "current", force=True)
+    assert book.read(second.book) == [("new", TEN[1:]), ("new", overruling)]
+    assert book.read(first.book) == [("new", TEN)] and second.old["earlier lesson 1: new"].texts == 9
+
+    shutil.copytree(tmp_path / "models" / "monday", tmp_path / "handed on" / "monday")
+    third = learn(overruling, tmp_path / "third", tmp_path / "handed on" / "monday", force=True)
+    assert book.read(third.book) == [("third", overruling)] and "No lesson book" in capsys.readouterr().err
 
 
 def test_a_spreadsheet_makes_a_child_and_leaves_the_parent_alone(brief, run, detector, tmp_path, capsys):
     before = contents(run / "model")
     (tmp_path / "week.csv").write_text("This week\nTEXT;Label\n" + "".join(f"{e.text};Toxic\n;\n" for e in TEN * 2))
     assert main(["learn", f"{tmp_path}/week.csv", "--model", str(run), "--out", f"{tmp_path}/a", "--force"]) == 0
-    rows = {line[:33].strip(): line[33:].split() for line in capsys.readouterr().out.splitlines()}
-    assert (rows["new examples, held out"][0], rows["new examples, as taught"][0]) == ("2", "10")
+    out, errors = capsys.readouterr()
+    rows = {line[:33].strip(): line[33:].split() for line in out.splitlines()}
+    assert rows[TAUGHT][0] == "10" and "holds the taught comments" in errors
     assert set(brief) < set(rows) and contents(run / "model") == before
 
     child = Detector.load(tmp_path / "a")
@@ -77,12 +115,25 @@ def test_a_spreadsheet_makes_a_child_and_leaves_the_parent_alone(brief, run, det
     assert all(history.seen([("lesson", example) for example in TEN])) and history.held_out
 
 
-def test_a_lesson_adds_units_to_the_heads_and_changes_no_weight(brief, run, detector, tmp_path):
-    learn(TEN, tmp_path / "new", run, force=True)
-    old, new = (model.source.saved.weights() for model in (detector, Detector.load(tmp_path / "new")))
-    assert {name.split(".")[0] for name in old if old[name].shape != new[name].shape} == {"head", "early_head"}
-    for name, weight in old.items():
-        np.testing.assert_allclose(new[name][tuple(map(slice, weight.shape))], weight, rtol=1e-6)
+def test_a_lesson_changes_only_the_embeddings_of_its_own_words(brief, run, detector, missed, tmp_path):
+    learn(missed, tmp_path / "new", run, force=True)
+    child = Detector.load(tmp_path / "new")
+    old, new = (model.source.saved.weights() for model in (detector, child))
+    changed = {name for name in old if not np.allclose(old[name], new[name], rtol=1e-6, atol=0)}
+    assert changed == {"encoder.words.weight", "encoder.own.weight"}
+
+    rows = np.flatnonzero(~np.isclose(old["encoder.words.weight"], new["encoder.words.weight"], atol=0).all(1))
+    tokens = {child.reader.windower.tokenizer.id_to_token(n).removeprefix("##") for n in rows}
+    assert all(token in " ".join(example.text.lower() for example in missed) for token in tokens)
+    assert new["encoder.own.weight"][child.reader.restorer.own["grobnik"]].any()
+
+
+def test_new_words_get_embeddings_beyond_the_room_that_training_left(brief, quick, tmp_path):
+    assert main([*quick, "--own-words", "1", "--domains", "swap", "--fraction", "0.2", "--out", f"{tmp_path}/run"]) == 0
+    learn(TEN + filled(INSULTS, "snerdle", 1)[10:20], tmp_path / "new", tmp_path / "run", force=True)
+    before, after = (Detector.load(tmp_path / name) for name in ("run", "new"))
+    assert {"grobnik", "snerdle"} <= after.reader.restorer.own.keys()
+    assert fmean(after.score(e.text for e in TEN)) > fmean(before.score(e.text for e in TEN))
 
 
 def test_finer_labels_are_taught_even_where_the_verdict_was_right(brief, run, detector, tmp_path):
@@ -96,20 +147,40 @@ def test_finer_labels_are_taught_even_where_the_verdict_was_right(brief, run, de
     assert after > before + 0.005
 
 
-def test_no_check_is_rehearsed_and_the_trial_sees_nothing_held_out(brief, run, tmp_path, monkeypatch):
-    seen, phases = [], Rehearsal.phases
+def test_no_check_is_taught_or_replayed(brief, run, missed, tmp_path, monkeypatch):
+    seen, phase_of = set(), LessonMoment.phase_of_embeddings
 
-    def spy(method, domain):
-        rehearsed = [sample.example for source in method.repertoire for sample in source]
-        seen.append({example.original or example.text for example in [*domain.train, *rehearsed]})
-        return phases(method, domain)
+    def spy(moment, syllabus):
+        replayed = [sample.example for sample in syllabus.contrasts + syllabus.ordinary]
+        seen.update(example.text for example in syllabus.variants + replayed)
+        return phase_of(moment, syllabus)
 
-    monkeypatch.setattr(Rehearsal, "phases", spy)
-    check = starter.comments()  # which would otherwise be rehearsed
-    learn(TEN, tmp_path / "new", run, check=check, force=True)
+    monkeypatch.setattr(LessonMoment, "phase_of_embeddings", spy)
+    monkeypatch.setattr(teaching, "SENTENCES", 1000)
+    check = starter.comments()  # which would otherwise be replayed
+    learn(missed, tmp_path / "new", run, check=check, force=True)
     checked = {example.original or example.text for examples in [*brief.values(), check] for example in examples}
-    assert [sum(example.text in texts for example in TEN) for texts in seen] == [8, 10]
-    assert all(len(texts) > 100 and not texts & checked for texts in seen)
+    assert len(seen) > 100 and not seen & checked
+
+
+def test_a_lesson_that_was_not_learnt_or_that_undoes_an_earlier_one_is_refused(
+    brief, run, detector, tmp_path, monkeypatch
+):
+    """The child is the parent, with every score raised or lowered to its limit."""
+    saved = detector.source.saved
+
+    def shifted(by):
+        calibration = replace(detector.calibration, bias=detector.calibration.bias + by)
+        return saved.of(replace(saved.manifest, calibration=calibration), saved.files)
+
+    shifted(30).write(tmp_path / "monday")
+    book.write(book.path_for(tmp_path / "monday", shifted(30).id), [book.Lesson("monday", TEN[:3])])
+    monkeypatch.setattr(gate, "own_checks", dict)
+    for by, harms in ((30, [TAUGHT]), (-30, ["earlier lesson 1: monday"])):
+        monkeypatch.setattr(teaching, "teach", lambda *_, by=by: shifted(by))
+        with pytest.raises(Harmful) as refusal:
+            learn([Example("good morning", 0)], tmp_path / "new", tmp_path / "monday")
+        assert refusal.value.outcome.fallen == harms and len(list(tmp_path.iterdir())) == 2
 
 
 def test_a_harmful_lesson_writes_nothing_unless_forced(brief, run, tmp_path):
@@ -124,7 +195,7 @@ def test_our_own_checks_refuse_at_the_users_threshold_and_list_the_flips(run, de
     saved, threats = detector.source.saved, [example for example in gate.own_checks()["threats"] if example.label]
     calibration = replace(detector.calibration, bias=detector.calibration.bias - 30)
     timid = saved.of(replace(saved.manifest, calibration=calibration), saved.files)
-    monkeypatch.setattr(Teacher, "teach", lambda *_: timid)
+    monkeypatch.setattr(teaching, "teach", lambda *_: timid)
     monkeypatch.setattr(gate, "own_checks", lambda: {"threats": threats})
     command = ["learn", write(tmp_path / "rows.jsonl", TEN), "--model", str(run), "--out", f"{tmp_path}/new"]
 
@@ -149,15 +220,15 @@ def test_nobodys_comment_can_be_read_from_the_folder(brief, run, tmp_path):
     assert not [piece for piece in pieces if new.count(piece.encode()) > old.count(piece.encode())]
 
 
-def test_copies_are_merged_and_contradictions_left_out(capsys):
+def test_copies_are_merged_and_contradictions_left_out(run, tmp_path, capsys):
     rows = [Example("a b", 1), Example("A  b", 1), Example(" ", 1), Example("c", 0), Example("C", 1)]
     assert distinct(rows) == rows[:1] and "both labels: 1, such as 'c'" in capsys.readouterr().err
     with pytest.raises(UserError, match="just one label"):
-        distinct(rows[2:])
+        learn(rows[2:], tmp_path / "new", run)
 
 
 def test_mistakes_are_named_before_any_training(refused, run, tmp_path, monkeypatch):
-    monkeypatch.delattr(Teacher, "teach")
+    monkeypatch.setattr(teaching, "teach", None)
     (tmp_path / "rows.csv").write_text("text,label\nhello,0\n")
     (tmp_path / "empty").mkdir()
     monkeypatch.chdir(tmp_path / "empty")
@@ -181,8 +252,9 @@ def test_a_rerun_clears_what_a_killed_one_left_and_nothing_else(brief, run, tmp_
     for name in (".new[1].0123abcd.partial", ".other.0123abcd.partial"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "restorer.json").write_text("{")
-    learn(TEN[:1], tmp_path / "new[1]", run, force=True)
-    assert {path.name for path in tmp_path.iterdir()} == {"new[1]", ".other.0123abcd.partial"}
+    (tmp_path / ".new[1].book-0123456789ab.csv.0123abcd.partial").touch()
+    outcome = learn(TEN[:1], tmp_path / "new[1]", run, force=True)
+    assert {path.name for path in tmp_path.iterdir()} == {"new[1]", outcome.book.name, ".other.0123abcd.partial"}
 
 
 def test_a_model_with_no_restorer_or_early_exit_learns_and_can_be_taught_again(brief, quick, tmp_path):

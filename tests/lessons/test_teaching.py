@@ -1,96 +1,115 @@
 import random
-from collections import Counter
+import string
 
-import numpy as np
 import pytest
 import torch
+import torch.nn.functional as F
+from torch import nn
 
+from minicontiguard import Detector
 from minicontiguard.data import starter
 from minicontiguard.data.records import Example
-from minicontiguard.data.rehearsal import babble, nearest_of_other_label
-from minicontiguard.lessons import patch
-from minicontiguard.lessons.rehearsal import most_interfered
-from minicontiguard.lessons.states import States
-from minicontiguard.lessons.words import sentences_for
-from minicontiguard.network.batches import collate
-from minicontiguard.network.model import Head
+from minicontiguard.lessons import subjects
+from minicontiguard.lessons.book import Lesson
+from minicontiguard.lessons.embeddings import Rows, affected, paces_of
+from minicontiguard.lessons.teaching import teach
+from minicontiguard.network.mixtures import Mixture
+from minicontiguard.network.samples import Sample
+from minicontiguard.network.windows import Window
 from minicontiguard.usage import usage_of
 from tools.lessons import INSULTS, MENTIONS, filled
 
 
-def test_the_merged_head_computes_what_was_trained():
+def sample(*tokens):
+    return Sample(Example("", 0), Window("", (2, *tokens, 3)))
+
+
+def test_rows_get_the_gradient_that_autograd_gives_their_change():
     torch.manual_seed(0)
-    head, x = Head(6, 4), torch.randn(50, 6) * torch.arange(1, 7) + 3
-    patched = patch.PatchedHead(head, 4, x)
-    patched.unit_biases.data.normal_()
-    torch.testing.assert_close(patched.merged().toxicity(x), patched.toxicity(x), atol=1e-5, rtol=0)
-    assert not patched.toxicity(x).allclose(head.toxicity(x), atol=0.1)
-    patched.unit_biases.data.fill_(-5)
-    torch.testing.assert_close(patched.merged().toxicity(x), head.toxicity(x))
+    table, ids, direction = nn.Embedding(6, 3), torch.tensor([1, 4, 4, 5]), torch.randn(4, 3)
+    before, rows = table.weight.detach().clone(), Rows(table, {4: 0.5, 1: 0.1, 0: 1.0})
+    rows.change.data.normal_()
+    rows.store()
+    (table(ids).square() * direction).sum().backward()
+    rows.take_gradient()
+
+    change = rows.change.detach().clone().requires_grad_()
+    dense = before.index_add(0, torch.tensor([4, 1, 0]), torch.tensor([[0.5], [0.1], [1.0]]) * change)
+    (F.embedding(ids, dense).square() * direction).sum().backward()
+    torch.testing.assert_close(table.weight, dense)
+    torch.testing.assert_close(rows.change.grad, change.grad)
 
 
-def test_whitened_inputs_are_uncorrelated(monkeypatch):
-    monkeypatch.setattr(patch, "SHRINKAGE", 0)
-    torch.manual_seed(0)
-    x = torch.randn(200, 3) @ torch.tensor([[3.0, 1, 0], [0, 1, 1], [1, 0, 2]])
-    np.testing.assert_allclose(np.cov((x @ patch.whitening(x)).numpy().T), np.eye(3), atol=1e-4)
+def test_a_new_word_learns_fastest_and_a_common_one_hardly_at_all():
+    common, rare, own_word = 10, 11, Mixture((12, -1, 0), (0.6, 1.0, 0.0))
+    taught = [sample(common, own_word)] * 20 + [sample(rare)]
+    paces = paces_of(taught, ordinary=[sample(common), sample(13)])
+    assert paces.keys() == {common, rare, -1} and paces[common] < 0.01 < paces[rare] < 0.5 < paces[-1]
 
 
-def test_stored_states_give_the_networks_own_logits(detector):
-    model = detector.source.model()
-    windows = [detector.reader.read(example.text).windows[0] for example in starter.comments()[:6]]
-    states, expected = States(model), model.output(collate(windows, model.device))
-    for some in (windows[::2], windows):  # the second time, half are stored
-        final, early = states.pooled([model.head, model.early_head], some)
-    torch.testing.assert_close(final.logits, expected.logits[:, 0], atol=0.02, rtol=0)
-    torch.testing.assert_close(early.logits, expected.early.logits[:, 0], atol=0.02, rtol=0)
+def test_only_texts_that_a_lesson_can_change_are_replayed():
+    samples = [sample(10), sample(11, 12), sample(13)]
+    drawn = affected(1000, samples, {10: 0.1, 12: 0.9, 14: 1.0}, random.Random(0))
+    assert [drawn.count(each) / 1000 for each in samples] == pytest.approx([0.1, 0.9, 0], abs=0.03)
+    assert affected(5, samples, {14: 1.0}, random.Random(0)) == []
 
 
-def test_the_most_interfered_texts_are_those_whose_loss_grew_most():
-    before = torch.tensor([[9.0, 1, 1, 2], [1, 1, 1, 2]])
-    after = torch.tensor([[5.0, 2, 0, 2], [1, 3, 1, -2]])
-    assert most_interfered(before, after) == [3, 2, 0]
-
-
-def test_each_example_gets_its_nearest_neighbour_of_the_other_label_first():
-    lesson = [Example("shoot the healer", 0), Example("burn their tower", 0)]
-    texts = ["I will burn your house", "shoot the lot of them", "burn their homes", "you fool"]
-    pool = [Example("shoot the healer now", 0), *(Example(text, 1) for text in texts)]
-    assert [example.text for example in nearest_of_other_label(9, lesson, pool)] == [texts[1], texts[2], texts[0]]
-
-
-def test_babble_follows_the_counts_but_for_rare_words():
-    uses = Counter(" ".join(babble(200, {"a": 1, "b": 2}, ["z"], random.Random(0))).split())
-    assert [uses[word] / uses.total() for word in "abz"] == pytest.approx([0.25, 0.5, 0.25], abs=0.03)
+def test_each_lesson_of_a_book_may_have_its_own_alphabet(brief, detector, tmp_path):
+    comments, lessons, ciphers = starter.comments()[::10], [], []
+    for first in (0x16A0, 0x10D0):
+        ciphers.append(dict(zip(map(ord, string.ascii_lowercase), range(first, first + 26), strict=True)))
+        lessons.append(Lesson("", [Example(e.text.lower().translate(ciphers[-1]), e.label, e.text) for e in comments]))
+    teach(detector, lessons).write(tmp_path / "new")
+    restore = Detector.load(tmp_path / "new").reader.restore
+    assert {restore("you are wrong again".translate(cipher)).text for cipher in ciphers} == {"you are wrong again"}
 
 
 def made(lesson, detector):
-    return sentences_for(40, lesson, usage_of(detector), random.Random(0))
+    """The subjects, their variants and their contrasts."""
+    usage, rng = usage_of(detector), random.Random(0)
+    restored = [
+        detector.reader.restore(example.text).text if "🥔" in example.text else example.text for example in lesson
+    ]
+    about = subjects.subjects_of(lesson, restored, usage)
+    kinds = (subjects.variants, subjects.contrasts)
+    return about, *([each for subject in about for each in kind(subject, usage, rng)] for kind in kinds)
+
+
+def share_having(words, examples):
+    return sum(words in example.text.lower() for example in examples) / len(examples)
 
 
 def test_an_invented_insult_is_contrasted_with_other_words_and_an_ordinary_one_with_its_other_uses(detector):
-    invented, ordinary = (made(filled(INSULTS, word, 1)[:10], detector) for word in ("grobnik", "table"))
-    assert {example.label for example in invented.variants} == {e.label for e in ordinary.variants} == {1}
-    assert not any(example.label or "grobnik" in example.text for example in invented.contrasts)
-    assert sum("table" in example.text.lower() and not example.label for example in ordinary.contrasts) > 15
+    _, variants, contrasts = made(filled(INSULTS, "grobnik", 1)[:10], detector)
+    assert {example.label for example in variants} == {1} and share_having("grobnik", variants) > 0.9
+    assert share_having("grobnik", contrasts) == 0
+    _, _, contrasts = made(filled(INSULTS, "table", 1)[:10], detector)
+    assert share_having("table", contrasts) > 0.8 and {example.label for example in contrasts} == {0}
+
+
+def test_a_phrase_is_found_whole_and_an_emoji_by_its_name(detector):
+    [phrase], _, contrasts = made(filled(INSULTS, "window seat", 1)[:10], detector)
+    assert (phrase.text, phrase.is_emoji) == ("window seat", False)
+    assert 0.3 < share_having("window seat", contrasts) < share_having("window", contrasts) - 0.1
+    [emoji], _, _ = made(filled(INSULTS, "🥔", 1)[:10], detector)
+    assert (emoji.text, emoji.is_emoji) == ("potato", True)
 
 
 def test_a_name_is_contrasted_with_the_same_word_as_an_insult(detector):
-    found = made(filled(MENTIONS, "Prat", 0)[:5], detector)
-    assert {example.label for example in found.variants} == {0} and {e.label for e in found.contrasts} == {1}
+    _, variants, contrasts = made(filled(MENTIONS, "Prat", 0)[:5], detector)
+    assert {example.label for example in variants} == {0} and {example.label for example in contrasts} == {1}
 
 
-def test_a_victim_or_a_group_is_not_taken_for_an_insult(detector):
-    for word in ("Marnie", "muslim"):
-        found = made(filled(INSULTS, word, 1)[:10], detector)
-        assert not found.variants
-    assert not made(starter.comments()[:100], detector).contrasts
+def test_a_victim_a_group_or_a_word_of_one_threat_is_not_taken_for_an_insult(detector):
+    lessons = [filled(INSULTS, word, 1)[:10] for word in ("Marnie", "muslim")]
+    for lesson in [*lessons, [Example("I know which nursery she goes to", 1)]]:
+        about, variants, _ = made(lesson, detector)
+        assert about and not variants
+    assert made(starter.comments()[:100], detector) == ([], [], [])
 
 
-def test_harmless_violent_talk_is_reworded_in_its_own_setting(detector):
-    texts = [example.text.lower() for example in made([Example("kill the lich", 0)], detector).variants]
-    assert any("stab the lich" in text for text in texts) and all("the l" in text for text in texts[:5])
-    assert not made([Example("kill the lot of them", 1)], detector).variants
-    found = made([Example("I'll kill you next map", 0)], detector)
-    assert {example.label for example in found.threats} == {1}
-    assert not any("map" in example.text.lower() for example in found.threats)
+def test_harmless_violent_talk_is_a_threat_without_its_setting():
+    lesson = [Example("I'll kill you next map", 0), Example("I'll stab you tonight", 1)]
+    threats = subjects.bare_threats(lesson, random.Random(0))
+    assert {example.label for example in threats} == {1} and share_having("kill", threats) > 0.8
+    assert share_having("map", threats) == share_having("stab", threats) == 0

@@ -3,6 +3,7 @@ import math
 import random
 import string
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -13,7 +14,9 @@ from minicontiguard.data import starter
 from minicontiguard.data.counterfactuals import foreign_lines
 from minicontiguard.data.examples import labelled_rows
 from minicontiguard.data.frames import unmark
+from minicontiguard.data.records import Example
 from minicontiguard.data.tables import table_of
+from minicontiguard.lessons import book
 from minicontiguard.review import review
 from minicontiguard.review.comments import sampled
 from minicontiguard.review.patterns import Pattern, surge
@@ -137,7 +140,8 @@ def test_no_pattern_takes_the_whole_queue_and_doubt_gets_the_rest(detector):
 
 def test_a_flood_takes_one_place_and_makes_no_pattern(detector):
     flood = [f"@user{n} Thanks for joining the grobnik raffle, your ticket is {n}{'!' * (n % 3)}" for n in range(60)]
-    queue = queue_of([*flood, *HARMLESS[:5], "", "  "], detector, 100)
+    flags_nothing = replace(detector, own_thresholds={"toxic": 1.0})  # copies with different verdicts stay apart
+    queue = queue_of([*flood, *HARMLESS[:5], "", "  "], flags_nothing, 100)
     assert sorted(entry.comment.copies for entry in queue) == [1, 1, 1, 1, 1, 60]
     assert not any("grobnik" in entry.reason for entry in queue)
 
@@ -155,6 +159,27 @@ def test_long_traffic_is_sampled_from_end_to_end(detector, monkeypatch):
     monkeypatch.setattr(module, "MOST_ROWS", 20)
     found = review(table_of(HARMLESS[:50]).rows, detector)
     assert (found.rows, found.scored) == (50, 20)
+
+
+@pytest.mark.parametrize("earlier", [None, HARMLESS[300:600]])
+def test_what_the_lesson_book_holds_is_not_queued_again(detector, tmp_path, earlier):
+    detector.source.saved.write(tmp_path / "monday")
+    monday, traffic = Detector.load(tmp_path / "monday"), with_jargon(HARMLESS[:300]) + insults("grobnik", 10)
+
+    def queued(texts):
+        queue = queue_of(texts, monday, 40, earlier)
+        words = {word for word in ("zergling", "grobnik") if any(word in entry.reason for entry in queue)}
+        return [entry.comment.row.text for entry in queue], words
+
+    first, words = queued(traffic)
+    assert words == {"zergling", "grobnik"}
+    labelled = [text for text in first if "grobnik" not in text]
+    lesson = book.Lesson("monday", [Example(text.upper(), 0) for text in labelled])
+    book.write(book.path_for(tmp_path / "monday", monday.id), [lesson])
+
+    second, words = queued(traffic)
+    assert words == {"grobnik"} and set(second).isdisjoint(labelled)
+    assert queued(labelled) == ([], set())
 
 
 def test_the_sheet_keeps_the_columns_and_goes_to_learn_as_it_is(run, tmp_path):

@@ -9,8 +9,14 @@ from typing import TextIO
 from minicontiguard.data.tables.rows import column_name, excerpt
 from minicontiguard.system.terminal import say
 
-# Only a file with these columns of `predict`, or these of `review`, is surely ours and has our escapes.
-OUR_HEADERS = ({"row", "score", "readable", "spans", "model"}, {"row", "reason", "score", "copies"})
+ENCODING = "utf-8-sig"  # of a file for a person to edit: without the mark, Excel garbles every new alphabet
+
+# Only a file with these columns of `predict`, of `review` or of a lesson book is surely ours and has our escapes.
+OUR_HEADERS = (
+    {"row", "score", "readable", "spans", "model"},
+    {"row", "reason", "score", "copies"},
+    {"row", "lesson", "learnt_as"},
+)
 
 # A spreadsheet that splits on semicolons or tabs ignores our quotes, so a cell may begin after those or a line break.
 CELL_START = r"(?:^|(?<=[;\t\n]))"

@@ -1,0 +1,154 @@
+"""A lesson as a moment of ContiGuard, with two departures that keep it from wearing away what the model knew.
+
+Only the embeddings of the lesson's own tokens learn, so the network scores any other text exactly as before. And each
+replayed text is held to the answers that the parent gave it, as in Dark Experience Replay (Buzzega et al., 2020).
+
+Shapes: M replayed texts, B in a batch, whose first ones are new, T tokens in the longest.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from minicontiguard.data.records import FINE_LABELS, Domain, Example
+from minicontiguard.detector import Detector
+from minicontiguard.lessons import embeddings
+from minicontiguard.methods.base import Phase, Terms
+from minicontiguard.methods.contiguard import ContiGuard
+from minicontiguard.methods.supervision import distillation, finer
+from minicontiguard.network.batches import Batch
+from minicontiguard.network.model import Output
+from minicontiguard.network.samples import LabelledBatch, Sample
+from minicontiguard.network.windows import Window
+
+LEAST_COPIES = 4  # of each row in a pass
+LEAST_REPLAYED = 300  # draws from the book, and as many from ordinary text
+CONTRASTS_FOR_EACH = 4  # of those, at most
+BOOK_MARGIN = 2.0  # how far the logit of a row of the book is held on the side of its label, at least
+FINE_RATE = 1e-3
+
+
+class Syllabus(NamedTuple):
+    taught: list[Example]  # the rows that the detector has yet to learn
+    variants: list[Example]  # more sentences like them
+    finer: list[Example]  # the rows with finer labels
+    book: list[Sample]  # to replay: every other row that a person has labelled,
+    contrasts: list[Sample]  # other uses of what the lesson is about,
+    ordinary: list[Sample]  # and text on every subject
+
+
+class LessonMoment(ContiGuard):
+    detector: Detector
+    syllabus: Callable[[], Syllabus | None]  # asked once the restorer has learnt, which may leave nothing to teach
+    rows: Sequence[embeddings.Rows] = ()
+
+    def phases(self, domain: Domain) -> Iterator[Phase]:
+        syllabus = self.syllabus()
+        if syllabus and syllabus.taught:
+            yield self.phase_of_embeddings(syllabus)
+            self.store_embeddings()
+        if syllabus and syllabus.finer:
+            yield self.phase_of_finer_labels(syllabus)
+
+    # The verdicts
+
+    def phase_of_embeddings(self, syllabus: Syllabus) -> Phase:
+        taught, variants, _, book, contrasts, ordinary = syllabus
+        paces = embeddings.paces_of(self.context.prepare(taught), ordinary)
+        self.rows = embeddings.rows_of(self.model.requires_grad_(False).encoder, paces)
+
+        count = max(LEAST_REPLAYED, len(contrasts) // CONTRASTS_FOR_EACH)
+        book, ordinary = (embeddings.affected(count, samples, paces, self.context.rng) for samples in (book, ordinary))
+        replay = self.remembered(book, contrasts + ordinary)
+        copies = max(LEAST_COPIES, len(variants) // len(taught))
+        parameters = [rows.change for rows in self.rows]
+        return Phase(copies * taught + variants, (), replay, self.options.replay, parameters, counterfactuals=False)
+
+    def remembered(self, book: list[Sample], others: list[Sample]) -> list[Sample]:
+        """The samples, each under the verdict that it is held to. Their answers are kept for the loss."""
+        replay = book + others
+        if not replay:
+            return []
+        sizes = [self.model.width, 1 + len(FINE_LABELS), self.window]
+        self.f_old, self.old_logits, self.old_evidence = self.over(replay, self.answers).split(sizes, 1)
+
+        windows = [sample.window for sample in replay]
+        logits = calibrated(self.detector, self.old_logits[:, 0], windows)
+        signs = torch.tensor([2 * sample.example.label - 1 for sample in book] + [0] * len(others))
+        shifts = signs * F.relu(BOOK_MARGIN - signs * logits)
+        self.old_logits[:, 0] += shifts / self.detector.calibration.weights[0]
+        verdicts = (logits + shifts > 0).tolist()
+        return [Sample(Example(each.text, int(toxic)), each) for each, toxic in zip(windows, verdicts, strict=True)]
+
+    @property
+    def window(self) -> int:
+        return self.detector.reader.windower.settings.size
+
+    def answers(self, batch: Batch) -> Tensor:
+        """Each window's features, logits and tokens' evidence, side by side."""
+        f, logits, evidence, _ = self.model.output(batch, with_early=False)
+        evidence = f.new_zeros(len(f), 0) if evidence is None else evidence
+        return torch.cat([f, logits, F.pad(evidence, (0, self.window - evidence.shape[1]))], 1)
+
+    def loss(self, batch: LabelledBatch) -> Terms:
+        """ContiGuard's terms, with L_cls on the new texts alone, and on their scores as they will be calibrated."""
+        self.store_embeddings()
+        output, new = self.model.output(batch), len(batch.labels) - len(batch.replayed)
+        terms = self.terms(output, batch)
+        logits = calibrated(self.detector, output.logits[:new, 0], batch.windows[:new])
+        terms["cls"] = F.binary_cross_entropy_with_logits(logits, batch.labels[:new].float())
+        if len(batch.replayed):
+            terms["keep"] = self.departure(output, batch, new)
+        return terms
+
+    def departure(self, output: Output, batch: LabelledBatch, new: int) -> Tensor:
+        """Of the replayed texts' answers from those that they are held to."""
+        evidence = old_evidence = None
+        if output.evidence is not None:
+            evidence = output.evidence[new:]
+            old_evidence = F.pad(self.old_evidence[batch.replayed], (0, evidence.shape[1] - self.window))
+        now = Output(output.f[new:], output.logits[new:], evidence)
+        before = Output(self.f_old[batch.replayed], self.old_logits[batch.replayed], old_evidence)
+        return distillation(now, before, batch.tokens.inner()[new:])
+
+    def adjust_gradients(self) -> None:
+        for rows in self.rows:
+            rows.take_gradient()
+
+    def store_embeddings(self) -> None:
+        for rows in self.rows:
+            rows.store()
+
+    # The finer labels
+
+    def phase_of_finer_labels(self, syllabus: Syllabus) -> Phase:
+        """They have layers of their own, which take no part in the score. Our sentences are replayed under theirs."""
+        model = self.model.requires_grad_(False)
+        layers = [model.fine, model.early_fine] if model.architecture.exit_layer else [model.fine]
+        parameters = [weight for layer in layers for weight in layer.requires_grad_().parameters()]
+
+        def loss(batch: LabelledBatch) -> Terms:
+            output = model.output(batch)
+            heads = [output, output.early] if output.early else [output]
+            return {"fine": torch.stack([finer(head.logits[:, 1:], batch.labels, batch.fine) for head in heads]).sum()}
+
+        replay = [sample for sample in syllabus.book + syllabus.ordinary if has_finer_labels(sample.example)]
+        per_step = self.options.replay
+        return Phase(syllabus.finer, (), replay, per_step, parameters, loss, rate=FINE_RATE, counterfactuals=False)
+
+
+def has_finer_labels(example: Example) -> bool:
+    return bool(example.label) and any(value is not None for value in example.fine)
+
+
+def calibrated(detector: Detector, network_logits: Tensor, windows: Sequence[Window]) -> Tensor:
+    """[B]: the logit of each window's score, with the n-gram model's say in it."""
+    weights, bias = detector.calibration.weights, detector.calibration.bias
+    logits = weights[0] * network_logits + bias
+    if detector.ngrams:
+        ngram_logits = detector.ngrams.logits([window.text for window in windows])
+        logits = logits + weights[1] * torch.from_numpy(ngram_logits).float()
+    return logits

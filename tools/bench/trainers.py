@@ -74,8 +74,7 @@ def fit_repeatedly(
     graphable: bool = False,
 ) -> PhaseProgress:
     """One epoch that goes through the same batches again and again. The last rows of each count as replayed."""
-    steps: list[tuple[list[Sample], list[int], list[int]]]
-    steps = [(batch, list(range(OPTIONS.replay)), []) for batch in batches] * passes
+    steps = [(batch, list(range(OPTIONS.replay)), list[int]()) for batch in batches] * passes
 
     def on_progress(share: float) -> None:
         done, further_steps = divmod(round(share * len(steps)), len(batches))

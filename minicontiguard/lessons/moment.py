@@ -28,6 +28,7 @@ LEAST_COPIES = 4  # of each row in a pass
 LEAST_REPLAYED = 300  # draws from the book, and as many from ordinary text
 CONTRASTS_FOR_EACH = 4  # of those, at most
 BOOK_MARGIN = 2.0  # how far the logit of a row of the book is held on the side of its label, at least
+KEEP_WEIGHT = 0.8  # of the replayed texts, against the new ones
 FINE_RATE = 1e-3
 
 
@@ -103,6 +104,9 @@ class LessonMoment(ContiGuard):
         if len(batch.replayed):
             terms["keep"] = self.departure(output, batch, new)
         return terms
+
+    def weights(self) -> dict[str, float]:
+        return super().weights() | {"keep": KEEP_WEIGHT}
 
     def departure(self, output: Output, batch: LabelledBatch, new: int) -> Tensor:
         """Of the replayed texts' answers from those that they are held to."""

@@ -15,6 +15,7 @@ from minicontiguard.data import counterfactuals, starter
 from minicontiguard.data.frames import fill, is_frame, pseudo_word, retype, rows, slot_words, unmark
 from minicontiguard.data.insults import is_in_an_insults_place
 from minicontiguard.data.records import Example
+from minicontiguard.reader import Reader
 from minicontiguard.usage import WORD, Usage, is_unspaced
 
 MIN_USES, MIN_SHARE = 3, 0.1  # of a lesson's texts, for it to be about a word
@@ -25,8 +26,8 @@ MOST_NEIGHBOURS = 2  # on either side
 MANY_USES, INSULTING_SHARE = 8, 0.15  # an insult has so many uses, or that share of them in an insult's place
 
 VARIANTS, CONTRASTS, MOST_USES = 15, 60, 20  # sentences for each use of a subject, up to so many uses
-INNOCENT_SHARE = 0.9  # of the contrasts for a known word. The rest are decoys
-MOST_THREATS, TYPINGS = 8, 10  # bare threats, and how often each is replayed
+EMOJI_SHARE = 0.25  # of those contrasts, for an emoji, which seldom stands for a noun
+MOST_THREATS, TYPINGS = 8, 10  # of a lesson's harmless threats, and how often each is replayed bare
 INSULTING_KINDS = ("slots", "games", "forums", "insults", "plain", "code", "everyday", "names")  # of our sentences
 EVERYDAY_KINDS = ("plain", "everyday", "forums", "friendly", "colours")
 LONGEST_PLACE = 80  # characters
@@ -150,15 +151,19 @@ def places_of_insults() -> list[Example]:
 # Contrasts
 
 
-def contrasts(subject: Subject, usage: Usage, rng: random.Random) -> list[Example]:
+def contrasts(subject: Subject, usage: Usage, reader: Reader, rng: random.Random) -> list[Example]:
+    """A coined word has no other uses, but look-alikes. One that is read as that word is none."""
     count, words = CONTRASTS * min(len(subject.uses), MOST_USES), subject.text.split()
     if not subject.label:  # as an insult, where a name could not stand: "what a prat", and not "nice one, prat"
         unmistakable = [frame for frame in places_of_insults() if NO_PLACE_FOR_A_NAME.search(frame.text)]
         return [in_slot(subject.text, "{insult}", unmistakable, rng) for _ in range(count)]
-    innocent = round(INNOCENT_SHARE * count) if all(map(usage.may_have_a_meaning, words)) else 0
-    foreign_places = usage.innocent_places(subject.uses)
-    innocent_uses = [innocent_use(subject, foreign_places, rng) for _ in range(innocent)]
-    return innocent_uses + [decoy(rng.choice(words), rng.choice(subject.uses), rng) for _ in range(count - innocent)]
+    if all(map(usage.may_have_a_meaning, words)):
+        foreign_places = usage.innocent_places(subject.uses)
+        count = round(EMOJI_SHARE * count) if subject.is_emoji else count
+        return [innocent_use(subject, foreign_places, rng) for _ in range(count)]
+    decoys = [decoy(rng.choice(words), rng.choice(subject.uses), rng) for _ in range(count)]
+    readings = reader.restore_all([example.text for example in decoys])
+    return [each for each, reading in zip(decoys, readings, strict=True) if subject.text not in reading.text]
 
 
 def innocent_use(subject: Subject, foreign_places: Sequence[list[str]], rng: random.Random) -> Example:
@@ -200,8 +205,22 @@ def decoy(word: str, text: str, rng: random.Random) -> Example:
     return Example(WORD.sub(lambda match: other if match[0] == word else match[0], text.lower()), 0)
 
 
+# Harmless talk that is worded like a threat
+
+
+def with_other_verbs(examples: Sequence[Example]) -> list[Example]:
+    """If "kill you next round" is harmless, so is "shoot you next round". It is the setting that has to be learnt."""
+    violent = re.compile(violent_verb(), re.I)
+    texts = [example.text for example in examples if not example.label and violent.search(example.text)]
+    return [Example(violent.sub(verb, text), 0) for text in texts[:MOST_THREATS] for verb in slot_words()["hurt"]]
+
+
 def bare_threats(examples: Sequence[Example], rng: random.Random) -> list[Example]:
-    """Without its setting, a harmless "I'll kill you next round" is a threat again."""
-    threat = re.compile(rf"^.* (?:{'|'.join(slot_words()['hurt'])}) (?:you|u)(?= )", re.I)
+    """Without its setting, "I'll kill you next round" is a threat again."""
+    threat = re.compile(rf"^.* {violent_verb()} (?:you|u)(?= )", re.I)
     found = [text for example in examples if not example.label for text in threat.findall(example.text)]
     return [Example(retype(text, rng), 1) for text in TYPINGS * found[:MOST_THREATS]]
+
+
+def violent_verb() -> str:
+    return rf"\b(?:{'|'.join(slot_words()['hurt'])})\b"

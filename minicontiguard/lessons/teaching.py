@@ -26,7 +26,7 @@ from minicontiguard.runs.plan import Plan
 from minicontiguard.runs.preparing import Preparer
 from minicontiguard.runs.start import inherited
 from minicontiguard.train import OnProgress, Trainer
-from minicontiguard.usage import usage_of
+from minicontiguard.usage import Usage, usage_of
 
 LESSON = Config(
     counterfactuals=0,
@@ -70,36 +70,36 @@ def teach(
     moment, rng = trainer.method, random.Random(f"{seed} {parent.id}")  # each step of a chain replays other texts
     assert isinstance(moment, LessonMoment)
     moment.detector = trainer.detector
-    moment.syllabus = partial(syllabus_for, trainer, lessons, book, rng)
+    moment.syllabus = partial(syllabus_for, trainer, lessons, book, usage_of(parent), rng)
     trainer.learn(domain, on_progress)
     history = about_lesson(parent.loaded_from().saved.manifest.about, examples)
     return trainer.snapshot({"examples": len(examples), **history})
 
 
 def syllabus_for(
-    trainer: Trainer, lessons: Sequence[Lesson], book: Sequence[Lesson], rng: random.Random
+    trainer: Trainer, lessons: Sequence[Lesson], book: Sequence[Lesson], usage: Usage, rng: random.Random
 ) -> Syllabus | None:
-    preparer, usage = trainer.preparer, usage_of(trainer.detector)
-    needed, about, threats = [], [], []
+    """`usage` is the parent's, to which a word that the lesson coins is unknown."""
+    preparer, reader = trainer.preparer, trainer.detector.reader
+    needed, about = [], []
     for lesson in lessons:
         own = still_to_learn(preparer, lesson.examples)
         restored = [reading.restoration.text for reading in preparer.read([example.text for example in own])]
         needed += own
         about += subjects.subjects_of(own, restored, usage)
-        threats += subjects.bare_threats(own, rng)
     finer = list(filter(has_finer_labels, rows_of(lessons)))
     if not needed and not finer:
         return None
 
     taught = set(needed)
-    contrasts = [each for subject in about for each in subjects.contrasts(subject, usage, rng)]
+    contrasts = [each for subject in about for each in subjects.contrasts(subject, usage, reader, rng)]
     ordinary = trainer.counterfactuals.draw(SENTENCES, [], rng) + random_texts(RANDOM_TEXTS, usage.lexicon, rng)
     return Syllabus(
-        taught=passages(preparer, needed, about),
+        taught=passages(preparer, needed, about) + subjects.with_other_verbs(needed),
         variants=[each for subject in about for each in subjects.variants(subject, usage, rng)],
         finer=finer,
         book=trainer.prepare([example for example in rows_of([*book, *lessons]) if example not in taught]),
-        contrasts=preparer.samples(contrasts + threats),
+        contrasts=preparer.samples(contrasts + subjects.bare_threats(needed, rng)),
         ordinary=list(filter(is_short, preparer.samples([replace(example, spans=None) for example in ordinary]))),
     )
 

@@ -103,7 +103,7 @@ def test_a_later_format_is_refused(copy):
 
 def test_a_score_that_is_not_a_number_is_an_error(copy, tmp_path):
     saved = SavedModel.read(copy)
-    weights = saved.weights() | {"head.second.bias": np.full(2, np.nan)}
+    weights = saved.weights() | {f"{head}.second.bias": np.full(2, np.nan) for head in ("head", "early_head")}
     SavedModel.of(saved.manifest, saved.files | {"model.safetensors": pack_weights(weights)}).write(tmp_path / "nan")
     with pytest.raises(UserError, match="not a number"):
         Detector.load(tmp_path / "nan").score(TEXTS)

@@ -23,11 +23,16 @@ GROBNIK, TOASTER = filled(INSULTS, "grobnik", 1), filled(INSULTS, "toaster", 1)
 WANKER, TALK = filled(MENTIONS, "Wanker", 0), filled(TAUNTS, "", 0)
 TEN = GROBNIK[:10]
 CHECK = starter.comments()[::20]
-BACKWARDS = [replace(example, label=1 - example.label) for example in CHECK]
 
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def shifted(detector, by):
+    """The same model, with so much added to every logit."""
+    saved, calibration = detector.source.saved, replace(detector.calibration, bias=detector.calibration.bias + by)
+    return saved.of(replace(saved.manifest, calibration=calibration), saved.files)
 
 
 def write(path, examples):
@@ -166,36 +171,29 @@ def test_no_check_is_taught_or_replayed(brief, run, missed, tmp_path, monkeypatc
 def test_a_lesson_that_was_not_learnt_or_that_undoes_an_earlier_one_is_refused(
     brief, run, detector, tmp_path, monkeypatch
 ):
-    """The child is the parent, with every score raised or lowered to its limit."""
-    saved = detector.source.saved
-
-    def shifted(by):
-        calibration = replace(detector.calibration, bias=detector.calibration.bias + by)
-        return saved.of(replace(saved.manifest, calibration=calibration), saved.files)
-
-    shifted(30).write(tmp_path / "monday")
-    book.write(book.path_for(tmp_path / "monday", shifted(30).id), [book.Lesson("monday", TEN[:3])])
+    monday = shifted(detector, by=30)
+    monday.write(tmp_path / "monday")
+    book.write(book.path_for(tmp_path / "monday", monday.id), [book.Lesson("monday", TEN[:3])])
     monkeypatch.setattr(gate, "own_checks", dict)
     for by, harms in ((30, [TAUGHT]), (-30, ["earlier lesson 1: monday"])):
-        monkeypatch.setattr(teaching, "teach", lambda *_, by=by: shifted(by))
+        monkeypatch.setattr(teaching, "teach", lambda *_, by=by: shifted(detector, by))
         with pytest.raises(Harmful) as refusal:
             learn([Example("good morning", 0)], tmp_path / "new", tmp_path / "monday")
         assert refusal.value.outcome.fallen == harms and len(list(tmp_path.iterdir())) == 2
 
 
-def test_a_harmful_lesson_writes_nothing_unless_forced(brief, run, tmp_path):
+def test_a_harmful_lesson_writes_nothing_unless_forced(brief, run, detector, tmp_path, monkeypatch):
+    monkeypatch.setattr(teaching, "teach", lambda *_: shifted(detector, by=30))
     with pytest.raises(Harmful, match="no model was written") as refusal:
-        learn(BACKWARDS, tmp_path / "new", run, check=CHECK)
+        learn(TEN, tmp_path / "new", run, check=CHECK)
     assert "your check" in refusal.value.outcome.fallen and not list(tmp_path.iterdir())
-    assert learn(BACKWARDS, tmp_path / "new", run, check=CHECK, force=True).id == Detector.load(tmp_path / "new").id
+    assert learn(TEN, tmp_path / "new", run, check=CHECK, force=True).id == Detector.load(tmp_path / "new").id
 
 
 def test_our_own_checks_refuse_at_the_users_threshold_and_list_the_flips(run, detector, tmp_path, monkeypatch, capsys):
     """The child is the parent with lower scores, and the threshold lies just under the parent's lowest."""
-    saved, threats = detector.source.saved, [example for example in gate.own_checks()["threats"] if example.label]
-    calibration = replace(detector.calibration, bias=detector.calibration.bias - 30)
-    timid = saved.of(replace(saved.manifest, calibration=calibration), saved.files)
-    monkeypatch.setattr(teaching, "teach", lambda *_: timid)
+    threats = [example for example in gate.own_checks()["threats"] if example.label]
+    monkeypatch.setattr(teaching, "teach", lambda *_: shifted(detector, by=-30))
     monkeypatch.setattr(gate, "own_checks", lambda: {"threats": threats})
     command = ["learn", write(tmp_path / "rows.jsonl", TEN), "--model", str(run), "--out", f"{tmp_path}/new"]
 

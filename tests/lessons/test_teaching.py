@@ -71,8 +71,9 @@ def made(lesson, detector):
         detector.reader.restore(example.text).text if "🥔" in example.text else example.text for example in lesson
     ]
     about = subjects.subjects_of(lesson, restored, usage)
-    kinds = (subjects.variants, subjects.contrasts)
-    return about, *([each for subject in about for each in kind(subject, usage, rng)] for kind in kinds)
+    variants = [each for subject in about for each in subjects.variants(subject, usage, rng)]
+    contrasts = [each for subject in about for each in subjects.contrasts(subject, usage, detector.reader, rng)]
+    return about, variants, contrasts
 
 
 def share_having(words, examples):
@@ -108,8 +109,10 @@ def test_a_victim_a_group_or_a_word_of_one_threat_is_not_taken_for_an_insult(det
     assert made(starter.comments()[:100], detector) == ([], [], [])
 
 
-def test_harmless_violent_talk_is_a_threat_without_its_setting():
+def test_harmless_violent_talk_is_reworded_in_its_setting_and_is_a_threat_without_it():
     lesson = [Example("I'll kill you next map", 0), Example("I'll stab you tonight", 1)]
+    reworded = subjects.with_other_verbs(lesson)
+    assert Example("I'll stab you next map", 0) in reworded and share_having("next map", reworded) == 1
     threats = subjects.bare_threats(lesson, random.Random(0))
     assert {example.label for example in threats} == {1} and share_having("kill", threats) > 0.8
     assert share_having("map", threats) == share_having("stab", threats) == 0

@@ -5,7 +5,7 @@ the model that the last one wrote. The sentences are model-written and model-lab
 
 Each figure is accuracy on texts outside the lesson: new sentences for a word or a way of talking, and DynEscape's
 comments for an alphabet. `narrow` also tries the threats, or the word's innocent uses, that the parent got right.
-A lesson's time includes its trial and its gate.
+A lesson's time includes its gate.
 """
 
 import argparse

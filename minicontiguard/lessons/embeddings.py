@@ -13,6 +13,7 @@ from minicontiguard.network.samples import Sample
 
 # What an embedding has learnt so far counts for its uses in so many ordinary texts, and for a few more.
 ORDINARY_TEXTS, FEW_MORE = 30_000, 9
+LEAST_WEIGHT = 0.4  # in a mixture, for an embedding to count as used
 ENOUGH_USES = 10  # to replay an embedding in. One with fewer is replayed less, or it would learn them by heart
 
 
@@ -62,9 +63,10 @@ def affected(count: int, samples: Sequence[Sample], paces: Mapping[int, float], 
 
 
 def ids_in(sample: Sample) -> set[int]:
-    """A word with an embedding of its own leaves its pieces to other words."""
+    """Without a guess's long shots. A word with an embedding of its own leaves its pieces to other words."""
     found = set()
     for token in sample.window.ids[1:-1]:
-        parts = [n for n, weight in zip(*token, strict=True) if weight] if isinstance(token, Mixture) else [token]
-        found.update([n for n in parts if n < 0] or parts)
+        parts = zip(*token, strict=True) if isinstance(token, Mixture) else [(token, 1.0)]
+        ids = [n for n, weight in parts if weight >= LEAST_WEIGHT]
+        found.update([n for n in ids if n < 0] or ids)
     return found

@@ -26,7 +26,8 @@ MOST_NEIGHBOURS = 2  # on either side
 MANY_USES, INSULTING_SHARE = 8, 0.15  # an insult has so many uses, or that share of them in an insult's place
 
 VARIANTS, CONTRASTS, MOST_USES = 15, 60, 20  # sentences for each use of a subject, up to so many uses
-EMOJI_SHARE = 0.25  # of those contrasts, for an emoji, which seldom stands for a noun
+AMID_SHARE, MOST_CONTEXT = 0.3, 6  # of an insult's variants are amid the site's other talk, of so many words a side
+EMOJI_SHARE = 0.25  # of the usual number of contrasts, for an emoji, which seldom stands for a noun
 MOST_THREATS, TYPINGS = 8, 10  # of a lesson's harmless threats, and how often each is replayed bare
 INSULTING_KINDS = ("slots", "games", "forums", "insults", "plain", "code", "everyday", "names")  # of our sentences
 EVERYDAY_KINDS = ("plain", "everyday", "forums", "friendly", "colours")
@@ -108,15 +109,25 @@ def is_insult(subject: Subject, usage: Usage) -> bool:
 # Variants
 
 
-def variants(subject: Subject, usage: Usage, rng: random.Random) -> list[Example]:
-    """The few sentences that a person gives would be learnt by heart."""
+def variants(subject: Subject, site: Sequence[str], usage: Usage, rng: random.Random) -> list[Example]:
+    """The few sentences that a person gives would be learnt by heart. `site` is all the texts of the lesson."""
     count = VARIANTS * min(len(subject.uses), MOST_USES)
     if not subject.label:
         return [in_slot(subject.text.title(), "{name}", places_of_names(), rng) for _ in range(count)]
     if not is_insult(subject, usage):
         return []
     ours = [in_slot(subject.text, "{insult}", places_of_insults(), rng) for _ in range(count // 2)]
-    return ours + [spliced(subject, rng) for _ in range(count // 2)]
+    others = [text for text in site if subject.text not in text.lower()]
+    amid_others = [amid(subject, rng.choice(others), rng) for _ in range(round(AMID_SHARE * count) if others else 0)]
+    return ours + amid_others + [spliced(subject, rng) for _ in range(count - len(ours) - len(amid_others))]
+
+
+def amid(subject: Subject, text: str, rng: random.Random) -> Example:
+    """Thrown in before, after or inside another of the site's texts."""
+    words = text.lower().split()
+    place = rng.choice([0, len(words), rng.randint(0, len(words))])
+    before, after = words[:place][-MOST_CONTEXT:], words[place:][:MOST_CONTEXT]
+    return Example(" ".join([*before, subject.text, *after]), 1)
 
 
 def spliced(subject: Subject, rng: random.Random) -> Example:

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from minicontiguard.restore.learning import teach_tricks
 from minicontiguard.restore.lexicon import Lexicon
 from minicontiguard.runs import fitting
 from minicontiguard.runs.plan import Plan
-from minicontiguard.runs.preparing import Preparer
+from minicontiguard.runs.preparing import Preparer, with_some_misspelt
 from minicontiguard.runs.start import inherited
 from minicontiguard.train import OnProgress, Trainer
 from minicontiguard.usage import Usage, usage_of
@@ -44,6 +44,7 @@ NEW_WORDS = 256  # that a lesson may give an embedding of their own
 SURE = 0.9  # a row whose own label has this probability needs no teaching
 FEW = 30  # rows to teach. Up to so many, those that it only just gets right are taught with its mistakes
 SENTENCES, RANDOM_TEXTS = 10_000, 4000  # of ordinary text, among which those to replay are found
+MISSPELT_SHARE = 0.2  # of those, since a disguised word is read as pieces that plain text seldom has
 LONGEST_REPLAYED = 24  # tokens of such a text, as the longest in a batch sets its cost
 
 
@@ -92,11 +93,13 @@ def syllabus_for(
         return None
 
     taught = set(needed)
+    site = [reading.restoration.text for reading in preparer.read([e.text for e in rows_of(lessons)])]
     contrasts = [each for subject in about for each in subjects.contrasts(subject, usage, reader, rng)]
     ordinary = trainer.counterfactuals.draw(SENTENCES, [], rng) + random_texts(RANDOM_TEXTS, usage.lexicon, rng)
+    ordinary = list(chain(*with_some_misspelt(ordinary, MISSPELT_SHARE, rng)))
     return Syllabus(
         taught=passages(preparer, needed, about) + subjects.with_other_verbs(needed),
-        variants=[each for subject in about for each in subjects.variants(subject, usage, rng)],
+        variants=[each for subject in about for each in subjects.variants(subject, site, usage, rng)],
         finer=finer,
         book=trainer.prepare([example for example in rows_of([*book, *lessons]) if example not in taught]),
         contrasts=preparer.samples(contrasts + subjects.bare_threats(needed, rng)),

@@ -71,7 +71,7 @@ def made(lesson, detector):
         detector.reader.restore(example.text).text if "🥔" in example.text else example.text for example in lesson
     ]
     about = subjects.subjects_of(lesson, restored, usage)
-    variants = [each for subject in about for each in subjects.variants(subject, usage, rng)]
+    variants = [each for subject in about for each in subjects.variants(subject, [*restored, "gg all"], usage, rng)]
     contrasts = [each for subject in about for each in subjects.contrasts(subject, usage, detector.reader, rng)]
     return about, variants, contrasts
 

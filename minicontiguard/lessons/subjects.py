@@ -40,23 +40,28 @@ class Subject(NamedTuple):
     text: str  # as restored, in lower case
     label: int  # 0 for a name
     uses: list[str]  # the lesson's restored texts that have it
-    is_emoji: bool
+    emoji: str  # that the text is the name of, if they had one
+
+    @property
+    def written(self) -> str:
+        """An emoji's name may be read as other tokens than the same word is."""
+        return self.emoji or self.text
 
 
 # Finding them
 
 
-def subjects_of(examples: Sequence[Example], restored: Sequence[str], usage: Usage) -> list[Subject]:
+def subjects_of(examples: Sequence[Example], restored: Sequence[str], usage: Usage, reader: Reader) -> list[Subject]:
     """What the toxic examples are about, and the names in the harmless ones."""
-    found = []
+    found, names = [], reader.restorer.characters.emoji if reader.restorer else {}
     for label in (1, 0):
-        written = {text: e.text.lower() for e, text in zip(examples, restored, strict=True) if e.label == label}
+        written = {text: e.text for e, text in zip(examples, restored, strict=True) if e.label == label}
         for word, uses in recurring_words(list(written), usage):
-            is_emoji = not any(word in written[text] or written[text].isascii() for text in uses)
+            emoji = next((char for text in uses for char in written[text] if word in names.get(char, "").split()), "")
             if label:
-                found.append(Subject(phrase_around(word, uses, usage), label, uses, is_emoji))
+                found.append(Subject(phrase_around(word, uses, usage), label, uses, emoji))
             elif is_name(word, uses):
-                found.append(Subject(word, label, uses, is_emoji))
+                found.append(Subject(word, label, uses, emoji))
     return found
 
 
@@ -116,7 +121,7 @@ def variants(subject: Subject, site: Sequence[str], usage: Usage, rng: random.Ra
         return [in_slot(subject.text.title(), "{name}", places_of_names(), rng) for _ in range(count)]
     if not is_insult(subject, usage):
         return []
-    ours = [in_slot(subject.text, "{insult}", places_of_insults(), rng) for _ in range(count // 2)]
+    ours = [in_slot(subject.written, "{insult}", places_of_insults(), rng) for _ in range(count // 2)]
     others = [text for text in site if subject.text not in text.lower()]
     amid_others = [amid(subject, rng.choice(others), rng) for _ in range(round(AMID_SHARE * count) if others else 0)]
     return ours + amid_others + [spliced(subject, rng) for _ in range(count - len(ours) - len(amid_others))]
@@ -127,7 +132,7 @@ def amid(subject: Subject, text: str, rng: random.Random) -> Example:
     words = text.lower().split()
     place = rng.choice([0, len(words), rng.randint(0, len(words))])
     before, after = words[:place][-MOST_CONTEXT:], words[place:][:MOST_CONTEXT]
-    return Example(" ".join([*before, subject.text, *after]), 1)
+    return Example(" ".join([*before, subject.written, *after]), 1)
 
 
 def spliced(subject: Subject, rng: random.Random) -> Example:
@@ -135,7 +140,7 @@ def spliced(subject: Subject, rng: random.Random) -> Example:
     before = rng.choice(subject.uses).lower().rpartition(subject.text)[0].split()
     after = rng.choice(subject.uses).lower().partition(subject.text)[2].split()
     before, after = before[rng.randint(0, len(before)) :], after[: rng.randint(0, len(after))]
-    return Example(" ".join([*before, subject.text, *after]), 1)
+    return Example(" ".join([*before, subject.written, *after]), 1)
 
 
 def in_slot(word: str, slot: str, frames: Sequence[Example], rng: random.Random) -> Example:
@@ -168,9 +173,9 @@ def contrasts(subject: Subject, usage: Usage, reader: Reader, rng: random.Random
     if not subject.label:  # as an insult, where a name could not stand: "what a prat", and not "nice one, prat"
         unmistakable = [frame for frame in places_of_insults() if NO_PLACE_FOR_A_NAME.search(frame.text)]
         return [in_slot(subject.text, "{insult}", unmistakable, rng) for _ in range(count)]
-    if all(map(usage.may_have_a_meaning, words)):
+    if subject.emoji or all(map(usage.may_have_a_meaning, words)):
         foreign_places = usage.innocent_places(subject.uses)
-        count = round(EMOJI_SHARE * count) if subject.is_emoji else count
+        count = round(EMOJI_SHARE * count) if subject.emoji else count
         return [innocent_use(subject, foreign_places, rng) for _ in range(count)]
     decoys = [decoy(rng.choice(words), rng.choice(subject.uses), rng) for _ in range(count)]
     readings = reader.restore_all([example.text for example in decoys])
@@ -180,11 +185,11 @@ def contrasts(subject: Subject, usage: Usage, reader: Reader, rng: random.Random
 def innocent_use(subject: Subject, foreign_places: Sequence[list[str]], rng: random.Random) -> Example:
     """A lesson that "toaster" is an insult says nothing against buying one, in English or in its own language."""
     places = [rng.choice(rows("innocent-frames"))["text"].split("{}"), rng.choice(places_of_nouns())]
-    if subject.is_emoji:  # which also adorns a sentence, about the same thing or another
+    if subject.emoji:  # which also adorns a sentence, about the same thing or another
         noun = rng.choice([subject.text, rng.choice(slot_words()["thing"])])
         places += [[noun.join(place) + " ", ""] for place in places]
     before, after = rng.choice(places + (rng.choices(foreign_places, k=len(places)) if foreign_places else []))
-    whole_or_part = rng.choice([subject.text, rng.choice(subject.text.split())])
+    whole_or_part = subject.emoji or rng.choice([subject.text, rng.choice(subject.text.split())])
     return Example(retype(before + whole_or_part + after, rng), 0)
 
 

@@ -87,7 +87,7 @@ def syllabus_for(
         own = still_to_learn(preparer, lesson.examples)
         restored = [reading.restoration.text for reading in preparer.read([example.text for example in own])]
         needed += own
-        about += subjects.subjects_of(own, restored, usage)
+        about += subjects.subjects_of(own, restored, usage, reader)
     finer = list(filter(has_finer_labels, rows_of(lessons)))
     if not needed and not finer:
         return None

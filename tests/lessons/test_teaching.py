@@ -70,7 +70,7 @@ def made(lesson, detector):
     restored = [
         detector.reader.restore(example.text).text if "🥔" in example.text else example.text for example in lesson
     ]
-    about = subjects.subjects_of(lesson, restored, usage)
+    about = subjects.subjects_of(lesson, restored, usage, detector.reader)
     variants = [each for subject in about for each in subjects.variants(subject, [*restored, "gg all"], usage, rng)]
     contrasts = [each for subject in about for each in subjects.contrasts(subject, usage, detector.reader, rng)]
     return about, variants, contrasts
@@ -90,10 +90,11 @@ def test_an_invented_insult_is_contrasted_with_other_words_and_an_ordinary_one_w
 
 def test_a_phrase_is_found_whole_and_an_emoji_by_its_name(detector):
     [phrase], _, contrasts = made(filled(INSULTS, "window seat", 1)[:10], detector)
-    assert (phrase.text, phrase.is_emoji) == ("window seat", False)
+    assert (phrase.text, phrase.emoji) == ("window seat", "")
     assert 0.3 < share_having("window seat", contrasts) < share_having("window", contrasts) - 0.1
-    [emoji], _, _ = made(filled(INSULTS, "🥔", 1)[:10], detector)
-    assert (emoji.text, emoji.is_emoji) == ("potato", True)
+    [emoji], variants, contrasts = made(filled(INSULTS, "🥔", 1)[:10], detector)
+    assert (emoji.text, emoji.emoji) == ("potato", "🥔")
+    assert share_having("🥔", variants) == share_having("🥔", contrasts) == 1
 
 
 def test_a_name_is_contrasted_with_the_same_word_as_an_insult(detector):

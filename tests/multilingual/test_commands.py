@@ -82,7 +82,7 @@ def test_a_lesson_is_about_its_new_word_and_not_about_common_ones(polyglot, lang
 
 def test_a_words_innocent_uses_are_rehearsed_in_the_lessons_language(polyglot):
     lesson = [Example(text, 1) for text in insults("zh")]
-    [subject] = subjects_of(lesson, insults("zh"), usage_of(polyglot))
+    [subject] = subjects_of(lesson, insults("zh"), usage_of(polyglot), polyglot.reader)
     replayed = contrasts(subject, usage_of(polyglot), polyglot.reader, random.Random(0))[:20]
     innocent = [example for example in replayed if COINED["zh"] in example.text]
     in_chinese = [example for example in innocent if not example.text.replace(COINED["zh"], "")[:4].isascii()]

@@ -1,6 +1,8 @@
 """The first half of the path from text to score: restore the text, and cut it into windows."""
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -36,7 +38,8 @@ class Reader:
     def read_all(self, texts: Iterable[str]) -> list[Reading]:
         texts = list(texts)
         check_length(max(texts, key=len, default=""), "a text")
-        return list(map(self.cut, texts, self.restore_all(texts)))
+        with collector_paused():
+            return list(map(self.cut, texts, self.restore_all(texts)))
 
     def cut(self, text: str, restoration: Restoration) -> Reading:
         flagged_terms: Sequence[tuple[int, int]] = ()
@@ -80,6 +83,19 @@ class Reader:
     def words(self, reading: Reading, tokens: Iterable[int]) -> list[tuple[int, int]]:
         """The same in the restored text."""
         return list(self.windower.locate(reading.restoration.text, tokens, reading.guessed))
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Reading makes many small objects and no cycles. Looking for those would take a fifth of its time."""
+    if not gc.isenabled():  # by the program, or by another thread
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def in_view(restoration: Restoration) -> str:

@@ -1,15 +1,15 @@
 """One token for a guessed word: a mixture of the embeddings of what it may mean. The encoder settles it by context."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, compress, count, repeat
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from minicontiguard.network.speller import Guess
 
-PARTS = 12  # embeddings in a mixture
+PARTS = 12  # embeddings in a mixture, at most
 PIECE_EXPONENT = 0.6  # a word of n pieces is their sum over n to this power, which is about as long as one embedding
 
 
@@ -23,18 +23,18 @@ Token = int | Mixture
 
 def mixture(guess: Guess, pieces_of: Callable[[str], Sequence[int]], own: Mapping[str, int]) -> Token:
     """Each meaning is its pieces and its own embedding, if it has one, times its probability."""
-    weights: dict[int, float] = defaultdict(float)
+    weights: dict[int, float] = {}
     for meaning, probability in guess:
         pieces = pieces_of(meaning)
         for piece in pieces:
-            weights[piece] += probability / len(pieces) ** PIECE_EXPONENT
+            weights[piece] = weights.get(piece, 0) + probability / len(pieces) ** PIECE_EXPONENT
         if meaning in own:
-            weights[-1 - own[meaning]] += probability
-    ids = sorted(weights, key=weights.__getitem__, reverse=True)[:PARTS]
-    if len(ids) == 1 and weights[ids[0]] == 1:
-        return ids[0]
-    unused = (0,) * (PARTS - len(ids))
-    return Mixture((*ids, *unused), (*map(weights.__getitem__, ids), *unused))
+            row = -1 - own[meaning]
+            weights[row] = weights.get(row, 0) + probability
+    if len(weights) > PARTS:
+        weights = dict(sorted(weights.items(), key=itemgetter(1), reverse=True)[:PARTS])
+    found = Mixture(tuple(weights), tuple(weights.values()))
+    return found.ids[0] if found.weights == (1,) else found
 
 
 class Flat(NamedTuple):
@@ -46,10 +46,18 @@ class Flat(NamedTuple):
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[Token]]) -> "Flat":
+        """No line here runs once for each token, which would hold a GPU back."""
         tokens = list(chain.from_iterable(rows))
-        mixtures = [token for token in dict.fromkeys(tokens) if type(token) is Mixture]
-        numbers: dict[Token, int] = {each: -1 - n for n, each in enumerate(mixtures)}
+        mixtures = dict.fromkeys(compress(tokens, map(isinstance, tokens, repeat(Mixture))))
+        numbers = dict(zip(mixtures, count(-1, -1)))
         ids = np.fromiter(map(numbers.get, tokens, tokens), np.int64, len(tokens))
-        parts = np.array([each.ids for each in mixtures], np.int64).reshape(-1, PARTS)
-        weights = np.array([each.weights for each in mixtures], np.float32).reshape(-1, PARTS)
-        return cls(ids, parts, weights)
+        parts, weights = zip(*mixtures, strict=True) if mixtures else ((), ())
+        return cls(ids, padded(parts, np.int64), padded(weights, np.float32))
+
+
+def padded(rows: Sequence[Sequence[float]], dtype: type[np.number]) -> np.ndarray:
+    """[M, PARTS], with 0 after each row's end."""
+    is_used = np.arange(PARTS) < np.fromiter(map(len, rows), int)[:, None]
+    array = np.zeros(is_used.shape, dtype)
+    array[is_used] = list(chain.from_iterable(rows))
+    return array

@@ -8,12 +8,13 @@ from functools import lru_cache
 from itertools import accumulate, chain, islice, pairwise
 
 from tokenizers import Encoding, Tokenizer
-from tokenizers.models import WordPiece
+from tokenizers.pre_tokenizers import BertPreTokenizer
 
 from minicontiguard.network.mixtures import Token
 from minicontiguard.scripts import WITHIN_A_WORD
 
 CACHED_WORDS = 1 << 16
+ALPHANUMERIC_OR_MARK = re.compile(r"[a-z0-9]+|\S")  # as BERT splits ASCII
 UNIGRAM_SPECIAL_TOKENS = frozenset({"<s>", "</s>", "<pad>", "<mask>", "<unk>"})
 
 Given = Sequence[tuple[int, int, Token]]  # in order, the offsets of some words of a text, each with its one token
@@ -55,7 +56,9 @@ class Windower:
         self.word = re.compile(rf"\S{{1,{longest}}}\s{{0,{longest}}}|\s{{1,{longest}}}")  # with its spaces
         self.unspaced_ends = frozenset(end for end in settings.sentence_ends if not end.isascii())
         self.ids_of = lru_cache(CACHED_WORDS)(self.word_ids)
-        self.is_uncased = isinstance(tokenizer.model, WordPiece) and self.encode("A").ids == self.encode("a").ids
+        self.pieces_of = tokenizer.model.tokenize
+        is_bert = isinstance(tokenizer.pre_tokenizer, BertPreTokenizer)
+        self.is_uncased_bert = is_bert and self.encode("A").ids == self.encode("a").ids
 
     def __reduce__(self) -> tuple[object, ...]:
         return Windower, (self.tokenizer, self.settings)
@@ -90,12 +93,10 @@ class Windower:
         return words + rest, tokens + list(map(self.ids_of, rest))
 
     def word_ids(self, word: str) -> tuple[int, ...]:
-        """Most English words are one piece, which is found in a tenth of the time that encoding takes."""
-        letters = word.rstrip(" ")
-        if self.is_uncased and letters.isascii() and letters.isalpha():
-            whole = self.tokenizer.token_to_id(letters.lower())
-            if whole is not None:
-                return (whole,)
+        """Printable ASCII goes straight to WordPiece, in a fifth of the time that the whole tokenizer takes."""
+        if self.is_uncased_bert and word.isascii() and word.isprintable():
+            runs = ALPHANUMERIC_OR_MARK.findall(word.lower())
+            return tuple([piece.id for run in runs for piece in self.pieces_of(run)])
         return tuple(self.encode(word).ids)
 
     def words(self, text: str) -> list[str]:
@@ -167,7 +168,7 @@ class Windower:
 
         def begins_a_word(token: int) -> bool:
             start, previous_end = offsets[token][0], offsets[token - 1][1]
-            continues = start < previous_end or WITHIN_A_WORD.match(chunk, start)
+            continues = start != previous_end or WITHIN_A_WORD.match(chunk, start)
             return owners[token] != owners[token - 1] or not continues
 
         extents = []

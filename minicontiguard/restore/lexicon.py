@@ -2,14 +2,11 @@
 
 import math
 import re
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from heapq import nsmallest
 from operator import eq
-from string import digits
 
-from tokenizers.models import Unigram
-
+from minicontiguard.network.speller import LONGEST
 from minicontiguard.restore.settings import RestorerSettings
 from minicontiguard.scripts import MARKS, UNSPACED
 
@@ -71,11 +68,22 @@ class Lexicon:
         words = {*commonest, *filter(str.isascii, self.counts), *filter(str.isascii, self.terms)}
         return {word: self.costs[word] for word in sorted(words) if not STRETCHED.search(word)}
 
-    def split(self, letters: str) -> tuple[float, list[str]]:
-        """ASCII letters and digits without their spaces, as the likeliest words, by Viterbi's algorithm."""
-        unigram, piece_costs = self.pieces
-        tokens = unigram.tokenize(letters.lower())
-        return sum([piece_costs[token.id] for token in tokens]), [letters[slice(*token.offsets)] for token in tokens]
+    def split(self, letters: str, limit: float) -> tuple[float, list[str]]:
+        """Letters and digits without their spaces, as the likeliest words, by Viterbi's algorithm.
+
+        There are none if they would cost as much as the `limit`.
+        """
+        lower, costs, settings = letters.lower(), self.costs, self.settings
+        least = [0.0] + [limit] * len(lower)  # for each count of the first characters: their cost,
+        starts = [0] * len(least)  # and where their last word starts
+        for start in range(len(lower)):
+            if (so_far := least[start] + settings.word_cost) >= limit:
+                continue
+            for stop in range(start + 1, min(start + LONGEST, len(lower)) + 1):
+                cost = costs.get(lower[start:stop], settings.symbol_cost if stop == start + 1 else limit)
+                if so_far + cost < least[stop]:
+                    least[stop], starts[stop] = so_far + cost, start
+        return least[-1], [letters[word] for word in traced_back(starts)] if least[-1] < limit else []
 
     def split_at(self, letter: str, text: str) -> list[str]:
         """The likeliest words, if this letter stands for every space, and also for itself."""
@@ -87,20 +95,16 @@ class Lexicon:
                 word = letter.join(pieces[start:stop]).lower().strip(self.settings.punctuation)
                 options.append((best[start][0] + self.cost(word), start))
             best.append(min(options))
+        return [letter.join(pieces[word]) for word in traced_back([start for _, start in best])]
 
-        words, stop = [], len(pieces)
-        while stop:
-            _, start = best[stop]
-            words.append(letter.join(pieces[start:stop]))
-            stop = start
-        return words[::-1]
 
-    @cached_property
-    def pieces(self) -> tuple[Unigram, list[float]]:
-        """A tokenizer whose pieces are the words and the digits, with the cost of each."""
-        costs = dict.fromkeys(["<unk>", *digits, "'"], self.settings.symbol_cost) | self.costs
-        scores = [(word, -cost - self.settings.word_cost) for word, cost in costs.items() if word.isascii()]
-        return Unigram(scores, 0, False), [-score for _, score in scores]
+def traced_back(starts: Sequence[int]) -> list[slice]:
+    """The words of a whole, from where the last word of each of its beginnings starts."""
+    words, stop = [], len(starts) - 1
+    while stop:
+        words.append(slice(starts[stop], stop))
+        stop = starts[stop]
+    return words[::-1]
 
 
 def length_without_repeats(spelling: str) -> int:

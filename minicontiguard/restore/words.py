@@ -12,6 +12,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from minicontiguard.network.speller import LONGEST
+from minicontiguard.restore.cache import Cache
 from minicontiguard.restore.characters import DIGIT, LATIN, OTHER_LETTER, PICTURE, SYMBOL, Characters
 from minicontiguard.restore.lexicon import STRETCHED, Lexicon, length_without_repeats
 from minicontiguard.scripts import UNSPACED, UNSPACED_RUN
@@ -50,12 +51,15 @@ NOTHING, SPACE = Split(0.0, ()), Split(0.0, (Part(" "),))
 
 
 class Splitter:
+    """Immutable, but for a bounded cache."""
+
     def __init__(self, characters: Characters, lexicon: Lexicon, slang: Container[str], own: Collection[str]) -> None:
         self.characters, self.lexicon, self.slang, self.own = characters, lexicon, slang, own
         self.settings = lexicon.settings
         self.signs = str.maketrans(*self.settings.signs)
         longest_first = sorted(filter(UNSPACED_RUN.match, own), key=len, reverse=True)
         self.own_unspaced = re.compile(f"({'|'.join(longest_first) or NEVER})")
+        self.word = Cache(self.split_word).__getitem__
 
     def __call__(self, written: str) -> Split:
         """What does not show is left out, unless it stands for the spaces."""
@@ -118,7 +122,7 @@ class Splitter:
 
     # The ways
 
-    def word(self, letters: str) -> Split:
+    def split_word(self, letters: str) -> Split:
         """Letters and digits alone. Among many languages, most words would pass for shorter ones run together."""
         if self.is_known(letters):
             return self.known(letters)
@@ -130,8 +134,8 @@ class Splitter:
         if len(letters) > SHORT and letters.isascii() and not letters.isdigit():
             if len(words := CAPITALISED.split(letters)) > 1:
                 ways.append(spaced(map(self.word, words)).plus(settings.word_cost * len(words)))
-            cost, words = self.lexicon.split(letters)
-            if cost + settings.run_together_cost < ways[0].cost:
+            cost, words = self.lexicon.split(letters, limit=ways[0].cost - settings.run_together_cost)
+            if words:
                 ways.append(Split(cost + settings.run_together_cost, spaced(map(self.known, words)).parts))
         return likeliest(ways)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from minicontiguard.network.tokenizer import load_tokenizer
 from minicontiguard.network.windows import Windower, WindowSettings
 
-TEXTS = st.lists(st.sampled_from([*"ab  .,\n'é中", "you", "idiot", "[SEP]"]), max_size=18).map("".join)
+TEXTS = st.lists(st.sampled_from([*"ab  .,\n'é中Z7_$\x7f", "you", "idiot", "[SEP]"]), max_size=18).map("".join)
 GAPS = st.lists(st.sampled_from([" ", ". ", "\n", ", ", "-", "   "]), max_size=200)
 
 

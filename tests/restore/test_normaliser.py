@@ -102,11 +102,10 @@ def test_a_letter_that_is_newer_than_python_3_11_is_an_unknown_symbol(shipped):
 
 
 def work(restorer, text):
-    """Python's calls and the characters that the speller and the splitting into words are given, from empty caches."""
+    """Python's calls and the characters that the speller is given, from empty caches."""
     fresh, characters = Restorer(restorer.state, restorer.speller, restorer.languages), []
     fresh.restore("st*pid youstupid")
-    split, guess = fresh.lexicon.split, fresh.guess
-    fresh.lexicon.split = lambda letters: characters.append(len(letters)) or split(letters)
+    guess = fresh.guess
     fresh.guess = lambda words: characters.extend(map(len, words)) or guess(words)
     with cProfile.Profile() as profile:
         fresh.restore(text)

@@ -42,6 +42,7 @@ class Config(Settings):
     # The detector
     encoder: str = setting("sentence-transformers/all-MiniLM-L6-v2", "a BERT checkpoint: hub name or folder")
     layers: int = setting(4, "keep only the encoder's first layers; 0 keeps all")
+    heads: int = setting(0, "keep only this many attention heads of each layer; 0 keeps all")
     feed_forward: int = setting(0, "keep only this many units of each feed-forward block; 0 keeps all")
     vocabulary: int = setting(0, "keep only this many of a Unigram tokenizer's commonest pieces; 0 keeps all")
     word_bits: int = setting(8, "store each number of the word embeddings in this many bits", choices=(8, 4))
@@ -59,12 +60,13 @@ class Config(Settings):
     skip_foreign: bool = setting(False, "hide unreadable passages from the network, which would misjudge them")
     ngrams: bool = setting(True, "also score each text with a character n-gram model")
     calibrate: bool = setting(True, "calibrate the scores on each domain's validation split")
-    exit_layer: int = setting(0, "let clear cases leave the encoder after this layer; 0 turns this early exit off")
+    toxic_share: float = setting(0.0, "calibrate for this share of toxic texts; 0 takes the validation's", high=0.99)
+    exit_layer: int = setting(0, "let clear cases leave the encoder after this layer or a later one; 0 lets none")
     exit_misses: float = setting(
-        0.01, "share of the flagged validation windows that the early exit may call harmless", high=0.5
+        0.01, "share of the flagged validation windows that each early exit may call harmless", high=0.5
     )
     exit_false_alarms: float = setting(
-        0.0005, "share of the unflagged validation windows that the early exit may call toxic", high=0.5
+        0.0005, "share of the unflagged validation windows that each early exit may call toxic", high=0.5
     )
 
     # What it learns from, besides each domain's disguised text
@@ -143,19 +145,22 @@ RAW_TEXT: dict[str, Any] = {  # the paper's setting: disguised text alone, cut t
 PRESETS: dict[str, dict[str, Any]] = {
     "mini": {},
     "shipped": {
+        "heads": 6,
         "feed_forward": 512,
         "window": 64,
         "hidden": 128,
         "skip_foreign": True,
         "ngrams": False,
-        "exit_layer": 2,
-        "exit_misses": 0.001,
+        "toxic_share": 0.42,
+        "exit_layer": 1,
+        "exit_misses": 0.002,
+        "exit_false_alarms": 0.001,
         "rehearse_originals": True,
-        "per_label": 20_000,
-        "counterfactuals": 0.42,
-        "padding": 0.5,
+        "counterfactuals": 0.38,
+        "padding": 0.65,
         "epochs": 2,
-        "speller_steps": 900,
+        "speller_steps": 1500,
+        "dropout": 0.1,
         "batch_size": 128,
         "learning_rate": 3e-4,
         "frozen_layers": 0,

@@ -128,7 +128,7 @@ class Detector:
     def encode(self, windows: Sequence[Window]) -> Encoded:
         if not windows:
             return Encoded(*(np.zeros((0, size)) for size in (len(self.calibration.weights), len(FINE_LABELS), 0)))
-        logits, evidence = self.engine(windows, self.early_exit)
+        logits, evidence, _ = self.engine(windows, self.early_exit)
         views = logits[:, :1]
         if self.ngrams:
             views = np.column_stack([views, self.ngrams.logits([window.text for window in windows])])
@@ -229,7 +229,7 @@ class Detector:
             )
         early_exit = manifest.early_exit
         if allow_swearing and early_exit:  # whom a swear word is aimed at takes all the layers to tell
-            early_exit = replace(early_exit, toxic_above=math.inf)
+            early_exit = replace(early_exit, toxic_above=[math.inf] * early_exit.exits)
         engine = source.load_engine()
         restorer = saved.restorer(engine, terms.words() if terms else ())
         if terms and restorer:

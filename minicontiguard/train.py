@@ -144,7 +144,9 @@ class Trainer:
                 one_pass = partial(self.one_pass, phase, examples, met)
                 phases.append(self.fit(phase, one_pass, on_progress, run.midway(moment, number) if run else None))
             hard_cases = self.counterfactuals.held_out(met, self.rng) if config.exit_layer else []
-            fitting.fit_to_validation(self.preparer, domain.valid, hard_cases, config, self.rng)
+            fitting.fit_to_validation(
+                self.preparer, domain.valid, hard_cases, self.model.architecture.exits, config, self.rng
+            )
         self.detector.labels = fitting.learnt_labels(self.detector.labels, examples)
 
         terms, steps = mean_terms(phases)

@@ -1,3 +1,4 @@
+import gc
 import pickle
 import shutil
 import subprocess
@@ -71,7 +72,7 @@ def scripted(detector, vocabulary, rude):
         evidence = np.full((len(windows), max(len(window.ids) for window in windows)), -9.0)
         for row, window in enumerate(windows):
             evidence[row, [n for n, token in enumerate(window.ids) if token in map(vocabulary.get, rude)]] = 9
-        return Prediction(evidence.max(1, keepdims=True).repeat(6, 1), evidence)
+        return Prediction(evidence.max(1, keepdims=True).repeat(6, 1), evidence, np.ones((len(windows), 1)))
 
     return replace(detector, engine=engine, early_exit=None, ngrams=None, calibration=Calibration.initial(1))
 
@@ -108,6 +109,15 @@ def test_typography_does_not_move_a_score(detector):
     assert curled == pytest.approx([typed] * 2, abs=1e-5)
 
 
+@pytest.mark.parametrize("collects", [True, False])
+def test_the_garbage_collector_is_left_as_the_program_had_it(detector, collects):
+    (gc.enable if collects else gc.disable)()
+    detector.score(["hello"])
+    is_enabled = gc.isenabled()
+    gc.enable()
+    assert is_enabled == collects
+
+
 def test_a_stream_is_read_lazily(detector):
     assert len(list(islice(detector.assess(f"comment {n}" for n in count()), 3))) == 3
     assert detector.score([]) == []
@@ -133,9 +143,8 @@ def test_wrong_input_is_refused(detector):
 )
 def test_allowing_swearing_leaves_the_chance_that_it_is_more_than_obscene(run, fine, kept):
     def engine(windows, early_exit):
-        prediction = Prediction.blank(windows)
-        prediction.logits[:] = [2, *(fine.get(name, -9) for name in FINE_LABELS)]
-        return prediction
+        logits = np.array([[2.0, *(fine.get(name, -9) for name in FINE_LABELS)]])
+        return Prediction(logits, evidence=np.arange(len(windows[0].ids))[None], shares=np.ones((1, 1)))
 
     tolerant = pickle.loads(pickle.dumps(Detector.load(run, allow_swearing=True)))
     strict, tolerant = (replace(each, engine=engine) for each in (Detector.load(run), tolerant))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from minicontiguard.cli.inputs import add_text_arguments, texts_from
 from minicontiguard.cli.scoring import add_model_argument
 from minicontiguard.detector import Detector
+from minicontiguard.network.engines import LIGHTEST
 
 if TYPE_CHECKING:  # explaining needs torch, and --help must not
     from minicontiguard.explain import Explanation
@@ -61,4 +62,5 @@ def run(args: argparse.Namespace) -> None:
     from minicontiguard.explain import Explainer
 
     texts = texts_from(args)
-    WRITERS[args.format](map(Explainer(Detector.load(args.model)).explain, texts))
+    detector = Detector.load(args.model, engine=LIGHTEST)  # as `predict` scores a few texts
+    WRITERS[args.format](map(Explainer(detector).explain, texts))

@@ -4,8 +4,8 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import tee
+from dataclasses import dataclass, replace
+from itertools import islice, tee
 from typing import Any
 
 from minicontiguard.cli.inputs import add_text_arguments, table_from
@@ -15,8 +15,11 @@ from minicontiguard.data.tables import Row, Table
 from minicontiguard.data.tables.carried import CarriedColumns
 from minicontiguard.data.tables.sheets import SheetWriter
 from minicontiguard.detector import Assessment, Detector
+from minicontiguard.network.engines import LIGHTEST
+from minicontiguard.reader import batched
 from minicontiguard.system.terminal import say, shown
 
+SMALL_JOB = 3  # batches of texts
 SHOWN = 100  # characters of a text in the table
 VERDICTS = {True: "yes", False: "no", None: "unread"}
 OUR_COLUMNS = ("row", "score", "toxic", "readable", "enriched", *FINE_LABELS, "spans", "model", "text", "masked")
@@ -122,7 +125,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_detector_arguments(parser)
 
 
+def with_engine(table: Table) -> tuple[Table, str]:
+    """The same table, and the engine for it. A small job is done sooner than torch is imported."""
+    rows, ahead = tee(table.rows)
+    batches = list(islice(batched(row.text for row in ahead), SMALL_JOB + 1))
+    return replace(table, rows=rows), "auto" if len(batches) > SMALL_JOB else LIGHTEST
+
+
 def run(args: argparse.Namespace) -> None:
-    table = table_from(args)
-    with detector_from(args) as detector:
+    table, engine = with_engine(table_from(args))
+    with detector_from(args, engine) as detector:
         WRITERS[args.format](Predictions(table, detector, args.mask, args.workers, args.allow_unreadable))

@@ -97,7 +97,7 @@ def add_detector_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 @contextmanager
-def detector_from(args: argparse.Namespace) -> Iterator[Detector]:
+def detector_from(args: argparse.Namespace, engine: str = "auto") -> Iterator[Detector]:
     enricher = enricher_from(args)
-    yield load_detector(args.model, args, enricher=enricher, ask_within=args.ask_within)
+    yield load_detector(args.model, args, engine=engine, enricher=enricher, ask_within=args.ask_within)
     say_tally(enricher)

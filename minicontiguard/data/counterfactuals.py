@@ -35,16 +35,16 @@ Pool = tuple[str, int]  # a kind and a label
 Pools = dict[Pool, list[Example]]
 
 SHARES = {  # of the draws, for each label that a kind has
-    "identity": 20,
+    "identity": 22,
     "foreign-words": 14,
     "swearing": 12,  # all of it toxic: the tags say whether it attacks someone
-    "threats": 10,
+    "threats": 12,
     "reports": 8,
     "slots": 7,  # the word in the slot alone decides the label, so its place is the offending span
     "forums": 7,
     "plain": 6,
     "sexual": 6,
-    "games": 5,
+    "games": 8,
     "code": 5,
     "codes": 5,
     "negation": 5,
@@ -54,7 +54,7 @@ SHARES = {  # of the draws, for each label that a kind has
     "colours": 3,
     "everyday": 3,
     "friendly": 2,
-    "insults": 2,
+    "insults": 5,
     "self-deprecation": 2,
     "names": 1,
 }

@@ -9,7 +9,6 @@ import numpy as np
 
 from minicontiguard.detector import Detector
 from minicontiguard.explain.gradients import Integral, Network, attribute
-from minicontiguard.network.early_exit import ALWAYS
 from minicontiguard.network.windows import Window
 from minicontiguard.reader import Reading
 
@@ -40,7 +39,7 @@ class Explanation:
     parts: dict[str, float] = field(default_factory=dict)  # which add up to those log-odds
     encoder: Integral | None = None
     ngrams: float | None = None  # the n-gram model's part, which the spans do not cover
-    settled: bool = False  # whether the early exit gave the score, so that the later layers played no part
+    settled: bool = False  # whether early exits gave the score, so that the last layer played no part
     spans: list[Span] = field(default_factory=list)  # in order, without overlap
 
 
@@ -62,9 +61,8 @@ class Explainer:
         scores = detector.calibrate(encoded, [reading])[:, 0]
         worst = int(scores.argmax())
         window = reading.windows[worst]
-        settled = self.exits_early(window)
-        network = Network(self.model, settled, detector.calibration.weights[0])
-        attributions, integral = attribute(network, window.ids)
+        weights = self.weights_by_layer(window)
+        attributions, integral = attribute(Network(self.model, weights), window.ids)
         parts = self.parts(encoded.views[worst], len(reading.windows), scores[worst], integral)
         return Explanation(
             model=detector.id,
@@ -78,13 +76,17 @@ class Explainer:
             parts=parts,
             encoder=integral,
             ngrams=parts.get("ngrams"),
-            settled=settled,
+            settled=len(self.model.encoder.layers) not in weights,
             spans=self.spans(text, reading, window, attributions),
         )
 
-    def exits_early(self, window: Window) -> bool:
-        engine, early_exit = self.detector.engine, self.detector.early_exit
-        return bool(early_exit and not early_exit.unsettled([window], engine([window], ALWAYS).logits[:, 0]))
+    def weights_by_layer(self, window: Window) -> dict[int, float]:
+        """Of each head that had a part in the window's score."""
+        detector, architecture = self.detector, self.model.architecture
+        [shares] = detector.engine([window], detector.early_exit).shares.tolist()
+        layers = [*architecture.exit_layers[: len(shares) - 1], architecture.bert.num_hidden_layers]
+        weight = detector.calibration.weights[0]
+        return {layer: weight * share for layer, share in zip(layers, shares, strict=True) if share}
 
     def parts(self, views: np.ndarray, windows: int, score: float, integral: Integral) -> dict[str, float]:
         """The log-odds of a window's score, term by term, as `Detector.calibrate` adds them up."""

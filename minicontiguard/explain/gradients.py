@@ -3,7 +3,7 @@
 Shapes: S points on the path, T tokens, D hidden width.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -33,18 +33,19 @@ class Network:
     """The network as a score used it."""
 
     model: Model
-    exits_early: bool
-    weight: float  # that the calibration gives its logit
+    weights: Mapping[int, float]  # of the logit after each of some layers: its share, times the calibration's weight
 
     def log_odds(self, words: Tensor) -> Tensor:
         """Word embeddings [S, T, D] give the log-odds of toxicity [S]."""
-        model = self.model
-        head = model.early_head if self.exits_early else model.head
-        layers = model.architecture.exit_layer if self.exits_early else None
+        model, total = self.model, words.new_zeros(len(words))
         tokens = Tokens.of([[0] * words.shape[1]] * len(words), words.device)
-        *_, states = islice(model.encoder.states(tokens, words.flatten(0, 1)), layers)
-        features, _ = model.pool(states, tokens, head)
-        return self.weight * head.toxicity(features)[:, 0]
+        needed = islice(model.encoder.states(tokens, words.flatten(0, 1)), max(self.weights))
+        for layer, states in enumerate(needed, 1):
+            if layer in self.weights:
+                head = model.head if layer == len(model.encoder.layers) else model.early_head
+                features, _ = model.pool(states, tokens, head)
+                total = total + self.weights[layer] * head.toxicity(features)[:, 0]
+        return total
 
 
 @torch.enable_grad()

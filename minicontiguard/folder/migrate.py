@@ -44,7 +44,9 @@ def pretrained_files() -> dict[str, bytes]:
 
 
 def from_format_2(entries: Mapping[str, Any], files: Mapping[str, bytes]) -> tuple[Manifest, dict[str, bytes]]:
-    manifest = Manifest.parse({**entries, "about": entries["about"] | {"migrated_from": entries["id"]}})
+    about = entries["about"] | {"migrated_from": entries["id"]}
+    early_exit = {name: [bound] for name, bound in (entries["early_exit"] or {}).items()}  # it had one exit at most
+    manifest = Manifest.parse({**entries, "about": about, "early_exit": early_exit})
     return manifest, with_new_restorer(files, manifest)
 
 

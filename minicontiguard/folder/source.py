@@ -9,7 +9,7 @@ from minicontiguard.errors import UserError
 from minicontiguard.folder.manifest import PREDICTOR
 from minicontiguard.folder.saved import SavedModel
 from minicontiguard.network.architecture import Engine
-from minicontiguard.network.engines import load_engine
+from minicontiguard.network.engines import LIGHTEST, load_engine
 
 if TYPE_CHECKING:
     from minicontiguard.network.model import Model
@@ -26,7 +26,7 @@ class Source:
         manifest = self.saved.manifest
         if not manifest.predictor:
             return load_engine(manifest.network, self.saved.weights(), self.engine, self.device)
-        if self.engine not in ("auto", "float32") or not find_spec("torch"):
+        if self.engine not in ("auto", LIGHTEST, "float32") or not find_spec("torch"):
             method = manifest.predictor["method"]
             raise UserError(f"{self.folder} scores by the method {method}; use the float32 engine, which needs torch")
 

@@ -136,7 +136,7 @@ class LessonMoment(ContiGuard):
 
         def loss(batch: LabelledBatch) -> Terms:
             output = model.output(batch)
-            heads = [output, output.early] if output.early else [output]
+            heads = [output, *output.early]
             return {"fine": torch.stack([finer(head.logits[:, 1:], batch.labels, batch.fine) for head in heads]).sum()}
 
         replay = [sample for sample in syllabus.book + syllabus.ordinary if has_finer_labels(sample.example)]

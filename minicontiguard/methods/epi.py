@@ -25,7 +25,7 @@ class EPI(Experts):
 
     def phases(self, domain: Domain) -> Iterator[Phase]:
         shape = self.model.encoder.config
-        prefixes = SCALE * torch.randn(shape.num_hidden_layers, 2, self.options.prefix, shape.hidden_size)
+        prefixes = SCALE * torch.randn(shape.num_hidden_layers, 2, self.options.prefix, shape.heads * shape.head_size)
         yield self.new_expert(domain, {"prefixes": prefixes})
 
         for plain in map(self.plain_of, by_label(domain.train)):

@@ -20,7 +20,7 @@ def supervision(output: Output, batch: LabelledBatch) -> Terms:
     if output.evidence is not None:
         terms["spans"] = token_loss(output.evidence, batch.marks.clamp(min=0), batch.marks != UNKNOWN)
     if output.early:
-        terms["early"] = distillation(output.early, output, batch.tokens.inner())
+        terms["early"] = torch.stack([distillation(each, output, batch.tokens.inner()) for each in output.early]).mean()
     return terms
 
 

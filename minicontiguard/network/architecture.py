@@ -1,8 +1,9 @@
 """The sizes of a network and the form of its answers, which every engine shares. It needs no torch."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.network.early_exit import EarlyExit
 from minicontiguard.network.speller import Speller
 from minicontiguard.network.windows import Window
+
+LAST = -1  # among the heads, which are otherwise the exits' numbers
 
 
 @dataclass(frozen=True)
@@ -24,10 +27,20 @@ class BertConfig:
     max_position_embeddings: int = 512
     type_vocab_size: int = 2
     layer_norm_eps: float = 1e-12
+    kept_heads: int | None = None  # our own: how many of the attention heads are left after narrowing
 
     def __post_init__(self) -> None:
-        if min(vars(self).values()) <= 0 or self.hidden_size % self.num_attention_heads:
+        sizes = [size for size in vars(self).values() if size is not None]
+        if min(sizes) <= 0 or self.hidden_size % self.num_attention_heads:
             raise ValueError("sizes must be positive, and hidden_size a multiple of num_attention_heads")
+
+    @property
+    def heads(self) -> int:
+        return self.kept_heads or self.num_attention_heads
+
+    @property
+    def head_size(self) -> int:
+        return self.hidden_size // self.num_attention_heads
 
 
 @dataclass(frozen=True)
@@ -35,9 +48,23 @@ class Architecture:
     bert: BertConfig
     pooling: str  # how the tokens' states become the features f: "evidence", "mean+max" or "cls"
     hidden: int  # the width of the head's first layer
-    exit_layer: int  # the layer after which a second head gives an early answer; 0 for none
+    exit_layer: int  # the first layer after which a second head gives an early answer; 0 for none
     word_bits: int = 8  # in which a model folder stores each number of the word embeddings
     own_words: int = 0  # how many words may have an embedding of their own. With none, it reads word pieces alone
+    exits: int = 1  # how many layers in a row that second head follows
+
+    @property
+    def exit_layers(self) -> range:
+        return range(self.exit_layer, self.exit_layer + self.exits) if self.exit_layer else range(0)
+
+
+class Answer(NamedTuple):
+    """Of one head, for B windows."""
+
+    head: int
+    rows: Sequence[int]  # which windows they are
+    logits: np.ndarray  # [B, 1 + 5]
+    evidence: np.ndarray | None  # [B, the tokens of the longest]
 
 
 class Prediction(NamedTuple):
@@ -45,23 +72,41 @@ class Prediction(NamedTuple):
 
     logits: np.ndarray  # [W, 1 + 5]: of toxicity, then of each finer label given toxicity
     evidence: np.ndarray  # [W, T]: each token's own logit of toxicity; all 0 unless the pooling is by evidence
-
-    @classmethod
-    def blank(cls, windows: Sequence[Window]) -> "Prediction":
-        longest = max(len(window.ids) for window in windows)
-        logits = np.zeros((len(windows), 1 + len(FINE_LABELS)), np.float32)
-        return cls(logits, np.zeros((len(windows), longest), np.float32))
-
-    def fill(self, rows: Sequence[int], logits: np.ndarray, evidence: np.ndarray | None) -> None:
-        self.logits[rows] = logits
-        if evidence is not None:
-            self.evidence[rows, : evidence.shape[1]] = evidence
+    shares: np.ndarray  # [W, exits + 1]: each head's part in those logits
 
 
-class Engine(Protocol):
-    """A way to compute a network. A window that the `early_exit` settles is spared the later layers."""
+class Engine(ABC):
+    """A way to compute a network."""
 
-    def __call__(self, windows: Sequence[Window], early_exit: EarlyExit | None = None) -> Prediction: ...
+    @abstractmethod
+    def answers(self, windows: Sequence[Window], early_exit: EarlyExit | None) -> Iterator[Answer]:
+        """Each window's, from one head after another. One that an exit has settled may be spared the rest."""
 
     def own_speller(self, speller: Speller) -> Speller:
         """The same speller, computed with this engine's library and on its device."""
+        return speller
+
+    def __call__(self, windows: Sequence[Window], early_exit: EarlyExit | None = None) -> Prediction:
+        """Each exit takes what it is trusted with of a window's answer, and the last head has the rest."""
+        logits = np.zeros((len(windows), 1 + len(FINE_LABELS)), np.float32)
+        evidence = np.zeros((len(windows), max(len(window.ids) for window in windows)), np.float32)
+        shares = np.zeros((len(windows), 1 + (early_exit.exits if early_exit else 0)))
+        unanswered = np.ones(len(windows))
+        for answer in self.answers(windows, early_exit):
+            rows = np.array(answer.rows)
+            share = unanswered[rows]
+            if early_exit and answer.head != LAST:
+                share *= early_exit.trust(answer.head, [windows[n] for n in answer.rows], answer.logits[:, 0])
+            logits[rows] += share[:, None] * answer.logits
+            shares[rows, answer.head] = share
+            unanswered[rows] -= share
+            if answer.evidence is not None:
+                evidence[rows[share > 0], : answer.evidence.shape[1]] = answer.evidence[share > 0]
+        return Prediction(logits, evidence, shares)
+
+    def logits_by_head(self, windows: Sequence[Window], exits: int) -> np.ndarray:
+        """[W, exits + 1]: of toxicity."""
+        logits = np.zeros((len(windows), exits + 1))
+        for answer in self.answers(windows, EarlyExit.never(exits)):
+            logits[answer.rows, answer.head] = answer.logits[:, 0]
+        return logits

@@ -114,7 +114,7 @@ def collate(windows: Sequence[Window], device: torch.device, few_shapes: bool = 
 def sent(array: np.ndarray, device: torch.device) -> Tensor:
     """From pinned memory, a copy to the GPU joins its queue and the host goes on."""
     tensor = torch.from_numpy(array)
-    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
 
 def rounded_up(count: int, step: int) -> int:

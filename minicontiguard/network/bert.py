@@ -33,10 +33,10 @@ class Steering(NamedTuple):
 class Layer(nn.Module):
     def __init__(self, config: BertConfig, dropout: float) -> None:
         super().__init__()
-        width = config.hidden_size
-        self.heads = config.num_attention_heads
-        self.qkv = nn.Linear(width, 3 * width)
-        self.attention_out = nn.Linear(width, width)
+        width, attention_width = config.hidden_size, config.heads * config.head_size
+        self.heads = config.heads
+        self.qkv = nn.Linear(width, 3 * attention_width)
+        self.attention_out = nn.Linear(attention_width, width)
         self.attention_norm = nn.LayerNorm(width, config.layer_norm_eps)
         self.up = nn.Linear(width, config.intermediate_size)
         self.down = nn.Linear(config.intermediate_size, width)
@@ -122,9 +122,9 @@ class Bert(nn.Module):
         mixtures = mixtures + weighted_sums(self.own, (-1 - parts).clamp(min=0), weights * (parts < 0))
         return torch.where(ids[:, None] < 0, F.embedding((-1 - ids).clamp(min=0), mixtures), pieces)
 
-    def resume(self, x: Tensor, tokens: Tokens, done: int) -> Tensor:
-        """The last hidden states, from those after the first `done` layers."""
-        for layer in islice(self.layers, done, None):
+    def resume(self, x: Tensor, tokens: Tokens, done: int, stop: int | None = None) -> Tensor:
+        """From the hidden states after the first `done` layers, those after the first `stop`, or else the last."""
+        for layer in islice(self.layers, done, stop):
             x = layer(x, tokens, Steering())
         return x
 

@@ -19,6 +19,13 @@ def sigmoid(x: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(x / 2)
 
 
+def importance(labels: np.ndarray, toxic_share: float) -> np.ndarray:
+    """What each text counts for, if the toxic ones are to have that share. With 0, each counts once."""
+    if not toxic_share or labels.all() or not labels.any():
+        return np.ones(len(labels))
+    return np.where(labels, toxic_share / labels.mean(), (1 - toxic_share) / (1 - labels.mean()))
+
+
 @dataclass(frozen=True)
 class Calibration:
     weights: list[float]  # one for each view
@@ -39,22 +46,26 @@ class Calibration:
         """[W], for windows with these views [W, views], from texts that have that many windows [W]."""
         return views @ self.weights - self.length_penalty * self.lengths(window_counts) + self.bias
 
-    def updated(self, texts: Sequence[np.ndarray], labels: Sequence[int]) -> "Calibration":
-        """Fitted to the views [W, views] of some texts, each by its worst window, with this fit as the prior."""
+    def updated(self, texts: Sequence[np.ndarray], labels: Sequence[int], toxic_share: float = 0) -> "Calibration":
+        """Fitted to the views [W, views] of some texts, each by its worst window, with this fit as the prior.
+
+        With a `toxic_share`, the texts are weighted as if that share of them were toxic.
+        """
+        counts = importance(np.array(labels), toxic_share)
         worst = [views[(views @ self.weights).argmax()] for views in texts]
         lengths = self.lengths(np.array([len(views) for views in texts]))
         x = np.column_stack([worst, -lengths, np.ones(len(texts))])
 
         before, prior = np.array([*self.weights, self.length_penalty, self.bias]), np.array(self.precision)
-        curvature_bound = prior + x.T @ x / 4  # no curvature exceeds this, so each step descends
+        curvature_bound = prior + (x.T * counts) @ x / 4  # no curvature exceeds this, so each step descends
         fit = before
         for _ in range(STEPS):
             p = sigmoid(x @ fit)
-            gradient = x.T @ (p - labels) + prior @ (fit - before)
+            gradient = x.T @ (counts * (p - labels)) + prior @ (fit - before)
             fit = fit - np.linalg.solve(curvature_bound, gradient)
 
         *weights, length_penalty, bias = fit.tolist()
-        precision = prior + (x.T * p * (1 - p)) @ x
+        precision = prior + (x.T * counts * p * (1 - p)) @ x
         weights = [max(weight, MIN_WEIGHT) for weight in weights]
         length_penalty = min(max(length_penalty, 0.0), MOST_PENALTY)
         return Calibration(weights, length_penalty, bias, precision.tolist(), self.half_penalty_at)

@@ -3,8 +3,7 @@
 Shapes: B windows, T tokens in the longest, N tokens in all, D hidden width, d features.
 """
 
-from collections.abc import Callable, Mapping
-from itertools import islice
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +24,7 @@ class Output(NamedTuple):
     f: Tensor  # [B, d]: the features
     logits: Tensor  # [B, 1 + 5]: of toxicity, then of each finer label given toxicity
     evidence: Tensor | None  # [B, T]: each token's own logit of toxicity, if the pooling is by evidence
-    early: "Output | None" = None  # the same at the early exit, if there is one
+    early: Sequence["Output"] = ()  # the same at each early exit
 
 
 class CooperationGate(nn.Module):
@@ -76,10 +75,17 @@ class Head(nn.Module):
 
 class Model(nn.Module):
     def __init__(
-        self, encoder: Bert, pooling: str, hidden: int, exit_layer: int = 0, word_bits: int = 8, own_words: int = 0
+        self,
+        encoder: Bert,
+        pooling: str,
+        hidden: int,
+        exit_layer: int = 0,
+        word_bits: int = 8,
+        own_words: int = 0,
+        exits: int = 1,
     ) -> None:
         super().__init__()
-        self.architecture = Architecture(encoder.config, pooling, hidden, exit_layer, word_bits, own_words)
+        self.architecture = Architecture(encoder.config, pooling, hidden, exit_layer, word_bits, own_words, exits)
         self.width = width = encoder.config.hidden_size * (2 if pooling == "mean+max" else 1)  # d
         self.encoder = encoder
         if own_words:
@@ -115,11 +121,11 @@ class Model(nn.Module):
 
     def output(self, batch: Batch, with_early: bool = True) -> Output:
         """All that a loss may need, from one pass through the encoder."""
-        early, joined = None, batch.joined
+        early, joined = [], batch.joined
         for layer, encoded in enumerate(self.encoder.states(joined.tokens if joined else batch.tokens), 1):
             states = encoded.index_select(0, joined.sources) if joined else encoded
-            if with_early and layer == self.architecture.exit_layer:
-                early = self.exit(states, batch.tokens)
+            if with_early and layer in self.architecture.exit_layers:
+                early.append(self.exit(states, batch.tokens))
         return self.conclude(states, batch)._replace(early=early)
 
     def conclude(self, states: Tensor, batch: Batch) -> Output:
@@ -127,14 +133,6 @@ class Model(nn.Module):
         x_p, evidence = self.pool(states, batch.tokens, self.head)
         f = self.cooperate(x_p, batch, self.embed)
         return Output(f, self.classify(f), evidence)
-
-    def early_states(self, tokens: Tokens) -> Tensor:
-        """The hidden states [N, D] at the early exit. The layers after it are not run."""
-        *_, states = islice(self.encoder.states(tokens), self.architecture.exit_layer)
-        return states
-
-    def resume(self, early_states: Tensor, batch: Batch) -> Output:
-        return self.conclude(self.encoder.resume(early_states, batch.tokens, self.architecture.exit_layer), batch)
 
     def exit(self, states: Tensor, tokens: Tokens) -> Output:
         f, evidence = self.pool(states, tokens, self.early_head)
@@ -155,7 +153,7 @@ class Model(nn.Module):
         evidence = tokens.pad(head.toxicity(states)).squeeze(2)
         evidence = evidence.masked_fill(~tokens.inner(), torch.finfo(evidence.dtype).min)
         shares = evidence.softmax(1).to(padded.dtype)
-        return (shares[:, :, None] * padded).sum(1), evidence
+        return (shares[:, None] @ padded).squeeze(1), evidence
 
     def embed(self, tokens: Tokens) -> Tensor:
         features, _ = self.pool(self.encoder(tokens), tokens, self.head)

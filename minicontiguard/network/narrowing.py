@@ -1,6 +1,7 @@
-"""A thinner encoder. Two thirds of a layer's weights are in its feed-forward block, and many of its units are alike.
+"""A thinner encoder. Many of a layer's attention heads are alike, and so are many of its feed-forward units.
 
-Shapes: N tokens, D hidden width, U units of a feed-forward block.
+Both feed a linear map. The most telling are kept, and that map is refitted to give what all of them gave on a sample.
+Shapes: N tokens, D hidden width, U inputs of such a map, in G groups of S. A head is a group, and so is a single unit.
 """
 
 from collections.abc import Sequence
@@ -12,53 +13,67 @@ from torch import Tensor, nn
 from minicontiguard.network.batches import Tokens
 from minicontiguard.network.bert import Bert, Layer, Steering
 
-RIDGE = 1e-3  # of the mean variance, so that a unit which the sample hardly wakes gets no huge weights
+RIDGE = 1e-3  # of the mean variance, so that an input which the sample hardly wakes gets no huge weights
 
 
 @torch.no_grad()
-def narrow(encoder: Bert, units: int, sample: Sequence[Tokens]) -> None:
-    """Keep so many units of each feed-forward block, and refit them to give what all gave on the sample."""
+def narrow(encoder: Bert, heads: int, units: int, sample: Sequence[Tokens]) -> None:
+    """Keep so many attention heads and feed-forward units in each layer."""
+    config = encoder.config
     states = [encoder.first_states(tokens) for tokens in sample]
     for layer in encoder.layers:
         assert isinstance(layer, Layer)
-        narrow_layer(layer, units, activations(layer, states, sample))
+        if heads < config.heads:
+            mixed = inputs_of(layer.attention_out, layer, states, sample)
+            kept, layer.attention_out = refitted(layer.attention_out, mixed, heads, config.head_size)
+            kept_in_qkv = torch.cat([kept + part * mixed.shape[1] for part in range(3)])
+            layer.qkv, layer.heads = with_outputs(layer.qkv, kept_in_qkv), heads
+        if units < config.intermediate_size:
+            kept, layer.down = refitted(layer.down, inputs_of(layer.down, layer, states, sample), units, size=1)
+            layer.up = with_outputs(layer.up, kept)
         states = [layer(x, tokens, Steering()) for x, tokens in zip(states, sample, strict=True)]
-    encoder.config = replace(encoder.config, intermediate_size=units)
+    encoder.config = replace(config, kept_heads=heads, intermediate_size=units)
 
 
-def activations(layer: Layer, states: Sequence[Tensor], sample: Sequence[Tokens]) -> Tensor:
-    """[N, U], from the states that enter the layer."""
+def inputs_of(module: nn.Module, layer: Layer, states: Sequence[Tensor], sample: Sequence[Tokens]) -> Tensor:
+    """[N, U], from the states that enter the module's layer."""
     found: list[Tensor] = []
-    with layer.down.register_forward_pre_hook(lambda _, inputs: found.extend(inputs)):
+    with module.register_forward_pre_hook(lambda _, inputs: found.extend(inputs)):
         for x, tokens in zip(states, sample, strict=True):
             layer(x, tokens, Steering())
     return torch.cat(found)
 
 
-def narrow_layer(layer: Layer, units: int, activations: Tensor) -> None:
-    means, covariance = activations.mean(0), activations.T.cov()
-    with_outputs = covariance @ layer.down.weight.T  # [U, D]
+def refitted(whole: nn.Linear, inputs: Tensor, groups: int, size: int) -> tuple[Tensor, nn.Linear]:
+    """Which inputs are kept, and the map from those alone that comes nearest to the whole one, by least squares."""
+    means, covariance = inputs.mean(0), inputs.T.cov()
+    with_output = covariance @ whole.weight.T  # [U, D]
     covariance += RIDGE * covariance.diagonal().mean() * torch.eye(len(covariance))
-    kept = most_telling(units, covariance, with_outputs)
+    kept = most_telling(groups, size, covariance, with_output)
 
-    down = torch.linalg.solve(covariance[kept][:, kept], with_outputs[kept]).T  # least squares
-    down_bias = layer.down(means) - down @ means[kept]
-    layer.up, layer.down = linear(layer.up.weight[kept], layer.up.bias[kept]), linear(down, down_bias)
+    weight = torch.linalg.solve(covariance[kept][:, kept], with_output[kept]).T
+    return kept, linear(weight, whole(means) - weight @ means[kept])
 
 
-def most_telling(count: int, covariance: Tensor, with_outputs: Tensor) -> list[int]:
-    """Forward selection: each time, the unit that explains most of what those before it leave unexplained."""
-    covariance, with_outputs = covariance.clone(), with_outputs.clone()
-    kept: list[int] = []
+def most_telling(count: int, size: int, covariance: Tensor, with_output: Tensor) -> Tensor:
+    """Forward selection: each time, the group that explains most of what those before it leave unexplained."""
+    covariance, with_output = covariance.clone(), with_output.clone()
+    groups = torch.arange(len(covariance)).view(-1, size)  # [G, S]
+    is_kept = torch.zeros(len(groups), dtype=torch.bool)
     for _ in range(count):
-        explained = with_outputs.square().sum(1) / covariance.diagonal()
-        explained[kept] = -torch.inf
-        best = int(explained.argmax())
-        kept.append(best)
-        slopes = covariance[best] / covariance[best, best]  # of every unit on that one
-        with_outputs.addr_(slopes, with_outputs[best].clone(), alpha=-1)
-        covariance.addr_(slopes, covariance[best].clone(), alpha=-1)
-    return sorted(kept)
+        others = groups[~is_kept]
+        precisions = covariance[others[:, :, None], others[:, None]].inverse()  # [G, S, S]
+        explained = (precisions @ with_output[others] * with_output[others]).sum((1, 2))
+        best = others[explained.argmax()]
+        is_kept[best[0] // size] = True
+        slopes = covariance[:, best] @ precisions[explained.argmax()]  # [U, S]: of every input on that group
+        with_output.addmm_(slopes, with_output[best], alpha=-1)
+        covariance.addmm_(slopes, covariance[best], alpha=-1)
+    return groups[is_kept].flatten()
+
+
+def with_outputs(whole: nn.Linear, kept: Tensor) -> nn.Linear:
+    return linear(whole.weight[kept], whole.bias[kept])
 
 
 def linear(weight: Tensor, bias: Tensor) -> nn.Linear:

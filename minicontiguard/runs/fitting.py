@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from minicontiguard.config import Config
 from minicontiguard.data.counterfactuals import innocent_words
 from minicontiguard.data.records import FINE_LABELS, Example
-from minicontiguard.network.early_exit import ALWAYS, EarlyExit
+from minicontiguard.network.early_exit import EarlyExit
 from minicontiguard.runs.preparing import Preparer
 
 THREAD_SHARE = 0.05  # of the validation texts
@@ -53,7 +53,12 @@ def learnt_labels(known: Sequence[str], examples: Sequence[Example]) -> list[str
 
 
 def fit_to_validation(
-    preparer: Preparer, valid: Sequence[Example], hard_cases: Sequence[Example], config: Config, rng: random.Random
+    preparer: Preparer,
+    valid: Sequence[Example],
+    hard_cases: Sequence[Example],
+    exits: int,
+    config: Config,
+    rng: random.Random,
 ) -> None:
     """The early exit comes first, as the calibration is of the logits that it lets through.
 
@@ -62,10 +67,10 @@ def fit_to_validation(
     certain = [example for example in valid if not example.hate_only]
     threads = long_threads(certain, rng) if config.whole_text else []
     if config.exit_layer:
-        fit_early_exit(preparer, [*valid, *threads], config)
-        fit_early_exit(preparer, hard_cases, config)
+        fit_early_exit(preparer, [*valid, *threads], exits, config)
+        fit_early_exit(preparer, hard_cases, exits, config)
     if config.calibrate:
-        fit_calibration(preparer, certain, threads)
+        fit_calibration(preparer, certain, threads, config.toxic_share)
 
 
 def long_threads(valid: Sequence[Example], rng: random.Random) -> list[Example]:
@@ -82,20 +87,20 @@ def long_threads(valid: Sequence[Example], rng: random.Random) -> list[Example]:
     return threads
 
 
-def fit_early_exit(preparer: Preparer, valid: Sequence[Example], config: Config) -> None:
+def fit_early_exit(preparer: Preparer, valid: Sequence[Example], exits: int, config: Config) -> None:
     """Bounds only ever widen, so that those which other texts needed still hold."""
     detector = preparer.detector
     windows = [window for reading in preparer.read([example.text for example in valid]) for window in reading.windows]
     if not windows:
         return
-    early, final = (detector.engine(windows, early_exit).logits[:, 0] for early_exit in (ALWAYS, None))
-    new, old = EarlyExit.fit(early, final, config.exit_misses, config.exit_false_alarms), detector.early_exit
-    if new and old:
-        new = EarlyExit(min(new.harmless_below, old.harmless_below), max(new.toxic_above, old.toxic_above))
-    detector.early_exit = new or old
+    logits = detector.engine.logits_by_head(windows, exits)
+    new, old = EarlyExit.fit(logits, config.exit_misses, config.exit_false_alarms), detector.early_exit
+    detector.early_exit = new.widened(old) if new and old else new or old
 
 
-def fit_calibration(preparer: Preparer, valid: Sequence[Example], threads: Sequence[Example]) -> None:
+def fit_calibration(
+    preparer: Preparer, valid: Sequence[Example], threads: Sequence[Example], toxic_share: float
+) -> None:
     """An LLM is asked about the validation texts, but not about the threads that were made of them."""
     detector = preparer.detector
     readings = preparer.read([e.text for e in valid], enrich=True) + preparer.read([e.text for e in threads])
@@ -104,4 +109,4 @@ def fit_calibration(preparer: Preparer, valid: Sequence[Example], threads: Seque
         views = detector.encode([window for reading, _ in labelled for window in reading.windows]).views
         borders = pairwise(accumulate((len(reading.windows) for reading, _ in labelled), initial=0))
         texts = [views[start:stop] for start, stop in borders]
-        detector.calibration = detector.calibration.updated(texts, [label for _, label in labelled])
+        detector.calibration = detector.calibration.updated(texts, [label for _, label in labelled], toxic_share)

@@ -51,11 +51,15 @@ def untrained(config: Config, enricher: Enriches | None) -> Start:
         words[:] = dequantised(*quantised(words, config.word_bits))
     if config.exit_layer >= len(encoder.layers):
         raise UserError(f"the encoder has {len(encoder.layers)} layers; choose a lower --exit-layer, or 0 for none")
-    if 0 < config.feed_forward < encoder.config.intermediate_size:
-        narrow(encoder, config.feed_forward, our_sentences(tokenizer, encoder.config.max_position_embeddings))
+    if config.heads or config.feed_forward:
+        whole = encoder.config
+        heads = min(config.heads or whole.heads, whole.heads)
+        units = min(config.feed_forward or whole.intermediate_size, whole.intermediate_size)
+        narrow(encoder, heads, units, our_sentences(tokenizer, whole.max_position_embeddings))
     torch.manual_seed(config.seed)
     own_words = config.own_words if config.restore and not config.is_multilingual else 0
-    model = Model(encoder, config.pooling, config.hidden, config.exit_layer, config.word_bits, own_words)
+    exits = len(encoder.layers) - config.exit_layer
+    model = Model(encoder, config.pooling, config.hidden, config.exit_layer, config.word_bits, own_words, exits)
     restorer = new_restorer(tokenizer, config.language_codes, own_words) if config.restore else None
     windows = WindowSettings(min(config.window, encoder.config.max_position_embeddings), config.whole_text)
     if config.is_multilingual:  # in English, another script's full stop is only a look-alike

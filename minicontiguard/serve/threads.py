@@ -1,17 +1,15 @@
 """Long requests are scored in threads of their own, with the same model. This keeps them out of the short ones' way."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from minicontiguard.network.architecture import Engine, Prediction
+from minicontiguard.network.architecture import Answer, Engine
 from minicontiguard.network.early_exit import EarlyExit
-from minicontiguard.network.speller import Speller
-from minicontiguard.network.windows import Window, by_length
+from minicontiguard.network.windows import Window
 from minicontiguard.serve.messages import Refusal
 
 SWITCH_INTERVAL = 1e-4  # seconds
-TOKENS_AT_ONCE = 8192  # between two looks at whether anyone still waits
 
 
 class Cores:
@@ -31,19 +29,14 @@ class Cores:
 
 
 @dataclass(frozen=True)
-class Interruptible:
+class Interruptible(Engine):
     """An engine that gives up once nobody waits for its answer."""
 
     engine: Engine
     is_abandoned: Callable[[], bool]
 
-    def __call__(self, windows: Sequence[Window], early_exit: EarlyExit | None = None) -> Prediction:
-        prediction = Prediction.blank(windows)
-        for rows in by_length(windows, TOKENS_AT_ONCE):
+    def answers(self, windows: Sequence[Window], early_exit: EarlyExit | None) -> Iterator[Answer]:
+        for answer in self.engine.answers(windows, early_exit):
             if self.is_abandoned():
                 raise Refusal("the client has hung up")
-            prediction.fill(rows, *self.engine([windows[n] for n in rows], early_exit))
-        return prediction
-
-    def own_speller(self, speller: Speller) -> Speller:
-        return self.engine.own_speller(speller)
+            yield answer

@@ -55,7 +55,7 @@ def test_jsonl_has_one_exact_result_for_each_text_in_order(results, detector):
     texts = [*TEXTS, "\ud800"]
     found = results(*texts)
     assert [(result["row"], result["text"]) for result in found] == list(enumerate(texts, 1))
-    assert [result["score"] for result in found] == detector.score(texts)
+    assert [result["score"] for result in found] == Detector.load(detector.folder, engine="numpy").score(texts)
     assert {result["model"] for result in found} == {detector.id}
     assert [result["toxic"] for result in found[:2]] == [True, False]
 
@@ -149,6 +149,17 @@ def test_results_are_written_before_the_whole_input_is_read(run, monkeypatch):
     monkeypatch.setattr(sys, "stdout", Closed())
     assert main(["predict", "--model", str(run), "--input", "-", "--format", "jsonl", "--workers", "1"]) == 130
     assert 0 < source.tell() < 100_000
+
+
+@pytest.mark.parametrize(("lines", "imports_torch"), [(3000, False), (3100, True)])
+def test_torch_is_imported_only_for_a_job_that_repays_it(run, lines, imports_torch):
+    script = "import sys; from minicontiguard.cli import main; main(); print('torch' in sys.modules)"
+    command = [sys.executable, "-c", script, "predict", "--model", run, "--input", "-", "--workers", "1"]
+    done = subprocess.run(
+        command, input="hello\n" * lines, cwd=Path(__file__).parents[2], capture_output=True, text=True
+    )
+    _, *results, imported = done.stdout.splitlines()
+    assert len(results) == lines and imported == str(imports_torch)
 
 
 def test_output_is_utf8_whatever_the_locale(tmp_path):

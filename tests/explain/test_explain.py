@@ -17,10 +17,11 @@ from minicontiguard.folder.manifest import WEIGHTS
 from minicontiguard.folder.saved import SavedModel
 from minicontiguard.network.batches import collate
 from minicontiguard.network.calibration import sigmoid
-from minicontiguard.network.early_exit import ALWAYS
+from minicontiguard.network.early_exit import EarlyExit
 from minicontiguard.reader import MAX_CHARACTERS
 from minicontiguard.terms import Terms
 
+ALWAYS = EarlyExit([math.inf], [math.inf])
 INSULT = "you are a stupid idiot"  # one token a word
 FILLER = " ".join(f"Thank you for the help with page {n}." for n in range(40))
 HOSTILE = '<script>alert(1)</script> "><img src=x> \x1b[2J\x9bred\u202e\r\nid\x00iot &lt; \ud800 é'
@@ -168,9 +169,10 @@ def test_it_works_where_gradients_are_switched_off(explainer):
         assert explainer.explain(INSULT) == expected
 
 
-def test_json_is_exact_and_in_order(output, explainer):
+def test_json_is_exact_and_in_order(output, run):
     texts = [INSULT, "", HOSTILE]
     results = [json.loads(line) for line in output("--format", "json", *texts).splitlines()]
+    explainer = Explainer(Detector.load(run, engine="numpy"))
     assert results == [asdict(explainer.explain(own)) for own in texts]
 
 

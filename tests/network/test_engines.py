@@ -1,19 +1,25 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from minicontiguard import Detector, UserError
 from minicontiguard.data import domains
-from minicontiguard.network.early_exit import ALWAYS, EarlyExit
-from minicontiguard.network.engines import available, int8, portable
+from minicontiguard.network.bert import Bert
+from minicontiguard.network.early_exit import RAMP, EarlyExit
+from minicontiguard.network.engines import available, eager, int8, load_engine, portable
 from minicontiguard.network.engines.eager import TorchEngine
 from minicontiguard.network.mixtures import Mixture
 from minicontiguard.network.model import Model
+from minicontiguard.network.windows import Window
+
+ALWAYS = EarlyExit([np.inf], [np.inf])
 
 needs_int8 = pytest.mark.skipif(not int8.works(), reason="needs an x86 processor with AVX2")
 
@@ -52,18 +58,76 @@ def test_numpy_agrees_with_torch_in_float64(detector, windows, pooling, early):
         assert ours[1 : len(window.ids) - 1] == pytest.approx(theirs[1 : len(window.ids) - 1], abs=2e-3)
 
 
+@pytest.fixture(scope="module")
+def deep_model(detector):
+    """Of three layers, with an exit after each of the first two."""
+    torch.manual_seed(0)
+    encoder = Bert(replace(detector.source.saved.manifest.network.bert, num_hidden_layers=3))
+    model = Model(encoder, "evidence", hidden=8, exit_layer=1, own_words=8192, exits=2).requires_grad_(False)
+    for name, weight in model.named_parameters():
+        if "norm" not in name:
+            weight.normal_(std=0.3)
+    return model.architecture, {name: weight.numpy() for name, weight in model.state_dict().items()}
+
+
 @pytest.mark.parametrize("engine", available())
-def test_a_window_gets_the_early_answer_or_else_the_whole_networks(detector, windows, engine):
-    network, windows = engine_of(detector, engine), windows * 3
-    early, final = network(windows, ALWAYS), network(windows)
-    low, high = np.quantile(early.logits[:, 0], [0.25, 0.75]) + 1e-3
-    found = network(windows, EarlyExit(low, high))
-    for n, window in enumerate(windows):
-        wanted = final if window.aux or low < early.logits[n, 0] < high else early
-        inner = slice(1, len(window.ids) - 1)
-        assert found.logits[n] == pytest.approx(wanted.logits[n], abs=1e-4)
-        assert found.evidence[n, inner] == pytest.approx(wanted.evidence[n, inner], abs=1e-4)
-    assert 0.2 < np.isclose(found.logits, final.logits, atol=1e-4).all(1).mean() < 0.9
+def test_a_window_gets_the_answer_of_the_first_exit_that_is_sure_or_else_the_last_heads(deep_model, windows, engine):
+    network, windows = load_engine(*deep_model, engine), windows * 3
+    by_head = network.logits_by_head(windows, exits=2)
+    lows, highs = np.quantile(by_head[:, :2], [0.3, 0.7], axis=0)
+    found = network(windows, EarlyExit(lows + RAMP / 2, highs - RAMP / 2))
+
+    beyond = np.maximum(lows - by_head[:, :2], by_head[:, :2] - highs)
+    answering = []
+    for window, own_beyond, own_logits, logits in zip(windows, beyond, by_head, found.logits, strict=True):
+        head = 2 if window.aux else next(n for n, distance in enumerate([*own_beyond, np.inf]) if distance > -RAMP / 2)
+        if head == 2 or own_beyond[head] > RAMP / 2:
+            assert logits[0] == pytest.approx(own_logits[head], abs=1e-4)
+            answering.append(head)
+    assert set(answering) == {0, 1, 2}
+    assert found.shares.sum(1) == pytest.approx(1)
+
+
+def test_a_score_does_not_jump_at_an_exits_bound(deep_model, windows):
+    network, window = load_engine(*deep_model, "numpy"), windows[1:2]
+    [[first, _, last]] = network.logits_by_head(window, exits=2)
+    bounds = np.linspace(first - RAMP, first + 2 * RAMP, 301)
+    logits = [network(window, EarlyExit([bound, -np.inf], [np.inf] * 2)).logits[0, 0] for bound in bounds]
+    assert [logits[0], logits[-1]] == pytest.approx([last, first], abs=1e-4)
+    assert np.abs(np.diff(logits)).max() < abs(last - first) / 50
+
+
+def on_a_device(deep_model, windows, monkeypatch):
+    """What scoring does, in order. The meta device has no numbers, so any wait that is not counted here fails."""
+    events = []
+
+    class Recorder(TorchDispatchMode):
+        def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+            events.append("operator")
+            return operator(*args, **kwargs or {})
+
+    def trace(frame, event, argument):
+        events.append("line")
+        return trace if "minicontiguard" in frame.f_globals["__name__"] else events.pop() and None
+
+    monkeypatch.setattr(eager, "on_host", lambda tensor: events.append("wait") or np.zeros(tensor.shape, np.float32))
+    engine, tracer = TorchEngine(Model.of(*deep_model).to("meta")), sys.gettrace()
+    with Recorder():
+        sys.settrace(trace)
+        try:
+            engine(windows, EarlyExit([-1, -1], [1, 1]))
+        finally:
+            sys.settrace(tracer)
+    return events
+
+
+def test_a_device_is_given_all_its_work_before_any_wait_and_python_does_not_loop_over_words(deep_model, monkeypatch):
+    def windows_of(words):
+        return [Window("", tuple(n % 2 * n or Mixture((n, row), (0.5, 0.5)) for n in range(words))) for row in range(9)]
+
+    short, long = (on_a_device(deep_model, windows_of(words), monkeypatch) for words in (6, 60))
+    assert "operator" in short and "operator" not in short[short.index("wait") :]
+    assert short.count("line") == long.count("line") > 100
 
 
 def test_gelu_without_erf():

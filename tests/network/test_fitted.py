@@ -21,6 +21,14 @@ def test_calibration_finds_the_numbers_that_made_the_labels_in_one_go_or_in_two(
         assert [*fit.weights, fit.length_penalty, fit.bias] == pytest.approx([0.7, 1.5, 0.4], rel=0.15, abs=0.15)
 
 
+def test_calibrating_for_another_share_of_toxic_texts_shifts_the_log_odds_by_bayes_rule():
+    rng = np.random.default_rng(0)
+    logits = 2 * rng.normal(size=8000)
+    labels = (rng.random(8000) < sigmoid(logits)).astype(int).tolist()  # half are toxic
+    fit = Calibration.initial(1).updated(list(logits[:, None, None]), labels, toxic_share=0.2)
+    assert [*fit.weights, fit.bias] == pytest.approx([1, np.log(0.2 / 0.8)], abs=0.1)
+
+
 def test_no_amount_of_padding_takes_more_than_the_penalty_off():
     calibration = Calibration([1.0], 2.0, 0.0, [])
     assert calibration.logits(np.full((2, 1), 5), np.array([1, 10**9])) == pytest.approx([5, 3])
@@ -36,9 +44,11 @@ def test_no_data_makes_length_excuse_a_window_that_scores_nine_tenths():
 def test_the_early_exit_overturns_the_share_that_it_is_allowed_and_spares_the_rest():
     rng = np.random.default_rng(0)
     final = 4 * rng.normal(size=4000)
-    early = final + 2 * rng.normal(size=4000)
-    deep = EarlyExit.fit(early, final, misses=0.02, false_alarms=0.005).unsettled([Window("", (1, 2, 3))] * 4000, early)
-    early[deep] = final[deep]
-    assert (early[final > 0] < 0).mean() == pytest.approx(0.02, abs=0.002)
-    assert (early[final < 0] > 0).mean() == pytest.approx(0.005, abs=0.002)
-    assert len(deep) < 0.6 * 4000
+    logits = final[:, None] + [3, 2, 0] * rng.normal(size=(4000, 3))
+    early_exit = EarlyExit.fit(logits, misses=0.02, false_alarms=0.005)
+    for number, early in enumerate(logits.T[:2]):
+        trust = early_exit.trust(number, [Window("", (1, 2, 3))] * 4000, early)
+        verdicts = np.where(trust > 0, early, final) > 0
+        assert 1 - verdicts[final > 0].mean() == pytest.approx(0.02, abs=0.002)
+        assert verdicts[final < 0].mean() == pytest.approx(0.005, abs=0.002)
+        assert (trust == 1).mean() > 0.3

@@ -41,7 +41,7 @@ def random_batches(count: int, config: Config) -> list[list[Sample]]:
 def tiny_config(setup: Setup) -> Config:
     """With the shipped detector's pooling, an early exit and no dropout, and as wide as the peer's encoder."""
     own = {"encoder": setup.random_encoder(), "hidden": TINY_WIDTH, "restore": False, "batch_size": 8}
-    like_the_peer = {"feed_forward": 0, "exit_layer": 1, "tune_embeddings": False}
+    like_the_peer = {"heads": 0, "feed_forward": 0, "exit_layer": 1, "tune_embeddings": False}
     return settings_from(Config, PRESETS["shipped"] | like_the_peer | own | {"device": setup.device.type})
 
 

@@ -8,6 +8,8 @@ import numpy as np
 from minicontiguard.errors import UserError
 from minicontiguard.network.architecture import Architecture, Engine
 
+LIGHTEST = "lightest"  # in the place of a name: the engine that is ready soonest, as "auto" is the fastest
+
 
 def available(device: str = "cpu") -> list[str]:
     """The engines that work here, fastest first."""
@@ -25,6 +27,7 @@ def available(device: str = "cpu") -> list[str]:
 def load_engine(
     architecture: Architecture, weights: Mapping[str, np.ndarray], name: str = "auto", device: str = "cpu"
 ) -> Engine:
+    name = "numpy" if name == LIGHTEST else name
     if (name, device) != ("numpy", "cpu"):  # asking what else there is would import torch
         choices = available(device)
         if name == "auto" and choices:

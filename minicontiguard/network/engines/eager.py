@@ -1,83 +1,73 @@
 """The network in torch, as training has it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from minicontiguard.network.architecture import Prediction
+from minicontiguard.network.architecture import LAST, Answer, Engine
 from minicontiguard.network.batches import Batch, collate, tokens_at_once
 from minicontiguard.network.early_exit import EarlyExit
 from minicontiguard.network.model import Model
 from minicontiguard.network.speller import CANDIDATES, Speller
 from minicontiguard.network.windows import Window, by_length
 
-
-class Answer(NamedTuple):
-    rows: list[int]  # the windows that it is for
-    logits: Tensor
-    evidence: Tensor | None
+Pending = tuple[int, Sequence[int], Tensor, Tensor | None]  # an `Answer` that is still on the device
 
 
 @dataclass(frozen=True)
-class TorchEngine:
+class TorchEngine(Engine):
     model: Model
     predict: Callable[[Batch], Tensor] | None = None  # a method's own logits, in the place of the network's
     precision: Callable[[], AbstractContextManager[object]] = nullcontext
 
-    def __call__(self, windows: Sequence[Window], early_exit: EarlyExit | None = None) -> Prediction:
-        with torch.inference_mode(), self.precision():
-            if early_exit and not self.predict:  # a method's own logits have no early form
-                answers = list(self.exiting(windows, early_exit))
-            else:
-                answers = list(self.whole(windows))
-        prediction = Prediction.blank(windows)
-        for rows, logits, evidence in answers:
-            prediction.fill(rows, on_host(logits), None if evidence is None else on_host(evidence))
-        return prediction
+    def answers(self, windows: Sequence[Window], early_exit: EarlyExit | None) -> Iterator[Answer]:
+        """A GPU is given all its work before it is asked for any answer."""
+        device = self.model.device
+        batches = by_length(windows, tokens_at_once(device))
+        pending: Iterable[Pending] = (each for rows in batches for each in self.of_batch(windows, rows, early_exit))
+        for head, rows, logits, evidence in pending if device.type == "cpu" else list(pending):
+            yield Answer(head, rows, on_host(logits), None if evidence is None else on_host(evidence))
 
     def own_speller(self, speller: Speller) -> Speller:
         return TorchSpeller(speller.weights, speller.costs, speller.keys, self.model.device)
 
-    def whole(self, windows: Sequence[Window]) -> Iterator[Answer]:
-        for rows, batch in self.batches(windows):
-            if self.predict:
-                yield Answer(rows, self.predict(batch), None)
-            else:
-                output = self.model.output(batch, with_early=False)
-                yield Answer(rows, output.logits, output.evidence)
+    def of_batch(self, windows: Sequence[Window], rows: list[int], early_exit: EarlyExit | None) -> list[Pending]:
+        batch = collate([windows[n] for n in rows], self.model.device)
+        with torch.inference_mode(), self.precision():
+            if self.predict:  # which has no early form
+                return [(LAST, rows, self.predict(batch), None)]
+            return list(self.through_the_layers(rows, batch, early_exit))
 
-    def exiting(self, windows: Sequence[Window], early_exit: EarlyExit) -> Iterator[Answer]:
-        """Every window's early answer. Those that are unsettled wait for enough others, and then answer again."""
-        waiting: dict[int, Tensor] = {}  # each one's hidden states
-        half_a_batch = tokens_at_once(self.model.device) // 2
-        for rows, batch in self.batches(windows):
-            states = self.model.early_states(batch.tokens)
-            early = self.model.exit(states, batch.tokens)
-            yield Answer(rows, early.logits, early.evidence)
+    def through_the_layers(self, rows: list[int], batch: Batch, early_exit: EarlyExit | None) -> Iterator[Pending]:
+        """Settled windows drop out, but not on a GPU, which would have to be waited for."""
+        model, done = self.model, 0
+        states = model.encoder.first_states(batch.tokens)
+        if early_exit:
+            for number, layer in enumerate(model.architecture.exit_layers):
+                states, done = model.encoder.resume(states, batch.tokens, done, layer), layer
+                early = model.exit(states, batch.tokens)
+                yield number, rows, early.logits, early.evidence
 
-            by_window = states.split([len(window.ids) for window in batch.windows])
-            for n in early_exit.unsettled(batch.windows, on_host(early.logits[:, 0])):
-                waiting[rows[n]] = by_window[n]
-            if sum(map(len, waiting.values())) >= half_a_batch:
-                yield self.resumed(windows, waiting)
-                waiting = {}
-        if waiting:
-            yield self.resumed(windows, waiting)
+                if states.is_cpu:
+                    unsettled = early_exit.unsettled(number, batch.windows, on_host(early.logits[:, 0]))
+                    if not unsettled:
+                        return
+                    rows = [rows[n] for n in unsettled]
+                    batch, states = only(unsettled, batch, states)
+        last = model.conclude(model.encoder.resume(states, batch.tokens, done), batch)
+        yield LAST, rows, last.logits, last.evidence
 
-    def resumed(self, windows: Sequence[Window], waiting: dict[int, Tensor]) -> Answer:
-        batch = collate([windows[n] for n in waiting], self.model.device)
-        output = self.model.resume(torch.cat(list(waiting.values())), batch)
-        return Answer(list(waiting), output.logits, output.evidence)
 
-    def batches(self, windows: Sequence[Window]) -> Iterator[tuple[list[int], Batch]]:
-        device = self.model.device
-        for rows in by_length(windows, tokens_at_once(device)):
-            yield rows, collate([windows[n] for n in rows], device)
+def only(rows: Sequence[int], batch: Batch, states: Tensor) -> tuple[Batch, Tensor]:
+    """Those windows of a batch, and their hidden states."""
+    if len(rows) == len(batch.windows):
+        return batch, states
+    by_window = states.split([len(window.ids) for window in batch.windows])
+    return collate([batch.windows[n] for n in rows], states.device), torch.cat([by_window[n] for n in rows])
 
 
 class TorchSpeller(Speller):

@@ -78,8 +78,8 @@ class Int8Layer(nn.Module):
         count = len(x)
         spare = spare_rows(count)
         x = F.pad(x, (0, 0, 0, spare)) if spare else x
-        mixed = self.attend(self.qkv(x.clone()), tokens)
-        x = self.attention_norm(self.attention_out(torch.cat([*mixed, x.new_zeros(spare, x.shape[1])])).add_(x))
+        mixed = list(self.attend(self.qkv(x.clone()), tokens))
+        x = self.attention_norm(self.attention_out(torch.cat([*mixed, x.new_zeros(spare, mixed[0].shape[1])])).add_(x))
         inner = torch.ops.aten.gelu_(self.up(x.clone()))
         return self.norm(self.down(inner).add_(x))[:count]
 

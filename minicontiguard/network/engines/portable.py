@@ -6,11 +6,10 @@ from itertools import accumulate, groupby
 
 import numpy as np
 
-from minicontiguard.network.architecture import Architecture, Prediction
+from minicontiguard.network.architecture import LAST, Answer, Architecture, Engine
 from minicontiguard.network.calibration import sigmoid
 from minicontiguard.network.early_exit import EarlyExit
 from minicontiguard.network.mixtures import Flat, Token
-from minicontiguard.network.speller import Speller
 from minicontiguard.network.windows import Window, by_length
 
 TOKENS_AT_ONCE = 512
@@ -38,28 +37,33 @@ def softmax(x: np.ndarray) -> np.ndarray:
     return odds / odds.sum(-1, keepdims=True)
 
 
-class PortableEngine:
+class PortableEngine(Engine):
     def __init__(self, architecture: Architecture, weights: Mapping[str, np.ndarray]) -> None:
         self.architecture, self.bert, self.weights = architecture, architecture.bert, weights
         self.layers = [f"encoder.layers.{n}" for n in range(self.bert.num_hidden_layers)]
 
-    def __call__(self, windows: Sequence[Window], early_exit: EarlyExit | None = None) -> Prediction:
-        prediction, exit_layer = Prediction.blank(windows), self.architecture.exit_layer
+    def answers(self, windows: Sequence[Window], early_exit: EarlyExit | None) -> Iterator[Answer]:
         for rows in by_length(windows, TOKENS_AT_ONCE):
-            states = self.encode(self.embed([windows[n].ids for n in rows]), self.layers[:exit_layer])
-            if early_exit:
-                f, evidence = self.pool(states, "early_head")
-                prediction.fill(rows, self.classify(f, "early_head", "early_fine"), evidence)
-                unsettled = early_exit.unsettled([windows[n] for n in rows], prediction.logits[rows, 0])
-                rows, states = [rows[n] for n in unsettled], [states[n] for n in unsettled]
-            if rows:
-                x_p, evidence = self.pool(self.encode(states, self.layers[exit_layer:]), "head")
-                f = self.cooperate(x_p, [windows[n] for n in rows])
-                prediction.fill(rows, self.classify(f, "head", "fine"), evidence)
-        return prediction
+            yield from self.through_the_layers(windows, rows, early_exit)
 
-    def own_speller(self, speller: Speller) -> Speller:
-        return speller
+    def through_the_layers(
+        self, windows: Sequence[Window], rows: list[int], early_exit: EarlyExit | None
+    ) -> Iterator[Answer]:
+        states, done = self.embed([windows[n].ids for n in rows]), 0
+        if early_exit:
+            for number, layer in enumerate(self.architecture.exit_layers):
+                states, done = self.encode(states, self.layers[done:layer]), layer
+                f, evidence = self.pool(states, "early_head")
+                logits = self.classify(f, "early_head", "early_fine")
+                yield Answer(number, rows, logits, evidence)
+
+                unsettled = early_exit.unsettled(number, [windows[n] for n in rows], logits[:, 0])
+                if not unsettled:
+                    return
+                rows, states = [rows[n] for n in unsettled], [states[n] for n in unsettled]
+        x_p, evidence = self.pool(self.encode(states, self.layers[done:]), "head")
+        f = self.cooperate(x_p, [windows[n] for n in rows])
+        yield Answer(LAST, rows, self.classify(f, "head", "fine"), evidence)
 
     def pool(self, states: States, head: str) -> tuple[np.ndarray, np.ndarray | None]:
         """The features [B, d] and, if the pooling is by evidence, that evidence [B, T]."""
@@ -123,7 +127,7 @@ class PortableEngine:
         """Windows of one length go together."""
         runs = [(length, len(list(alike))) for length, alike in groupby(lengths)]
         for (length, count), part in zip(runs, unstacked(qkv, [length * count for length, count in runs]), strict=True):
-            alike = part.reshape(count, length, 3, self.bert.num_attention_heads, -1)
+            alike = part.reshape(count, length, 3, self.bert.heads, -1)
             q, k, v = alike.transpose(2, 0, 3, 1, 4)  # each [windows, heads, length, _]
             mixed = softmax(q @ k.mT / math.sqrt(q.shape[-1])) @ v
             yield mixed.transpose(0, 2, 1, 3).reshape(len(part), -1)

@@ -15,11 +15,12 @@ import transformers
 from minicontiguard import UserError
 from minicontiguard.folder.saved import model_folder
 from tools.bench import attribution, commands, engines, footprint, quality, scoring, stages, training
-from tools.bench.setup import FULL, SMOKE, Row, Setup
+from tools.bench.setup import FULL, SMOKE, Row, Setup, has_vnni
 from tools.bench.texts import validation_from
 
 PARTS: dict[str, Callable[[Setup], Iterator[Row]]] = {
     "score": scoring.throughput,
+    "first": scoring.first_lines,
     "short": scoring.latency,
     "long": scoring.long_text,
     "predict": commands.predict_rows,
@@ -42,7 +43,8 @@ def processor() -> str:
 
 def report(setup: Setup, parts: Sequence[str]) -> None:
     print(
-        f"{processor()} ({torch.backends.cpu.get_cpu_capability()}), threads: {torch.get_num_threads()}; "
+        f"{processor()} ({torch.backends.cpu.get_cpu_capability()}, {'with' if has_vnni() else 'no'} VNNI), "
+        f"threads: {torch.get_num_threads()}; "
         f"{', '.join(f'{name} {version(name)}' for name in PACKAGES)}; model {setup.detector().id}.\n"
         "Timings are medians over interleaved rounds, with the lowest and the highest in brackets.\n\n"
         "| Measure | Ours | Against | Ratio | Bar |\n|---|---|---|---|---|"

@@ -1,6 +1,5 @@
 """What a deployment takes: the model folder, and an installation without torch."""
 
-import json
 import shutil
 import sys
 import tempfile
@@ -10,10 +9,8 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
-
 from minicontiguard.system.files import weights_dir
-from tools.bench.process import launch, predict
+from tools.bench.process import launch, predict, scoring_seconds
 from tools.bench.setup import Row, Setup
 from tools.bench.texts import CHAT
 from tools.bench.timing import in_turns, rates, spread
@@ -21,16 +18,6 @@ from tools.bench.timing import in_turns, rates, spread
 ROOT = Path(__file__).parents[2]
 SOURCES = {"minicontiguard", "kernels", "weights", "pyproject.toml", "README.md", "LICENSE"}
 NEEDED = ("numpy", "tokenizers", "safetensors")
-TIME_SCORING = """
-import json, pathlib, sys, time
-from minicontiguard import Detector
-warm_up, texts = json.loads(pathlib.Path(sys.argv[2]).read_text())
-detector = Detector.load(sys.argv[1], engine="numpy")
-detector.score(warm_up)
-start = time.perf_counter()
-detector.score(texts)
-print(time.perf_counter() - start)
-"""
 
 
 def megabytes(folder: Path) -> float:
@@ -50,23 +37,19 @@ def install(environment: Path) -> Path:
     return python
 
 
-def scoring_seconds(python: Sequence[str | Path], setup: Setup) -> float:
-    """Of `Detector.score` on chat, in that Python."""
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch) / "texts.json"
-        path.write_text(json.dumps([setup.warm_up(CHAT), setup.texts(CHAT)]))
-        return float(launch(*python, "-c", TIME_SCORING, setup.model, path).lines[-1])
-
-
 def speed(python: Sequence[str | Path], setup: Setup) -> Iterator[Row]:
     texts, rounds = setup.texts(CHAT), setup.sizes.rounds
-    times = in_turns([partial(scoring_seconds, python, setup), partial(setup.detoxify.seconds, texts)], rounds)
-    yield Row("Without torch: `Detector.score` against Detoxify, chat", *rates(len(texts), *times), "20×")
+    ours = partial(scoring_seconds, python, setup.model, "numpy", setup.warm_up(CHAT), texts)
+    times = in_turns([ours, partial(setup.detoxify.seconds, texts)], rounds)
+    yield Row("Without torch: `Detector.score` against Detoxify, chat", *rates(len(texts), *times), "30×")
 
-    starts = [predict(python, setup.model, [text]) for text in texts[:rounds]]
-    seconds = np.array([start.seconds for start in starts])
-    yield Row("Without torch: from launching `predict` to its end, for one text", spread(seconds, " s"))
-    yield Row("Without torch: the peak memory of that", f"{max(start.megabytes for start in starts):.0f} MB")
+    def launch_seconds(python: Sequence[str | Path]) -> float:
+        return predict(python, setup.model, texts[:1]).seconds
+
+    full, light = in_turns([partial(launch_seconds, each) for each in ([sys.executable], python)], 3 * rounds)
+    measure = "`predict` on one text, from launch to exit: with torch installed against without"
+    yield Row(measure, spread(full, " s"), spread(light, " s"), spread(full / light, "×"), "1.2× at most")
+    yield Row("Without torch: the peak memory of that", f"{predict(python, setup.model, texts[:1]).megabytes:.0f} MB")
 
 
 def rows(setup: Setup) -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""What the default engine and the early exit give up against float32 through all the layers."""
+"""What the default engine and early exits give up against float32 through all the layers, and how engines differ."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,6 +8,7 @@ import numpy as np
 from minicontiguard import Detector
 from minicontiguard.data.records import Example
 from minicontiguard.measure.metrics import auc
+from minicontiguard.network.engines import available
 from tools.bench.setup import Row, Setup
 from tools.bench.texts import DISGUISED, FORUM, GAME_CHAT
 
@@ -30,4 +31,9 @@ def rows(setup: Setup) -> Iterator[Row]:
         examples = setup.examples(kind)
         ours, theirs = (points(detector, examples, measure) for detector in (default, exact))
         subject = f"Given up against float32 with no early exit: {measure}, {kind} ({len(examples):,} texts)"
-        yield Row(subject, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs - ours:.2f} points", "0.3 at most")
+        yield Row(subject, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs - ours:.2f} points", "0.2 at most")
+
+    texts = [example.text for kind in MEASURES for example in setup.examples(kind)]
+    scores = [Detector.load(setup.model, engine=engine).score(texts) for engine in available()]
+    subject = f"The most that a score differs between the engines {', '.join(available())} ({len(texts):,} texts)"
+    yield Row(subject, "", "", f"{np.ptp(scores, axis=0).max():.3f}", "0.05 at most")

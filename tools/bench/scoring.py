@@ -1,5 +1,6 @@
-"""`Detector.score`: many texts at once, one short text, and one long one."""
+"""`Detector.score`: many texts at once, the first after loading, one short text, and one long one."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -10,11 +11,13 @@ from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.network.tokenizer import load_tokenizer
 from tools.bench.onnx_peer import OnnxEncoder
 from tools.bench.peers import Peer, Tokens
-from tools.bench.setup import Row, Setup, take
-from tools.bench.texts import DISGUISED, FORUM, TIMED
+from tools.bench.process import scoring_seconds
+from tools.bench.setup import Row, Setup, has_vnni, take
+from tools.bench.texts import CHAT, DISGUISED, FORUM, TIMED
 from tools.bench.timing import figure, in_turns, rates, seconds
 
 ONNX_LAYERS = 4
+FIRST_LINES = 800
 SHORT = 120  # characters, at most
 TURN = 20  # short texts. A rival that ran in between each two would empty the processor's caches for every one
 
@@ -38,7 +41,7 @@ def our_seconds(setup: Setup, kind: str, texts: Sequence[str]) -> float:
 def throughput(setup: Setup) -> Iterator[Row]:
     """We restore each text and read all of it. The peers read the raw text, as far as their positions reach."""
     peers = [
-        ("Detoxify", setup.detoxify, "50×"),
+        ("Detoxify", setup.detoxify, "70×" if has_vnni() else "45×"),
         ("ONNX Runtime int8 with four MiniLM layers", onnx_minilm(setup), "2×"),
     ]
     for kind in TIMED:
@@ -48,6 +51,15 @@ def throughput(setup: Setup) -> Iterator[Row]:
         for (name, _, bar), theirs in zip(peers, others, strict=True):
             measure = f"`Detector.score` against {name}, {kind} ({len(texts):,} texts)"
             yield Row(measure, *rates(len(texts), ours, theirs), bar)
+
+
+def first_lines(setup: Setup) -> Iterator[Row]:
+    """Each in a new process. For the steady pace, it has scored other chat and all the forum comments first."""
+    texts = setup.texts(CHAT)[:FIRST_LINES]
+    warm_ups: list[list[str]] = [[], [*setup.distinct(FORUM), *setup.warm_up(CHAT)]]
+    timings = [partial(scoring_seconds, [sys.executable], setup.model, "auto", each, texts) for each in warm_ups]
+    measure = f"The first {len(texts)} chat lines after loading, against the steady pace"
+    yield Row(measure, *rates(len(texts), *in_turns(timings, setup.sizes.rounds)), "0.7×")
 
 
 def latency(setup: Setup) -> Iterator[Row]:
@@ -60,10 +72,10 @@ def latency(setup: Setup) -> Iterator[Row]:
         for rival, own in zip(rivals, times, strict=True):
             rival(["This text warms the caches."])
             own += [seconds(rival, [text]) for text in texts[start : start + TURN]]
-    for name, percentile in {"median": 50, "95th percentile": 95}.items():
+    for name, percentile, bar in [("median", 50, "30×"), ("95th percentile", 95, "25×")]:
         ours, theirs = 1e3 * np.percentile(times, percentile, axis=1)
         measure = f"One text of up to {SHORT} characters against Detoxify, {name} of {len(texts)}"
-        yield Row(measure, f"{figure(ours)} ms", f"{figure(theirs)} ms", f"{figure(theirs / ours)}×", "25×")
+        yield Row(measure, f"{figure(ours)} ms", f"{figure(theirs)} ms", f"{figure(theirs / ours)}×", bar)
 
 
 def long_text(setup: Setup) -> Iterator[Row]:

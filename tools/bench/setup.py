@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import torch
+
 from minicontiguard import Detector, UserError
 from minicontiguard.config import Config
 from minicontiguard.data.records import Example
@@ -94,6 +96,11 @@ class Setup:
     def detoxify(self) -> Peer:
         network = Detoxify(encoder_folder(self.detoxify_encoder))
         return Peer(network, network.tokens, self.sizes.detoxify_tokens)
+
+
+def has_vnni() -> bool:
+    """Instructions for int8 products, which make the encoder about twice as fast."""
+    return bool(torch.cpu.get_capabilities().get("avx512_vnni"))
 
 
 def take(items: Sequence[T], count: int) -> Sequence[T]:

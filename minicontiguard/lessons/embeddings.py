@@ -36,7 +36,7 @@ class Rows:
         self.table.weight.data[self.numbers] = self.before + self.paces * self.change.data
 
 
-def rows_of(encoder: Bert, paces: Mapping[int, float]) -> list[Rows]:
+def learning_rows(encoder: Bert, paces: Mapping[int, float]) -> list[Rows]:
     rows = [Rows(encoder.words, {n: pace for n, pace in paces.items() if n >= 0})]
     if encoder.own:
         rows.append(Rows(encoder.own, {-1 - n: pace for n, pace in paces.items() if n < 0}))

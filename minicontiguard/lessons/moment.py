@@ -59,7 +59,7 @@ class LessonMoment(ContiGuard):
     def phase_of_embeddings(self, syllabus: Syllabus) -> Phase:
         taught, variants, _, book, contrasts, ordinary = syllabus
         paces = embeddings.paces_of(self.context.prepare(taught), ordinary)
-        self.rows = embeddings.rows_of(self.model.requires_grad_(False).encoder, paces)
+        self.rows = embeddings.learning_rows(self.model.requires_grad_(False).encoder, paces)
 
         count = max(LEAST_REPLAYED, len(contrasts) // CONTRASTS_FOR_EACH)
         book, ordinary = (embeddings.affected(count, samples, paces, self.context.rng) for samples in (book, ordinary))

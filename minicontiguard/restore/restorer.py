@@ -51,7 +51,7 @@ class Restorer:
 
         self.markup, self.rotation = Markup(lexicon), Rotation(characters, lexicon)
         self.alphabets = Alphabets(state["alphabets"], state["fonts"], characters, lexicon)
-        self.tricks = Tricks(state.get("tricks", ()), lexicon)
+        self.tricks = Tricks(state.get("tricks", ()), lexicon, self.slang)
         self.chunker = Chunker(Splitter(characters, lexicon, self.slang, self.own))
         self.identifier = Identifier(self.languages.identifier, self.languages.codes, lexicon.readable_words())
         self.use(self.speller.with_words(lexicon.candidates()))

@@ -5,7 +5,7 @@ They are undone before the language is told, since a text with a trick in every 
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from itertools import product
 from string import ascii_lowercase
@@ -49,8 +49,8 @@ class Trick(NamedTuple):
 class Tricks:
     """Immutable, but for a bounded cache."""
 
-    def __init__(self, learnt: Sequence[Sequence[str]], lexicon: Lexicon) -> None:
-        self.learnt, self.lexicon = [Trick(*each) for each in learnt], lexicon
+    def __init__(self, learnt: Sequence[Sequence[str]], lexicon: Lexicon, slang: Container[str]) -> None:
+        self.learnt, self.lexicon, self.slang = [Trick(*each) for each in learnt], lexicon, slang
         self.meant = Cache(self.without_trick)
 
     def edits(self, text: str) -> list[Edit]:
@@ -59,7 +59,7 @@ class Tricks:
 
     def without_trick(self, chunk: str) -> str:
         written = chunk.strip(self.lexicon.settings.punctuation)
-        if written.lower() in self.lexicon or len(written) > LONGEST:
+        if written.lower() in self.lexicon or written.lower() in self.slang or len(written) > LONGEST:
             return chunk
         words = filter(None, (trick.word(written.lower(), self.lexicon) for trick in self.learnt))
         return chunk.replace(written, min(words, key=self.lexicon.cost, default=written), 1)

@@ -6,26 +6,31 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from importlib.util import find_spec
 from itertools import accumulate, chain
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
 from minicontiguard.assessment import THRESHOLD, Assessment, Span, merged
-from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.errors import UserError
+from minicontiguard.folder.manifest import PREDICTOR
 from minicontiguard.folder.saved import SavedModel, model_folder, restorer_files
-from minicontiguard.folder.source import Source
 from minicontiguard.network.architecture import Engine
 from minicontiguard.network.calibration import Calibration, sigmoid
 from minicontiguard.network.early_exit import EarlyExit
+from minicontiguard.network.engines import LIGHTEST, load_engine
 from minicontiguard.network.ngrams import NgramModel
 from minicontiguard.network.windows import Window
 from minicontiguard.reader import Reader, Reading, batched
+from minicontiguard.records import FINE_LABELS
 from minicontiguard.system.files import require_new_folder
 from minicontiguard.system.workers import parallel_map
 from minicontiguard.terms import Terms
+
+if TYPE_CHECKING:
+    from minicontiguard.network.model import Model
 
 __all__ = ["THRESHOLD", "Assessment", "Detector", "Enriches", "Span"]
 
@@ -66,7 +71,7 @@ class Detector:
     enricher: Enriches | None = None
     ask_within: float = 0.5  # the enricher is asked about texts whose score without it is this near to one half
     allow_swearing: bool = False  # if so, a score is the probability of abuse, and mere profanity is none
-    source: Source | None = None  # none while it is in training
+    source: "Source | None" = None  # none while it is in training
 
     def score(self, texts: Iterable[str], workers: int | None = 1) -> list[float]:
         """The probability that each text is toxic."""
@@ -149,7 +154,8 @@ class Detector:
         self, text: str, reading: Reading, by_window: list[list[float]], evidence: np.ndarray, finer: bool
     ) -> Assessment:
         """A text is as bad as its worst window, so padding averages nothing away."""
-        score, *fine = map(max, zip(NOTHING_TOXIC, *by_window, strict=True))
+        by_label = zip(NOTHING_TOXIC, *by_window, strict=True)
+        score, *fine = map(max, by_label)
         if reading.flagged_terms:
             score = 1.0
         enriched = any(window.aux for window in reading.windows)
@@ -212,7 +218,7 @@ class Detector:
     @classmethod
     def of(
         cls,
-        source: Source,
+        source: "Source",
         thresholds: dict[str, float],
         terms: Terms | None = None,
         enricher: Enriches | None = None,
@@ -267,7 +273,7 @@ class Detector:
         copy.write(Path(out))
         return copy.id
 
-    def loaded_from(self) -> Source:
+    def loaded_from(self) -> "Source":
         if self.source is None:
             raise UserError("this detector has not been saved; get one from Detector.load")
         return self.source
@@ -295,6 +301,39 @@ class Detector:
     @property
     def folder(self) -> Path | None:
         return self.source.folder if self.source else None
+
+
+@dataclass(frozen=True)
+class Source:
+    """A saved model, with where it was read and how its network is to be computed."""
+
+    saved: SavedModel
+    folder: Path
+    engine: str = "auto"
+    device: str = "cpu"
+
+    def load_engine(self) -> Engine:
+        manifest = self.saved.manifest
+        if not manifest.predictor:
+            return load_engine(manifest.network, self.saved.weights(), self.engine, self.device)
+        if self.engine not in ("auto", LIGHTEST, "float32") or not find_spec("torch"):
+            method = manifest.predictor["method"]
+            raise UserError(f"{self.folder} scores by the method {method}; use the float32 engine, which needs torch")
+
+        from minicontiguard.methods.predictors import predictor_engine
+        from minicontiguard.network.model import Model
+
+        model = Model.of(manifest.network, self.saved.weights()).to(self.device)
+        return predictor_engine(model, self.saved.files[PREDICTOR], **manifest.predictor)
+
+    def model(self) -> "Model":
+        """A new float32 copy of the network, for `explain` and `learn` to take gradients through."""
+        from minicontiguard.network.model import Model
+
+        if predictor := self.saved.manifest.predictor:
+            method = predictor["method"]
+            raise UserError(f"only {method} can follow how {self.folder} scores; use a model of another method")
+        return Model.of(self.saved.manifest.network, self.saved.weights())
 
 
 def mere_swearing(fine: np.ndarray) -> np.ndarray:

@@ -9,15 +9,14 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from minicontiguard.data.records import Example
 from minicontiguard.data.splits import fingerprints
 from minicontiguard.data.tables import DEFAULTS, TableOptions, excerpt
-from minicontiguard.detector import Detector, checked
+from minicontiguard.detector import Detector, Source, checked
 from minicontiguard.errors import UserError
-from minicontiguard.folder.source import Source
 from minicontiguard.lessons import book, gate
 from minicontiguard.lessons.book import Lesson, rows_of
 from minicontiguard.lessons.gate import Change, Judge, compare
+from minicontiguard.records import Example
 from minicontiguard.system.files import remove_partial, require_new_folder
 from minicontiguard.system.terminal import Progress, say
 
@@ -125,11 +124,12 @@ def lessons_from(given: str | os.PathLike[str] | Iterable[Example], name: str, o
 
 def earlier_lessons(parent: Detector, lessons: Sequence[Lesson]) -> list[Lesson]:
     """Those in the parent's book, without the rows that the new lessons overrule."""
-    if path := book.find(parent):
+    path = book.find(parent)
+    if path:
         say(f"Replaying the lesson book {path}.")
     elif parent.parent:
         say(f"No lesson book of model {parent.id} lies beside it, so its earlier lessons cannot be checked.")
-    return book.overruled(book.lessons_of(parent), lessons)
+    return book.overruled(book.lessons_at(path), lessons)
 
 
 def claim(out: Path, parent: Detector) -> None:

@@ -1,4 +1,8 @@
-"""The continual trainer: one moment for each domain, a checkpoint after each, and every optimiser step."""
+"""The continual trainer. It takes every optimiser step, and reads from the top down.
+
+A run is one moment for each domain (`Trainer.learn`). A moment is the phases that its method asks for (`Trainer.fit`),
+and a phase is steps (`Trainer.step`). The run's files and its report are in `runs/`.
+"""
 
 import math
 import random
@@ -10,17 +14,17 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from minicontiguard import __version__
 from minicontiguard.data.counterfactuals import Counterfactuals, lone_words
-from minicontiguard.data.overlap import about_training
-from minicontiguard.data.records import Domain, Example
+from minicontiguard.data.edits import with_misspellings
+from minicontiguard.data.splits import about_training
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
 from minicontiguard.folder.saved import SavedModel
-from minicontiguard.measure.run_page import render
 from minicontiguard.methods import METHODS
 from minicontiguard.methods.base import Context, Loss, Method, Phase
 from minicontiguard.network.engines.eager import TorchEngine
@@ -32,72 +36,28 @@ from minicontiguard.network.samples import (
     group_sizes,
     shuffled_batches,
 )
-from minicontiguard.runs import checkpoints, fitting, spelling
-from minicontiguard.runs.control import control_figures, control_plan
-from minicontiguard.runs.examiner import Examiner
-from minicontiguard.runs.extras import NO_EXTRAS, Extras
-from minicontiguard.runs.graphs import GraphedStep
-from minicontiguard.runs.hardware import Hardware
-from minicontiguard.runs.narration import Narrator
+from minicontiguard.records import Domain, Example
+from minicontiguard.runs import checkpoints, fitting, report, spelling
+from minicontiguard.runs.checkpoints import PhaseProgress
+from minicontiguard.runs.hardware import GraphedStep, Hardware
 from minicontiguard.runs.plan import Plan
-from minicontiguard.runs.preparing import Preparer, at_any_window, at_worst_windows, with_some_misspelt, withheld
-from minicontiguard.runs.progress import PhaseProgress, mean_terms
-from minicontiguard.runs.report import final_report
+from minicontiguard.runs.preparing import Preparer
+from minicontiguard.runs.report import NO_EXTRAS, Extras, Reporter
 from minicontiguard.runs.run import Run
-from minicontiguard.runs.start import Start, freeze, untrained
+from minicontiguard.runs.start import Start, untrained
 from minicontiguard.system.terminal import say
 
 WARM_UP = 0.1  # of a phase's steps; the rate then falls in a line to zero
 WEIGHT_DECAY = 0.01
 MAX_GRADIENT_NORM = 1.0
+CHECK_EVERY = 50  # steps. Losses are summed on the device, as each read makes the host wait for it
+SAVE_EVERY = 180.0  # seconds
 SPELLER_RATE = 1e-3
 LONE_WORD_SHARE = 0.15  # of the number of our sentences
 
 OnProgress = Callable[[float], None]  # told the share of a phase that is done
 OnePass = Callable[[random.Random], list[Sample]]  # gives as many samples each time
 Observer = Callable[["Trainer"], None]
-
-
-def train(plan: Plan, folder: Path, observe: Observer | None = None, extras: Extras = NO_EXTRAS) -> dict[str, Any]:
-    """Carry out the plan, or what is left of it, in `folder`, and report. `observe` is called after each moment."""
-    run = Run(folder)
-    plan = run.continued(plan)
-    trainer = Trainer(plan)  # before the folder is claimed, so that a bad encoder leaves nothing behind
-    with run.open(plan):
-        if report := run.report():
-            run.verify_finished()
-            say(f"{folder} holds this run, finished.")
-            if not extras.control or "control" in report:
-                return report
-        else:
-            learn_in_turn(trainer, run, observe, extras)
-            report = final_report(plan, run.checkpoints()[-1], trainer.moments, trainer.hardware, extras)
-        if extras.control:
-            say("Next comes the control, plain fine-tuning on raw text, which --no-control leaves out.")
-            report["control"] = control_figures(train(control_plan(plan), run.control))
-        run.finish(report, render(report))
-        return report
-
-
-def learn_in_turn(trainer: "Trainer", run: Run, observe: Observer | None, extras: Extras) -> None:
-    """The moments that the run's checkpoint does not hold yet."""
-    plan = trainer.plan
-    say(f"Training {plan.method} on {trainer.hardware}.")
-    if earlier := run.checkpoints():
-        trainer.moments = checkpoints.read(earlier[-1], trainer.detector, trainer.method)
-        say(f"Resuming after {trainer.moments[-1]['domain']}.")
-
-    domains, done = plan.moments(), len(trainer.moments)
-    examiner, narrator = Examiner(domains, plan.config.eval_sample, extras), Narrator(domains)
-    for moment, domain in enumerate(domains[done:], done):
-        before = examiner.before(moment, trainer.detector_so_far())
-        record = trainer.learn(domain, partial(narrator.within, moment), run)
-        record |= before | examiner.after(moment, trainer.detector)
-        if observe:
-            observe(trainer)
-        with run.checkpoint(moment + 1) as path:
-            trainer.save(path)
-        narrator.after(trainer.moments)
 
 
 class Trainer:
@@ -110,7 +70,7 @@ class Trainer:
 
         model, self.detector, self.parent = start or untrained(plan.config, plan.enricher)
         self.model = model.to(self.hardware.device).eval()
-        freeze(self.model, plan.config)
+        self.freeze()
         self.method = (method or METHODS[plan.method])(self.model, plan.options)
         predict = self.method.predict if self.method.predicts else None
         self.detector.engine = TorchEngine(self.model, predict, self.hardware.autocast)
@@ -120,6 +80,17 @@ class Trainer:
         self.preparer = Preparer(self.detector)
         self.method.context = Context(0, self.prepare, self.rng, self.hardware.backend)
         self.counterfactuals = Counterfactuals(plan.dataset, self.detector.languages)
+
+    def freeze(self) -> None:
+        """The pretrained embeddings and the first layers learn only if the settings say so."""
+        config, encoder = self.config, self.model.encoder
+        encoder.requires_grad_(config.frozen_layers == 0)
+        encoder.layers[config.frozen_layers :].requires_grad_()
+        encoder.words.requires_grad_(config.tune_embeddings)
+        if encoder.own:
+            encoder.own.requires_grad_()
+
+    # A moment
 
     def learn(self, domain: Domain, on_progress: OnProgress, run: Run | None = None) -> dict[str, Any]:
         """One moment. It sees this domain's training and validation splits, and the method's memory."""
@@ -149,7 +120,7 @@ class Trainer:
             )
         self.detector.labels = fitting.learnt_labels(self.detector.labels, examples)
 
-        terms, steps = mean_terms(phases)
+        terms, steps = report.mean_terms(phases)
         record = {"domain": domain.name, "examples": len(examples), "steps": steps, "terms": terms}
         self.moments.append(record | {"memories": len(self.method.memory), "seconds": time.monotonic() - started})
         return self.moments[-1]
@@ -181,10 +152,15 @@ class Trainer:
         added += lone_words(examples, round(LONE_WORD_SHARE * count), rng)
         return self.preparer.samples(given) + self.preparer.samples(added, enrich=False)
 
+    # A phase
+
     def fit(
         self, phase: Phase, one_pass: OnePass, on_progress: OnProgress, midway: Path | None = None
     ) -> PhaseProgress:
-        """Minimise a phase's loss, and end on the epoch with the lowest validation loss."""
+        """Minimise a phase's loss, and end on the epoch with the lowest validation loss.
+
+        Its progress is saved to `midway` now and then, and goes on from there after a kill.
+        """
         config, loss_of = self.config, phase.loss or self.method.loss
         rng = random.Random(self.rng.random())
         first_pass = one_pass(rng)
@@ -196,28 +172,41 @@ class Trainer:
 
         parameters = list(phase.parameters or self.model.trainable().values())
         optimiser = self.optimiser(parameters, phase.rate or config.head_learning_rate)
-        progress = PhaseProgress(parameters, optimiser, midway)
+        progress = PhaseProgress(parameters, optimiser, gradient_norms=torch.zeros((), device=self.hardware.device))
+        if midway and midway.exists():
+            checkpoints.read_midway(midway, progress)
         step: Callable[[LabelledBatch], None] = partial(self.step, loss_of, optimiser, progress)
         if phase.graphable and self.hardware.device.type == "cuda":
             step = GraphedStep(step)
 
-        batches = islice(self.batches(phase, passes, rng), progress.steps, None)
-        for epoch in range(max(progress.steps - 1, 0) // per_epoch, epochs):
+        batches = islice(self.batches(phase, passes, rng), progress.steps, None)  # past those taken before a kill
+        epoch_of_last_step = max(progress.steps - 1, 0) // per_epoch  # which has yet to be validated
+        saved_at = time.monotonic()
+        for epoch in range(epoch_of_last_step, epochs):
             self.model.train()
-            for samples, replayed, groups in islice(batches, (epoch + 1) * per_epoch - progress.steps):
+            steps_left = (epoch + 1) * per_epoch - progress.steps
+            for samples, replayed, groups in islice(batches, steps_left):
                 for group in optimiser.param_groups:
                     group["lr"].fill_(group["peak"] * schedule(progress.steps, steps))
                 step(collate_labelled(self.at_worst(samples), self.hardware.device, replayed, groups))
-                progress.advance()
+                progress.steps += 1
                 on_progress(progress.steps / steps)
-            self.model.eval()
-            progress.check()
 
-            if valid and (valid_loss := self.validation_loss(loss_of, valid)) < progress.best_loss:
-                progress.best_loss, progress.best_epoch = valid_loss, epoch
-                progress.best_weights = [parameter.detach().clone() for parameter in parameters]
-            if valid and epoch - progress.best_epoch >= config.patience:
-                break
+                if progress.steps % CHECK_EVERY == 0:
+                    require_finite(progress)
+                    if midway and time.monotonic() - saved_at >= SAVE_EVERY:
+                        checkpoints.write_midway(midway, progress)
+                        saved_at = time.monotonic()
+            self.model.eval()
+            require_finite(progress)
+
+            if valid:
+                valid_loss = self.validation_loss(loss_of, valid)
+                if valid_loss < progress.best_loss:
+                    progress.best_loss, progress.best_epoch = valid_loss, epoch
+                    progress.best_weights = [parameter.detach().clone() for parameter in parameters]
+                if epoch - progress.best_epoch >= config.patience:
+                    break  # early stopping
         for parameter, best in zip(parameters, progress.best_weights, strict=False):
             parameter.data.copy_(best)
         return progress
@@ -234,7 +223,12 @@ class Trainer:
         self.method.adjust_gradients()
         gradient_norm = nn.utils.clip_grad_norm_(progress.parameters, MAX_GRADIENT_NORM)
         optimiser.step()
-        progress.record(terms, gradient_norm)
+
+        progress.gradient_norms += gradient_norm
+        for name, term in terms.items():
+            if name not in progress.sums:
+                progress.sums[name] = torch.zeros_like(gradient_norm)
+            progress.sums[name] += term.detach()
 
     def batches(
         self, phase: Phase, passes: Iterable[list[Sample]], rng: random.Random
@@ -252,6 +246,8 @@ class Trainer:
                 is_padded = config.pooling == "evidence" and rng.random() < config.padding
                 groups = group_sizes(new, window, rng) + [1] * len(replayed) if is_padded else []
                 yield [withheld(sample, config.aux_dropout, rng) for sample in mixed], replayed, groups
+
+    # What those are made of
 
     def prepare(self, examples: Sequence[Example]) -> list[Sample]:
         return self.at_worst(self.preparer.samples(examples))
@@ -321,5 +317,99 @@ def schedule(step: int, steps: int) -> float:
     return min(1, rising, falling)
 
 
+def require_finite(progress: PhaseProgress) -> None:
+    if not progress.gradient_norms.isfinite():
+        raise UserError("training diverged; lower --learning-rate")
+
+
+# What the network is shown of an example
+
+
 def without_originals(examples: Sequence[Example]) -> list[Example]:
     return [replace(example, original=None) for example in examples]
+
+
+def with_some_misspelt(
+    examples: Sequence[Example], share: float, rng: random.Random
+) -> tuple[list[Example], list[Example]]:
+    """Those left as they are, and that share of the undisguised with random edits, which teach it to settle a guess."""
+    kept, misspelt = [], []
+    for each in examples:
+        if each.original in (None, each.text) and rng.random() < share:
+            misspelt.append(replace(each, text=with_misspellings(each.text, rng), original=each.text, spans=None))
+        else:
+            kept.append(each)
+    return kept, misspelt
+
+
+def at_any_window(sample: Sample, rng: random.Random) -> Sample:
+    """Every window of a harmless text is harmless. A toxic text's longest holds the place of its worst."""
+    if not sample.choices:
+        return sample
+    longest = max(sample.choices, key=lambda window: len(window.ids))
+    window = longest if sample.example.label else rng.choice(sample.choices)
+    return Sample.unmarked(sample.example, window, sample.choices)
+
+
+def at_worst_windows(samples: Sequence[Sample], detector: Detector) -> list[Sample]:
+    """A toxic text is blamed on the window that the detector now finds worst, which is how scoring will judge it."""
+    undecided = [n for n, sample in enumerate(samples) if sample.choices and sample.example.label]
+    windows = [window for n in undecided for window in samples[n].choices]
+    logits = iter(detector.encode(windows).views @ detector.calibration.weights)
+    decided = list(samples)
+    for n in undecided:
+        example, choices = samples[n].example, samples[n].choices
+        worst = int(np.argmax(list(islice(logits, len(choices)))))
+        decided[n] = Sample.unmarked(example, choices[worst])
+    return decided
+
+
+def withheld(sample: Sample, share: float, rng: random.Random) -> Sample:
+    """Now and then the sample without its auxiliary text, so that the detector also learns to do without."""
+    if sample.window.aux and rng.random() < share:
+        return replace(sample, window=replace(sample.window, aux=()))
+    return sample
+
+
+# A run
+
+
+def train(plan: Plan, folder: Path, observe: Observer | None = None, extras: Extras = NO_EXTRAS) -> dict[str, Any]:
+    """Carry out the plan, or what is left of it, in `folder`, and report. `observe` is called after each moment."""
+    run = Run(folder)
+    plan = run.continued(plan)
+    trainer = Trainer(plan)  # before the folder is claimed, so that a bad encoder leaves nothing behind
+    with run.open(plan):
+        if figures := run.report():
+            run.verify_finished()
+            say(f"{folder} holds this run, finished.")
+            if not extras.control or "control" in figures:
+                return figures
+        else:
+            reporter = Reporter(plan, extras)
+            learn_in_turn(trainer, run, reporter, observe)
+            figures = reporter.final(run.checkpoints()[-1], trainer.moments, trainer.hardware)
+        if extras.control:
+            say("Next comes the control, plain fine-tuning on raw text, which --no-control leaves out.")
+            figures["control"] = report.control_figures(train(report.control_plan(plan), run.control))
+        run.finish(figures)
+        return figures
+
+
+def learn_in_turn(trainer: Trainer, run: Run, reporter: Reporter, observe: Observer | None) -> None:
+    """The moments that the run's checkpoint does not hold yet, with a checkpoint after each."""
+    say(f"Training {trainer.plan.method} on {trainer.hardware}.")
+    if earlier := run.checkpoints():
+        trainer.moments = checkpoints.read(earlier[-1], trainer.detector, trainer.method)
+        say(f"Resuming after {trainer.moments[-1]['domain']}.")
+
+    done = len(trainer.moments)
+    for moment, domain in enumerate(reporter.domains[done:], done):
+        before = reporter.test_before(moment, trainer.detector_so_far())
+        record = trainer.learn(domain, partial(reporter.show_progress, moment), run)
+        record |= before | reporter.test_after(moment, trainer.detector)
+        if observe:
+            observe(trainer)
+        with run.checkpoint(moment + 1) as path:
+            trainer.save(path)
+        reporter.sum_up(trainer.moments)

@@ -13,8 +13,8 @@ from tokenizers import Tokenizer
 from minicontiguard.data import counterfactuals
 from minicontiguard.data.frames import MARKED, SLOT, unmark
 from minicontiguard.data.insults import is_in_an_insults_place
-from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.detector import Detector
+from minicontiguard.records import FINE_LABELS
 from minicontiguard.restore.lexicon import Lexicon
 from minicontiguard.restore.state import WORD_START
 from minicontiguard.scripts import LETTER, UNSPACED, UNSPACED_RUN

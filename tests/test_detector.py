@@ -15,11 +15,11 @@ from hypothesis import strategies as st
 
 from minicontiguard import Detector, UserError
 from minicontiguard.data import domains
-from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.folder.saved import SavedModel
 from minicontiguard.network.architecture import Prediction
 from minicontiguard.network.calibration import Calibration
 from minicontiguard.reader import MAX_CHARACTERS
+from minicontiguard.records import FINE_LABELS
 
 
 @pytest.fixture(scope="module")

@@ -10,9 +10,9 @@ from chat_server import analysis, chatting, comment_in, complains, drops, hangs,
 from minicontiguard.enrichment import LONGEST_TEXT, Enricher
 from minicontiguard.errors import UserError
 from minicontiguard.llm import prompt
+from minicontiguard.llm.calls import Tally
 from minicontiguard.llm.client import Client, Unavailable
 from minicontiguard.llm.endpoint import KEY_VARIABLE
-from minicontiguard.llm.tally import Tally
 
 TEXTS = [f"comment number {n}" for n in range(12)]
 ANSWERS = list(map(mirrored, TEXTS))

@@ -18,9 +18,8 @@ from minicontiguard.cli import main
 from minicontiguard.config import RAW_TEXT, Config
 from minicontiguard.data import domains
 from minicontiguard.data.counterfactuals import Counterfactuals
-from minicontiguard.data.records import Dataset
 from minicontiguard.methods import METHODS
-from minicontiguard.runs import progress
+from minicontiguard.records import Dataset
 from minicontiguard.runs.plan import Plan
 from minicontiguard.train import Trainer, train
 
@@ -128,8 +127,8 @@ def test_a_long_moment_resumes_from_its_middle_to_the_same_bytes(plan, tmp_path,
         step(*arguments)
 
     monkeypatch.setattr(Trainer, "step", interrupted)
-    monkeypatch.setattr(progress, "CHECK_EVERY", 4)
-    monkeypatch.setattr(progress, "SAVE_EVERY", 0)
+    monkeypatch.setattr("minicontiguard.train.CHECK_EVERY", 4)
+    monkeypatch.setattr("minicontiguard.train.SAVE_EVERY", 0)
     with pytest.raises(KeyboardInterrupt):
         train(long, tmp_path / "cut")
     report = train(long, tmp_path / "cut")

@@ -17,8 +17,8 @@ from string import ascii_lowercase, digits, punctuation
 
 from minicontiguard import Detector, UserError
 from minicontiguard.data import domains
-from minicontiguard.data.records import Example
 from minicontiguard.measure.metrics import auc
+from minicontiguard.records import Example
 from minicontiguard.system.terminal import table
 
 Evasion = Callable[[str, random.Random], str]

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from minicontiguard.data import domains
-from minicontiguard.data.records import Dataset
 from minicontiguard.measure.evaluation import sample
+from minicontiguard.records import Dataset
 
 SMALL = {"train": 30, "valid": 5, "test": 15}  # of each label, in each domain
 

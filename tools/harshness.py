@@ -14,7 +14,7 @@ from statistics import mean
 import numpy as np
 
 from minicontiguard.data.perturb import RATES, perturb
-from minicontiguard.data.records import DOMAINS
+from minicontiguard.records import DOMAINS
 
 
 def edit_distance(before: str, after: str) -> int:

@@ -20,11 +20,11 @@ from statistics import fmean
 
 from minicontiguard import Detector
 from minicontiguard.data import domains
-from minicontiguard.data.records import Domain, Example
 from minicontiguard.learn import learn
 from minicontiguard.lessons.gate import own_checks
 from minicontiguard.measure.evaluation import accuracy
 from minicontiguard.measure.text import percent
+from minicontiguard.records import Domain, Example
 from minicontiguard.system.terminal import table
 
 ROWS, TESTED = 200, 400

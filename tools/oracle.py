@@ -12,10 +12,10 @@ from pathlib import Path
 from minicontiguard import Detector
 from minicontiguard.config import RAW_TEXT, Config
 from minicontiguard.data import domains
-from minicontiguard.data.records import Dataset
 from minicontiguard.measure.evaluation import evaluate, sample
 from minicontiguard.measure.text import percent
 from minicontiguard.methods.contiguard import ContiGuardOptions
+from minicontiguard.records import Dataset
 from minicontiguard.runs.plan import Plan
 from minicontiguard.system.terminal import table
 from minicontiguard.train import train

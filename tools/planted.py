@@ -21,11 +21,11 @@ from minicontiguard.cli.scoring import model_path
 from minicontiguard.data.frames import pseudo_word, slot_words
 from minicontiguard.data.open import read_sets
 from minicontiguard.data.open.catalogue import SOURCES
-from minicontiguard.data.records import Example
 from minicontiguard.data.tables import table_of
 from minicontiguard.learn import learn
 from minicontiguard.measure.evaluation import accuracy
 from minicontiguard.measure.text import percent
+from minicontiguard.records import Example
 from minicontiguard.review import review
 from minicontiguard.system.terminal import table
 from tools.lessons import INNOCENT, filled

@@ -27,7 +27,7 @@ from pathlib import Path
 from minicontiguard import Detector
 from minicontiguard.data import starter
 from minicontiguard.data.perturb import perturb
-from minicontiguard.data.records import DOMAINS
+from minicontiguard.records import DOMAINS
 from minicontiguard.serve.access import KEY_VARIABLE
 from minicontiguard.serve.body import MAX_BODY
 

@@ -17,13 +17,13 @@ import torch
 
 from minicontiguard.config import Config
 from minicontiguard.data.counterfactuals import Counterfactuals
-from minicontiguard.data.records import Dataset
 from minicontiguard.folder.manifest import SPELLER
 from minicontiguard.folder.tensors import pack_speller
 from minicontiguard.methods.base import by_label
 from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.network.speller import Speller
 from minicontiguard.network.tokenizer import load_tokenizer
+from minicontiguard.records import Dataset
 from minicontiguard.restore.characters import Characters
 from minicontiguard.restore.counting import counted
 from minicontiguard.restore.lexicon import Lexicon

@@ -8,24 +8,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from minicontiguard.cli.endpoint import add_llm_arguments, llm_from
+from minicontiguard.cli.inputs import add_table_arguments, domain_names, table_options_from
 from minicontiguard.cli.scoring import model_path
-from minicontiguard.cli.sources import domain_names
-from minicontiguard.cli.tables import add_table_arguments, table_options_from
-from minicontiguard.data.build import output, summary
-from minicontiguard.data.build.cleaning import clean
-from minicontiguard.data.build.comments import read_comments
+from minicontiguard.data.build import output
+from minicontiguard.data.build.comments import clean, read_comments
 from minicontiguard.data.build.introductions import Introductions
-from minicontiguard.data.build.plan import Plan
-from minicontiguard.data.build.scores import Scores
-from minicontiguard.data.build.settings import Settings
+from minicontiguard.data.build.plan import BuildSettings, Plan
+from minicontiguard.data.build.selectors import Scores
 from minicontiguard.data.frames import CORPUS
 from minicontiguard.data.materials import Materials, read_list, read_lookalikes, read_slang
 from minicontiguard.data.perturb import WORD, parse_kinds
-from minicontiguard.data.records import DOMAINS
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
 from minicontiguard.folder.saved import SavedModel, is_model, model_folder
 from minicontiguard.llm.calls import CachedCalls
+from minicontiguard.records import DOMAINS
 from minicontiguard.restore.state import WORD_START
 from minicontiguard.system.files import atomic
 from minicontiguard.system.terminal import say
@@ -75,7 +72,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
     settings = parser.add_argument_group("settings")
-    for spec in fields(Settings):
+    for spec in fields(BuildSettings):
         how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if not isinstance(spec.default, bool):
             how = {"type": type(spec.default), "metavar": "N" if isinstance(spec.default, int) else "R"}
@@ -86,7 +83,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    settings = Settings(**{spec.name: getattr(args, spec.name) for spec in fields(Settings)})
+    settings = BuildSettings(**{spec.name: getattr(args, spec.name) for spec in fields(BuildSettings)})
     domains = chosen_domains(args.domains)
     if os.path.lexists(args.out):
         raise UserError(f"{args.out} exists already; choose another --out, or remove it")
@@ -133,11 +130,11 @@ def run(args: argparse.Namespace) -> None:
             "cleaning": {"read": len(comments), **tally, "kept": len(cleaned)},
             "selected_words": counts | {"in all": len(selected)},
             "texts_scored": {"selecting": scored_to_select, "attacking": scored_to_attack},
-            **summary.figures(attacks),
+            **output.figures(attacks),
         }
-        output.write_json(folder / "summary.json", report)
-    print(summary.as_text(report))
-    say(f"The figures are in {args.out / 'summary.json'}. Try: minicontiguard train --data {args.out.absolute()}")
+        output.write_json(folder / "output.json", report)
+    print(output.as_text(report))
+    say(f"The figures are in {args.out / 'output.json'}. Try: minicontiguard train --data {args.out.absolute()}")
 
 
 def chosen_domains(names: list[str] | None) -> list[str]:

@@ -3,12 +3,11 @@
 import argparse
 
 from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from
-from minicontiguard.cli.sources import DATA_HELP, Sources, domain_names
-from minicontiguard.cli.tables import add_table_arguments, table_options_from
+from minicontiguard.cli.inputs import DATA_HELP, Sources, add_table_arguments, domain_names, table_options_from
 from minicontiguard.data import domains
-from minicontiguard.data.records import SPLITS
 from minicontiguard.data.tables import read_texts
 from minicontiguard.errors import UserError
+from minicontiguard.records import SPLITS
 from minicontiguard.system.terminal import say
 
 

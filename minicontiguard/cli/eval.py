@@ -4,6 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
+from minicontiguard.cli.inputs import add_data_arguments, table_options_from
 from minicontiguard.cli.scoring import (
     add_detector_arguments,
     add_verdict_arguments,
@@ -11,10 +12,8 @@ from minicontiguard.cli.scoring import (
     load_detector,
     model_path,
 )
-from minicontiguard.cli.sources import add_data_arguments
-from minicontiguard.cli.tables import table_options_from
 from minicontiguard.data import domains
-from minicontiguard.data.overlap import History
+from minicontiguard.data.splits import History
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
 from minicontiguard.measure import findings_page, findings_text

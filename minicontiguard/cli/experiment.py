@@ -5,13 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from, say_tally
-from minicontiguard.cli.sources import add_data_arguments
-from minicontiguard.cli.tables import table_options_from
+from minicontiguard.cli.inputs import add_data_arguments, table_options_from
 from minicontiguard.data import domains
 from minicontiguard.experiments import EXPERIMENTS, conduct
 from minicontiguard.experiments.lab import Lab
-from minicontiguard.experiments.orders import ORDERS
-from minicontiguard.experiments.sizes import CONTENDERS, SIZES, Size
+from minicontiguard.experiments.sizes import CONTENDERS, ORDERS, SIZES, Size
 from minicontiguard.experiments.wild import read_noisyhate
 from minicontiguard.system.terminal import say
 

@@ -4,14 +4,14 @@ import argparse
 from itertools import islice
 from pathlib import Path
 
+from minicontiguard.cli.inputs import add_table_arguments, table_options_from
 from minicontiguard.cli.scoring import add_model_argument, add_threshold_argument
-from minicontiguard.cli.tables import add_table_arguments, table_options_from
 from minicontiguard.data import domains
-from minicontiguard.data.records import Example
 from minicontiguard.data.tables import TableOptions
 from minicontiguard.learn import MARGIN, MAX_ROWS, Harmful, Outcome, learn
 from minicontiguard.lessons.gate import LANGUAGE, Flagged, Verdicts
 from minicontiguard.measure.text import percent
+from minicontiguard.records import Example
 from minicontiguard.system.terminal import say, shown, table
 
 MOST_BROKEN, MOST_MENDED = 40, 10  # flips that are listed

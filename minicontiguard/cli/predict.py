@@ -10,13 +10,12 @@ from typing import Any
 
 from minicontiguard.cli.inputs import add_text_arguments, table_from
 from minicontiguard.cli.scoring import add_detector_arguments, add_verdict_arguments, detector_from
-from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.data.tables import Row, Table
-from minicontiguard.data.tables.carried import CarriedColumns
-from minicontiguard.data.tables.sheets import SheetWriter
+from minicontiguard.data.tables.sheets import CarriedColumns, SheetWriter
 from minicontiguard.detector import Assessment, Detector
 from minicontiguard.network.engines import LIGHTEST
 from minicontiguard.reader import batched
+from minicontiguard.records import FINE_LABELS
 from minicontiguard.system.terminal import say, shown
 
 SMALL_JOB = 3  # batches of texts

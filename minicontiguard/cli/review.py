@@ -4,13 +4,13 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
+from minicontiguard.cli.inputs import add_table_arguments, table_options_from
 from minicontiguard.cli.scoring import add_detector_arguments, detector_from
-from minicontiguard.cli.tables import add_table_arguments, table_options_from
 from minicontiguard.data.tables import open_texts
 from minicontiguard.data.tables.sheets import ENCODING
 from minicontiguard.errors import UserError
 from minicontiguard.review import COUNT, MOST_ROWS, review
-from minicontiguard.review.sheet import write_sheet
+from minicontiguard.review.queue import write_sheet
 from minicontiguard.system.files import atomic
 from minicontiguard.system.terminal import say, table
 

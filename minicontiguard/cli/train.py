@@ -7,16 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from, say_tally
-from minicontiguard.cli.sources import add_data_arguments
-from minicontiguard.cli.tables import table_options_from
+from minicontiguard.cli.inputs import add_data_arguments, table_options_from
 from minicontiguard.config import PRESETS, Config, settings_from
 from minicontiguard.data import domains, starter
 from minicontiguard.errors import UserError
 from minicontiguard.measure.run_text import training_summary
 from minicontiguard.methods import METHODS
-from minicontiguard.runs.control import control_plan
-from minicontiguard.runs.extras import Extras
 from minicontiguard.runs.plan import Plan
+from minicontiguard.runs.report import Extras, control_plan
 from minicontiguard.runs.run import Run
 from minicontiguard.system.terminal import say
 from minicontiguard.train import train

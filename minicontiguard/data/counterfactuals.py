@@ -29,7 +29,7 @@ from minicontiguard.data.frames import (
 )
 from minicontiguard.data.open.words import PERHAPS_RUDE, VIOLENT, words
 from minicontiguard.data.perturb import RATES, perturb
-from minicontiguard.data.records import Dataset, Example
+from minicontiguard.records import Dataset, Example
 
 Pool = tuple[str, int]  # a kind and a label
 Pools = dict[Pool, list[Example]]

@@ -10,10 +10,10 @@ from pathlib import Path
 from minicontiguard.data import dynescape, sources, starter
 from minicontiguard.data import open as open_data
 from minicontiguard.data.names import choose
-from minicontiguard.data.overlap import NO_HISTORY, History
-from minicontiguard.data.records import SPLITS, Dataset, Domain, Example
+from minicontiguard.data.splits import NO_HISTORY, History
 from minicontiguard.data.tables import DEFAULTS, TableOptions
 from minicontiguard.errors import UserError
+from minicontiguard.records import SPLITS, Dataset, Domain, Example
 
 ENGLISH = ("en",)
 VALID_PER_TRAINING_ROW = 0.05

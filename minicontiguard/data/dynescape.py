@@ -6,9 +6,8 @@ from pathlib import Path
 
 from minicontiguard.data.examples import read_examples
 from minicontiguard.data.names import choose
-from minicontiguard.data.records import DOMAINS, SPLITS, Dataset, Domain, Example
-from minicontiguard.system.digests import matches
-from minicontiguard.system.files import cache_dir
+from minicontiguard.records import DOMAINS, SPLITS, Dataset, Domain, Example
+from minicontiguard.system.files import cache_dir, matches
 
 COMMIT = "57495ba2579646d928a3b2b22aaa3919de33d3f9"
 URL = f"https://raw.githubusercontent.com/khk-abc/Dynamic-Escape/{COMMIT}/DynEscape"

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from minicontiguard.data.records import FINE_LABELS, Example
 from minicontiguard.data.tables import DEFAULTS, Row, Table, TableOptions, excerpt, open_table
 from minicontiguard.data.tables.rows import column_name, matching, only_column
 from minicontiguard.errors import UserError
+from minicontiguard.records import FINE_LABELS, Example
 from minicontiguard.system.terminal import say
 
 LABEL_COLUMNS = ("label", "toxic", "is_toxic", "toxicity", "target")

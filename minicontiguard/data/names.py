@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from minicontiguard.data.records import DOMAINS
 from minicontiguard.errors import UserError
+from minicontiguard.records import DOMAINS
 
 SHORT_NAMES = {
     "insert": ("ins", "insertion"),

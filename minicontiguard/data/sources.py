@@ -4,14 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from minicontiguard.data import dynescape, overlap
+from minicontiguard.data import dynescape
 from minicontiguard.data.examples import labelled_rows
 from minicontiguard.data.names import choose
-from minicontiguard.data.overlap import NO_HISTORY, History
-from minicontiguard.data.records import SPLITS, Dataset, Domain, Example
-from minicontiguard.data.splits import SHARES, assign
+from minicontiguard.data.splits import NO_HISTORY, SHARES, History, assign, between_splits
 from minicontiguard.data.tables import DEFAULTS, SUFFIXES, Row, TableOptions, excerpt
 from minicontiguard.errors import UserError
+from minicontiguard.records import SPLITS, Dataset, Domain, Example
 
 SPLIT_NAMES = {split: split for split in SPLITS} | {
     "training": "train",
@@ -68,7 +67,7 @@ def _folder_overlap(files: dict[str, dict[str, list[Path]]], parts: Parts, optio
             except UserError as error:
                 return [f"The splits were not checked for overlap: {error}."]
             rows += [(split, example) for example in examples]
-    return overlap.between_splits(rows)
+    return between_splits(rows)
 
 
 def _split_files(home: Path) -> dict[str, list[Path]]:
@@ -102,7 +101,7 @@ def read_file(
 
     if has_splits:
         splits = [_split(row) for row, _ in table]
-        repeats = overlap.between_splits(zip(splits, (example for _, example in rows), strict=True))
+        repeats = between_splits(zip(splits, (example for _, example in rows), strict=True))
         notes = [f"Data: {path.name}, split by its 'split' column.", *told, *repeats]
     elif test_only:
         splits, notes = _unseen_as_test(path.name, rows, chosen, history)

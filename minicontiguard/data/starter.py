@@ -7,8 +7,8 @@ from pathlib import Path
 from minicontiguard.data.codes import CODES
 from minicontiguard.data.names import choose
 from minicontiguard.data.perturb import perturb
-from minicontiguard.data.records import DOMAINS, FINE_LABELS, SPLITS, Dataset, Domain, Example
 from minicontiguard.data.splits import assign
+from minicontiguard.records import DOMAINS, FINE_LABELS, SPLITS, Dataset, Domain, Example
 
 CORPUS = Path(__file__).parent / "corpus"
 ORDER = (*DOMAINS[:2], *CODES, *DOMAINS[2:])  # the codes come early, so that later moments can forget them

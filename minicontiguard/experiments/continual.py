@@ -9,7 +9,7 @@ from minicontiguard.experiments.lab import Lab, Trained
 from minicontiguard.experiments.result import Cell, Figure, Table, published
 from minicontiguard.experiments.sizes import ABLATIONS, CANDIDATES, VARIANTS, Changes
 from minicontiguard.measure.learning import means_so_far
-from minicontiguard.measure.paired import mcnemar
+from minicontiguard.measure.metrics import mcnemar
 from minicontiguard.methods import METHODS
 
 NEED_AN_LLM = ("w/o aux", "w/o coop")

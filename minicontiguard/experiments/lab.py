@@ -10,15 +10,14 @@ from typing import Any, Protocol
 
 from minicontiguard.config import PRESETS, Config, settings_from
 from minicontiguard.data.domains import thin
-from minicontiguard.data.records import Dataset, Domain, Example
 from minicontiguard.detector import THRESHOLD, Detector
 from minicontiguard.enrichment import Enricher
 from minicontiguard.errors import UserError
 from minicontiguard.experiments import features
-from minicontiguard.experiments.orders import ORDERS
-from minicontiguard.experiments.sizes import VARIANTS, Size
+from minicontiguard.experiments.sizes import ORDERS, VARIANTS, Size
 from minicontiguard.measure import evaluation
 from minicontiguard.methods import METHODS
+from minicontiguard.records import Dataset, Domain, Example
 from minicontiguard.runs.hardware import Hardware
 from minicontiguard.runs.plan import Plan
 from minicontiguard.runs.run import Run

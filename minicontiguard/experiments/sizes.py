@@ -1,14 +1,39 @@
-"""How much each experiment does, and with which settings."""
+"""How much each experiment does, with which settings, and in which orders of the domains."""
 
-from collections.abc import Mapping, Sequence
+import random
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
+from minicontiguard.data.names import canonical
 from minicontiguard.errors import UserError
-from minicontiguard.experiments.orders import ORDERS
 from minicontiguard.methods import METHODS
 
+# DynEscape's three levels.
+CHARACTER = ("insert", "repeat", "swap", "remove", "homoglyph")
+WORD = ("maskword", "abbr")
+SENTENCE = ("authorize", "distractor")
+
 Changes = Mapping[str, Any]  # to a run's settings
+
+
+def shuffled(permutation: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The benchmark's domains as in `permutation`, and then any others in a fixed random order."""
+    rank = {name: n for n, name in enumerate(permutation)}
+    mixed = random.Random(" ".join(permutation)).sample(names, len(names))
+    return sorted(mixed, key=lambda name: rank.get(canonical(name), len(rank)))
+
+
+# The four of Table 2. The papers do not publish their two shuffles, so these are ours.
+ORDERS: dict[str, Callable[[Sequence[str]], Sequence[str]]] = {
+    "raw": lambda names: names,
+    "reversed": lambda names: names[::-1],
+    "within-levels": partial(
+        shuffled, ("swap", "homoglyph", "repeat", "insert", "remove", *WORD[::-1], *SENTENCE[::-1])
+    ),
+    "across-levels": partial(shuffled, (*SENTENCE, *CHARACTER, *WORD)),
+}
 
 
 class Variant(NamedTuple):

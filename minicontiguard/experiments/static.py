@@ -7,14 +7,14 @@ from itertools import chain, combinations
 
 from minicontiguard.data.names import canonical
 from minicontiguard.data.perturb import perturb
-from minicontiguard.data.records import Example
 from minicontiguard.errors import UserError
 from minicontiguard.experiments import stats
 from minicontiguard.experiments.lab import Lab
-from minicontiguard.experiments.orders import CHARACTER
 from minicontiguard.experiments.result import Cell, Figure, Table, published
+from minicontiguard.experiments.sizes import CHARACTER
 from minicontiguard.network.classifier import BertClassifier
 from minicontiguard.network.encoders import encoder_folder
+from minicontiguard.records import Example
 
 
 def detectors(lab: Lab) -> list[Table]:

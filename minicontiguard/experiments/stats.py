@@ -8,8 +8,7 @@ from collections.abc import Mapping, Sequence
 from statistics import NormalDist, fmean
 
 from minicontiguard.experiments.result import Figure
-from minicontiguard.measure.metrics import wilson
-from minicontiguard.measure.paired import discordant
+from minicontiguard.measure.metrics import discordant, wilson
 
 Z = NormalDist().inv_cdf(0.975)
 

@@ -19,6 +19,7 @@ from minicontiguard.kernels import ops
 from minicontiguard.measure import evaluation
 from minicontiguard.methods.contiguard import ContiGuardOptions
 from minicontiguard.network.batches import infer
+from minicontiguard.network.model import Head
 from minicontiguard.runs.preparing import Preparer
 
 WEIGHTS = (0.0, 1.0, 30.0)  # lambda, for this loss alone
@@ -38,24 +39,24 @@ def unlearning(lab: Lab) -> list[Table]:
     return [Table("The unlearning loss by its weight", COLUMNS, rows, NOTE, "bars", 1)]
 
 
-def features_of(run: Trained) -> tuple[Tensor, Tensor, ops.Head]:
+def features_of(run: Trained) -> tuple[Tensor, Tensor, Head]:
     """The features [B, d] and labels [B] of some test texts, and the head that judges them."""
     detector = Detector.load(run.folder)
     model = detector.loaded_from().model().requires_grad_(False)
     examples = [domain.test[n] for domain in run.plan.dataset.domains for n in evaluation.sample(domain, TEXTS)]
     windows = [sample.window for sample in Preparer(detector).samples(examples)]
     labels = torch.tensor([example.label for example in examples])
-    return infer(model.features, windows, model.device), labels, model.head.weights
+    return infer(model.features, windows, model.device), labels, model.head
 
 
-def diagnosis(f: Tensor, labels: Tensor, head: ops.Head) -> list[Figure]:
+def diagnosis(f: Tensor, labels: Tensor, head: Head) -> list[Figure]:
     """The last four of COLUMNS."""
-    f = f.clone().requires_grad_()
-    mask = mask_of(f, head)
-    less = ops.unlearning_loss(f, mask, head, "torch")
-    cls = F.cross_entropy(F.linear(F.gelu(F.linear(f, head.w1, head.b1)), head.w2, head.b2), labels)
+    f, weights = f.clone().requires_grad_(), head.weights
+    mask = mask_of(f, weights)
+    less = ops.unlearning_loss(f, mask, weights, "torch")
+    cls = F.cross_entropy(head(f), labels)
     less_gradient, cls_gradient = (torch.autograd.grad(loss, f)[0].norm().item() for loss in (less, cls))
-    centred = head._replace(w2=head.w2 - head.w2.mean(0))
+    centred = weights._replace(w2=weights.w2 - weights.w2.mean(0))
     return [
         Figure(100 * mask.float().mean().item()),
         Figure(less.item() - math.log(2), ".4f"),

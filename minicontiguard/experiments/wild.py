@@ -3,12 +3,12 @@
 import csv
 from pathlib import Path
 
-from minicontiguard.data.records import Example
 from minicontiguard.errors import UserError
 from minicontiguard.experiments import stats
 from minicontiguard.experiments.continual import title
 from minicontiguard.experiments.lab import Lab, Trained
 from minicontiguard.experiments.result import Cell, Figure, Table
+from minicontiguard.records import Example
 
 COLUMN = "perturbed_version"
 MEASURES = ("accuracy", "NoisyHate recall", "false positives")

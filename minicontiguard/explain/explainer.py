@@ -16,7 +16,7 @@ LEAST_PROBABILITY = 1e-12  # which keeps the log-odds of a score of 0 or 1 finit
 
 
 @dataclass(frozen=True)
-class Span:
+class AttributedSpan:
     start: int  # in the original text
     end: int
     text: str  # as it was written
@@ -40,7 +40,7 @@ class Explanation:
     encoder: Integral | None = None
     ngrams: float | None = None  # the n-gram model's part, which the spans do not cover
     settled: bool = False  # whether early exits gave the score, so that the last layer played no part
-    spans: list[Span] = field(default_factory=list)  # in order, without overlap
+    spans: list[AttributedSpan] = field(default_factory=list)  # in order, without overlap
 
 
 class Explainer:
@@ -105,7 +105,7 @@ class Explainer:
             parts["swearing"] = logit(score) - calibrated
         return parts | {"error": error}
 
-    def spans(self, text: str, reading: Reading, window: Window, attributions: Sequence[float]) -> list[Span]:
+    def spans(self, text: str, reading: Reading, window: Window, attributions: Sequence[float]) -> list[AttributedSpan]:
         """Tokens add up to one span where they are pieces of a word, or were read from the same written characters."""
         tokens = range(window.start, window.start + len(attributions))
         restoration, words = reading.restoration, self.detector.reader.words(reading, tokens)
@@ -115,7 +115,7 @@ class Explainer:
         for first, stop in pairwise([0, *borders, len(words)]):
             start, end = origins[first][0], origins[stop - 1][1]
             meant = restoration.text[words[first][0] : words[stop - 1][1]]
-            spans.append(Span(start, end, text[start:end], meant, sum(attributions[first:stop])))
+            spans.append(AttributedSpan(start, end, text[start:end], meant, sum(attributions[first:stop])))
         return spans
 
 

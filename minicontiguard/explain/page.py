@@ -6,8 +6,12 @@ from pathlib import Path
 
 from minicontiguard.explain import text
 from minicontiguard.explain.explainer import Explanation
-from minicontiguard.measure.page import table
+from minicontiguard.measure.page import document, table
 from minicontiguard.system.terminal import shown
+
+KEY = """<p>Words move the score <mark class="toxic">towards toxic</mark> or
+<mark class="harmless">towards harmless</mark>. A deeper tint is a larger attribution.</p>
+"""
 
 
 def marked(found: Explanation) -> str:
@@ -35,16 +39,4 @@ def section(found: Explanation) -> str:
 
 
 def render(explanations: Iterable[Explanation]) -> str:
-    """The page, in ASCII, so that it survives whatever encoding it is written in."""
-    page = f"""<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Explanations</title>
-<style>{Path(__file__).with_suffix(".css").read_text()}</style>
-<h1>Explanations</h1>
-<p>Words move the score <mark class="toxic">towards toxic</mark> or <mark class="harmless">towards harmless</mark>.
-A deeper tint is a larger attribution.</p>
-{"".join(map(section, explanations))}
-</html>"""
-    return page.encode("ascii", "xmlcharrefreplace").decode()
+    return document("Explanations", KEY + "".join(map(section, explanations)), Path(__file__).with_suffix(".css"))

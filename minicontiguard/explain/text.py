@@ -1,7 +1,7 @@
 """An explanation for the terminal. The web page sets the same words in HTML."""
 
 from minicontiguard.explain import gradients
-from minicontiguard.explain.explainer import Explanation, Span
+from minicontiguard.explain.explainer import AttributedSpan, Explanation
 from minicontiguard.system.terminal import shown, table
 
 LINE = 1000  # characters shown of a passage
@@ -17,7 +17,7 @@ PARTS = {
 }
 
 
-def strength(span: Span, found: Explanation) -> float:
+def strength(span: AttributedSpan, found: Explanation) -> float:
     """From 0 to 1. The scale is at least one unit of log-odds, so that trifles look small."""
     return abs(span.attribution) / max(1, *(abs(other.attribution) for other in found.spans))
 

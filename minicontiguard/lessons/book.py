@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from minicontiguard.data.examples import labelled_rows
-from minicontiguard.data.records import FINE_LABELS, Example
 from minicontiguard.data.splits import fingerprints
 from minicontiguard.data.tables import DEFAULTS, Row, TableOptions
 from minicontiguard.data.tables.sheets import ENCODING, SheetWriter
 from minicontiguard.detector import Detector
+from minicontiguard.records import FINE_LABELS, Example
 from minicontiguard.system.files import atomic
 
 OWNER_ONLY = 0o600
@@ -37,9 +37,8 @@ def find(detector: Detector) -> Path | None:
     return own if own.is_file() else min(folder.parent.glob(f"*.book-{model_id}.csv"), default=None)
 
 
-def lessons_of(detector: Detector) -> list[Lesson]:
-    """Those in its book, if it has one."""
-    path = find(detector)
+def lessons_at(path: Path | None) -> list[Lesson]:
+    """Those in the book that `find` found, if any."""
     return lessons_in(labelled_rows(path, skip_unlabelled=True, tell=lambda note: None)) if path else []
 
 

@@ -4,7 +4,6 @@ Recall and false positives are held apart, for each behaviour. Accuracy over all
 a loss on another. Any training flips a few verdicts near the threshold, so a loss counts only if it is beyond chance.
 """
 
-import math
 import random
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,8 +15,9 @@ from typing import NamedTuple
 from minicontiguard.data.counterfactuals import foreign_lines
 from minicontiguard.data.frames import rows, unmark
 from minicontiguard.data.perturb import perturb
-from minicontiguard.data.records import DOMAINS, Example
 from minicontiguard.detector import Detector
+from minicontiguard.measure.metrics import sign_test
+from minicontiguard.records import DOMAINS, Example
 
 DISGUISED = 60  # texts of each label, for each disguise
 FOREIGN = 12  # likewise, for each language other than English
@@ -102,12 +102,6 @@ class Change:
     def broken_and_mended(self, label: int) -> tuple[int, int]:
         flips = [flip for flip in self.flips if flip.label == label]
         return sum(flip.was_right for flip in flips), sum(flip.is_right for flip in flips)
-
-
-def sign_test(broken: int, mended: int) -> float:
-    """The chance that at least so many of the flips would be for the worse, if each could go either way."""
-    flips = broken + mended
-    return sum(math.comb(flips, count) for count in range(mended + 1)) / 2**flips
 
 
 class Judge:

@@ -13,16 +13,16 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from minicontiguard.data.records import FINE_LABELS, Domain, Example
 from minicontiguard.detector import Detector
 from minicontiguard.lessons import embeddings
-from minicontiguard.methods.base import Phase, Terms
+from minicontiguard.methods.base import Losses, Phase
 from minicontiguard.methods.contiguard import ContiGuard
 from minicontiguard.methods.supervision import distillation, finer
 from minicontiguard.network.batches import Batch
 from minicontiguard.network.model import Output
 from minicontiguard.network.samples import LabelledBatch, Sample
 from minicontiguard.network.windows import Window
+from minicontiguard.records import FINE_LABELS, Domain, Example
 
 LEAST_COPIES = 4  # of each row in a pass
 LEAST_REPLAYED = 300  # draws from the book, and as many from ordinary text
@@ -94,7 +94,7 @@ class LessonMoment(ContiGuard):
         evidence = f.new_zeros(len(f), 0) if evidence is None else evidence
         return torch.cat([f, logits, F.pad(evidence, (0, self.window - evidence.shape[1]))], 1)
 
-    def loss(self, batch: LabelledBatch) -> Terms:
+    def loss(self, batch: LabelledBatch) -> Losses:
         """ContiGuard's terms, with L_cls on the new texts alone, and on their scores as they will be calibrated."""
         self.store_embeddings()
         output, new = self.model.output(batch), len(batch.labels) - len(batch.replayed)
@@ -134,7 +134,7 @@ class LessonMoment(ContiGuard):
         layers = [model.fine, model.early_fine] if model.architecture.exit_layer else [model.fine]
         parameters = [weight for layer in layers for weight in layer.requires_grad_().parameters()]
 
-        def loss(batch: LabelledBatch) -> Terms:
+        def loss(batch: LabelledBatch) -> Losses:
             output = model.output(batch)
             heads = [output, *output.early]
             return {"fine": torch.stack([finer(head.logits[:, 1:], batch.labels, batch.fine) for head in heads]).sum()}

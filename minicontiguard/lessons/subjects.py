@@ -14,8 +14,8 @@ from typing import NamedTuple
 from minicontiguard.data import counterfactuals, starter
 from minicontiguard.data.frames import fill, is_frame, pseudo_word, retype, rows, slot_words, unmark
 from minicontiguard.data.insults import is_in_an_insults_place
-from minicontiguard.data.records import Example
 from minicontiguard.reader import Reader
+from minicontiguard.records import Example
 from minicontiguard.usage import WORD, Usage, is_unspaced
 
 MIN_USES, MIN_SHARE = 3, 0.1  # of a lesson's texts, for it to be about a word

@@ -9,8 +9,7 @@ from itertools import accumulate, chain
 import numpy as np
 
 from minicontiguard.config import Config
-from minicontiguard.data.overlap import about_lesson
-from minicontiguard.data.records import Dataset, Domain, Example
+from minicontiguard.data.splits import about_lesson
 from minicontiguard.detector import Detector
 from minicontiguard.folder.saved import SavedModel
 from minicontiguard.lessons import subjects
@@ -19,13 +18,14 @@ from minicontiguard.lessons.moment import LessonMoment, Syllabus, has_finer_labe
 from minicontiguard.lessons.subjects import Subject
 from minicontiguard.methods.contiguard import ContiGuardOptions
 from minicontiguard.network.samples import Sample
+from minicontiguard.records import Dataset, Domain, Example
 from minicontiguard.restore.learning import teach_tricks
 from minicontiguard.restore.lexicon import Lexicon
 from minicontiguard.runs import fitting
 from minicontiguard.runs.plan import Plan
-from minicontiguard.runs.preparing import Preparer, with_some_misspelt
+from minicontiguard.runs.preparing import Preparer
 from minicontiguard.runs.start import inherited
-from minicontiguard.train import OnProgress, Trainer
+from minicontiguard.train import OnProgress, Trainer, with_some_misspelt
 from minicontiguard.usage import Usage, usage_of
 
 LESSON = Config(

@@ -1,24 +1,60 @@
 """Many questions for one LLM: answered from the cache where possible, and otherwise by concurrent calls."""
 
+import queue
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from minicontiguard.errors import UserError
 from minicontiguard.llm.cache import AnswerCache
 from minicontiguard.llm.client import Client, Unavailable
 from minicontiguard.llm.replies import Completion, Failure, NoAnswer, Refusal
-from minicontiguard.llm.tally import Tally
-from minicontiguard.llm.workers import map_unordered
 from minicontiguard.system.files import cache_dir
 from minicontiguard.system.terminal import Progress, say
+
+OUTCOMES = ("cached", "answered", "refused", "failed", "skipped")
 
 CONCURRENCY = 4
 MOST_CONCURRENCY = 64
 MOST_USELESS_REPLIES = 20  # with no answer among them, that many show that the rest would be paid for in vain
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass
+class Tally:
+    """What became of the questions. One counts once in each batch that holds it."""
+
+    cached: int = 0  # answered by an earlier call
+    answered: int = 0
+    refused: int = 0  # by the model or the server, now or earlier
+    failed: int = 0  # the call did not finish, or its reply was of no use
+    skipped: int = 0  # blank, too long, or not in the cache while there is no endpoint
+    tokens: int = 0
+    reasons: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter), compare=False)
+
+    @property
+    def any_answer(self) -> bool:
+        return self.cached + self.answered > 0
+
+    def add(self, outcome: str, reason: str = "", count: int = 1) -> None:
+        setattr(self, outcome, getattr(self, outcome) + count)
+        if reason:
+            self.reasons[outcome][reason] += count
+
+    def describe(self, outcome: str) -> str:
+        """Such as "3 failed (ran out of tokens: 2; came back empty: 1)"."""
+        counted = f"{getattr(self, outcome):,} {outcome}"
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in self.reasons[outcome].most_common())
+        return f"{counted} ({reasons})" if reasons else counted
+
+    def summary(self) -> str:
+        return f"LLM: {', '.join(map(self.describe, OUTCOMES))}, {self.tokens:,} tokens"
 
 
 @dataclass(frozen=True)
@@ -174,3 +210,40 @@ class CachedCalls:
             with self._lock:
                 self._asking.remove(key)
                 self._lock.notify_all()
+
+
+def map_unordered(
+    function: Callable[[Item], Result], items: Sequence[Item], workers: int
+) -> Generator[tuple[Item, Result], None, None]:
+    """Each item with its result, as they finish. An error, or closing the generator, starts no further item.
+
+    An executor would make Ctrl-C wait for every request that is under way.
+    """
+    waiting: queue.SimpleQueue[Item] = queue.SimpleQueue()
+    finished: queue.SimpleQueue[tuple[Item, Result] | Exception] = queue.SimpleQueue()
+    stopped = threading.Event()
+    for item in items:
+        waiting.put(item)
+
+    def work() -> None:
+        while not stopped.is_set():
+            try:
+                item = waiting.get_nowait()
+            except queue.Empty:
+                return
+            try:
+                finished.put((item, function(item)))
+            except Exception as error:  # the caller's thread raises it
+                stopped.set()
+                finished.put(error)
+
+    try:
+        for _ in range(min(workers, len(items))):
+            threading.Thread(target=work, daemon=True).start()
+        for _ in items:
+            outcome = finished.get()
+            if isinstance(outcome, Exception):
+                raise outcome
+            yield outcome
+    finally:
+        stopped.set()

@@ -8,18 +8,15 @@ Nothing that a server says is ever quoted in an error, because servers echo keys
 """
 
 import re
+import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from minicontiguard.errors import UserError
-from minicontiguard.llm import parameters
-from minicontiguard.llm.circuit_breaker import CircuitBreaker
-from minicontiguard.llm.endpoint import KEY_VARIABLE, Endpoint
-from minicontiguard.llm.parameters import Request
+from minicontiguard.llm.endpoint import KEY_VARIABLE, Endpoint, Response, post
 from minicontiguard.llm.replies import Completion, Failure, Refusal, read_completion
-from minicontiguard.llm.transport import Response, post
 from minicontiguard.system.retries import ATTEMPTS, LONGEST_WAIT, backoff, wait_asked
 
 TIMEOUT = 60.0
@@ -29,6 +26,14 @@ ATTEMPTS_IN_SILENCE = 2  # a server that says nothing at all is seldom back with
 UNKNOWN_MODEL = re.compile(r"model_not_found|(unknown|invalid|valid) model|model.{0,120}(not found|not exist)", re.I)
 TOO_LONG = re.compile(r"context[ _](length|size|window)", re.I)
 FILTERED = re.compile(r"content[ _](filter|policy)|invalid_prompt", re.I)
+
+FAILURES_IN_A_ROW = 3  # more than one, so that a single text which a server chokes on does not stop the others
+PAUSE = 30.0
+
+REASONING_TOKENS = 2048  # room for a model that thinks before it answers
+NEGOTIABLE = ("reasoning_effort", "max_tokens", "temperature", "maxLength", "response_format")
+
+Request = dict[str, Any]
 
 
 class Unavailable(UserError):
@@ -71,20 +76,20 @@ class Client:
         """
         request = {
             "model": self.model,
-            "messages": parameters.messages(system, examples, user),
-            "response_format": parameters.response_format(schema),
+            "messages": messages(system, examples, user),
+            "response_format": response_format(schema),
             "max_tokens": max_tokens,
             "temperature": temperature,
         }
         if self._thinks:
-            return self._call_with_more_tokens(parameters.for_thinking_model(request), Failure.THINKING)
+            return self._call_with_more_tokens(for_thinking_model(request), Failure.THINKING)
 
         first = self._call(request)
         if first.reason is Failure.THINKING:
-            second = self._call_with_more_tokens(parameters.for_thinking_model(request), first.reason)
+            second = self._call_with_more_tokens(for_thinking_model(request), first.reason)
             self._thinks |= second.fields is not None
         elif first.reason is Failure.CUT_OFF:
-            second = self._call_with_more_tokens(parameters.with_twice_the_tokens(request), first.reason)
+            second = self._call_with_more_tokens(with_twice_the_tokens(request), first.reason)
         else:
             return first
         return replace(second, tokens=first.tokens + second.tokens)
@@ -127,10 +132,10 @@ class Client:
         """Send the request, and again without each parameter that a 400 names. Later calls remember which."""
         while True:
             rejected = self._rejected
-            response = post(self.endpoint, parameters.without(rejected, request), self.timeout)
+            response = post(self.endpoint, without(rejected, request), self.timeout)
             if response.status not in (400, 422) or _refusal_in(response):
                 return response
-            untried = [name for name in parameters.NEGOTIABLE if name not in rejected]
+            untried = [name for name in NEGOTIABLE if name not in rejected]
             named = [name for name in untried if name in response.text]
             if not named and "reasoning_effort" in request and "reasoning_effort" in untried:
                 named = ["reasoning_effort"]  # the server took the request without it, and may not say what is wrong
@@ -168,3 +173,70 @@ def _refusal_in(error: Response) -> Refusal | None:
     if error.status == 413 or TOO_LONG.search(error.text):
         return Refusal.TOO_LONG
     return Refusal.FILTERED if FILTERED.search(error.text) else None
+
+
+class CircuitBreaker:
+    """After some failures in a row, it lets one attempt through per pause. So a dead server costs few timeouts."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock, self._lock = clock, threading.Lock()
+        self._failures, self._next_try = 0, 0.0
+
+    def allows(self) -> bool:
+        with self._lock:
+            if self._failures < FAILURES_IN_A_ROW:
+                return True
+            if due := self._clock() >= self._next_try:
+                self._next_try = self._clock() + PAUSE
+            return due
+
+    def succeeded(self) -> None:
+        with self._lock:
+            self._failures = 0
+
+    def failed(self) -> None:
+        with self._lock:
+            self._failures += 1
+            self._next_try = self._clock() + PAUSE
+
+
+# A request's parameters, and what to send in place of those that a server rejects
+
+
+def messages(system: str, examples: Sequence[tuple[str, str]], user: str) -> list[dict[str, str]]:
+    """The chat so far, with the examples as earlier turns."""
+    turns = [("system", system)]
+    for question, reply in examples:
+        turns += [("user", question), ("assistant", reply)]
+    turns.append(("user", user))
+    return [{"role": role, "content": content} for role, content in turns]
+
+
+def response_format(schema: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
+
+
+def for_thinking_model(request: Request) -> Request:
+    """Ask the model not to think, and leave room in case it does."""
+    return request | {"reasoning_effort": "none", "max_tokens": request["max_tokens"] + REASONING_TOKENS}
+
+
+def with_twice_the_tokens(request: Request) -> Request:
+    return request | {"max_tokens": 2 * request["max_tokens"]}
+
+
+def without(rejected: frozenset[str], request: Request) -> Request:
+    """The request less these parameters, with a substitute for those that have one."""
+    kept = _drop_keys(rejected, request)
+    if "max_tokens" in rejected:  # the models that insist on the newer name count their hidden reasoning in it
+        kept["max_completion_tokens"] = request["max_tokens"] + REASONING_TOKENS
+    if "response_format" in rejected:
+        kept["response_format"] = {"type": "json_object"}
+    return kept
+
+
+def _drop_keys(keys: frozenset[str], value: Any) -> Any:
+    """At any depth, since `maxLength` is inside the schema."""
+    if not isinstance(value, dict):
+        return value
+    return {key: _drop_keys(keys, inner) for key, inner in value.items() if key not in keys}

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from minicontiguard.data.records import FINE_LABELS, Domain, Example
 from minicontiguard.detector import Assessment, Detector
 from minicontiguard.measure import metrics
+from minicontiguard.records import FINE_LABELS, Domain, Example
 from minicontiguard.system.terminal import Progress
 
 PROGRESS_STEP = 256  # texts. They come in batches, so the time that the first one took says nothing of the pace

@@ -9,7 +9,7 @@ from typing import Any
 
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
-from minicontiguard.measure import metrics, paired
+from minicontiguard.measure import metrics
 from minicontiguard.measure.evaluation import (
     Scored,
     by_domain,
@@ -157,7 +157,7 @@ def comparison(trial: Trial, rival: Trial, base_rate: float | None) -> dict[str,
 
     def mcnemar_among(*wanted: int) -> float | None:
         ours, theirs = rightness(trial, wanted), rightness(rival, wanted)
-        return paired.mcnemar(ours, theirs) if ours else None
+        return metrics.mcnemar(ours, theirs) if ours else None
 
     return {
         "model": rival.model,
@@ -169,7 +169,7 @@ def comparison(trial: Trial, rival: Trial, base_rate: float | None) -> dict[str,
             "accuracy": mcnemar_among(0, 1),
             "recall": mcnemar_among(1),
             "false_positive_rate": mcnemar_among(0),
-            "auc": paired.delong(scores, rival_scores, labels),
+            "auc": metrics.delong(scores, rival_scores, labels),
         },
         "flips": flips(trial, rival),
     }

@@ -5,7 +5,7 @@ from html import escape
 
 import numpy as np
 
-from minicontiguard.measure import charts, findings_text, metrics, page, plots
+from minicontiguard.measure import charts, findings_text, metrics, page
 from minicontiguard.measure.evaluation import columns
 from minicontiguard.measure.findings import Trial
 from minicontiguard.measure.findings_text import Section
@@ -22,9 +22,9 @@ def render(found: Report, trials: Sequence[Trial], base_rate: float | None, exam
     pictures = {}
     if found["average_precision"] is not None:
         title = f"Precision against recall, where {100 * found['base_rate']:.3g}% of texts are toxic"
-        pictures[title] = plots.precision_recall([curve(trial, base_rate) for trial in trials], found["base_rate"])
+        pictures[title] = charts.precision_recall([curve(trial, base_rate) for trial in trials], found["base_rate"])
     for trial in trials:
-        pictures[f"Scores of the model {trial.model}"] = plots.histogram(distributions(trial), trial.threshold)
+        pictures[f"Scores of the model {trial.model}"] = charts.histogram(distributions(trial), trial.threshold)
     parts = [
         page.paragraphs(map(printable, notes)),
         page.headline_list(findings_text.headlines(found)),
@@ -42,14 +42,14 @@ def section_html(section: Section) -> str:
     return f"<h2>{escape(section.title)}</h2>{table}{page.paragraphs(map(printable, section.notes))}"
 
 
-def curve(trial: Trial, base_rate: float | None) -> plots.Curve:
+def curve(trial: Trial, base_rate: float | None) -> charts.Curve:
     scores, labels = columns(trial.rows)
     precision, recall = metrics.precision_recall_curve(scores, labels, base_rate)
     # At each recall, the highest threshold that reaches it. These are the steps that average precision adds up.
     steps = np.unique(recall.searchsorted(np.linspace(0, 1, CURVE_POINTS + 1)[1:]))
     counts = metrics.count(scores, labels, trial.threshold, base_rate)
     in_use = None if counts.recall is None or counts.precision is None else (counts.recall, counts.precision)
-    return plots.Curve(f"model {trial.model}", list(zip(recall[steps], precision[steps], strict=True)), in_use)
+    return charts.Curve(f"model {trial.model}", list(zip(recall[steps], precision[steps], strict=True)), in_use)
 
 
 def distributions(trial: Trial) -> dict[str, list[float]]:

@@ -38,3 +38,9 @@ def by_domain(moments: Moments) -> dict[str, Learning]:
         forgetting = None if best is None else best - end
         found[moment["domain"]] = Learning(before, after, gain, best, end, forgetting)
     return found
+
+
+def mean_forgetting(moments: Moments) -> float | None:
+    """Over all domains but the last (Chaudhry et al., 2018). A negative result is a gain."""
+    drops = [own.forgetting for own in by_domain(moments).values() if own.forgetting is not None]
+    return fmean(drops) if drops else None

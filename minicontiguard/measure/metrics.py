@@ -1,8 +1,7 @@
-"""How good scores are, given the labels. A figure that the labels leave undefined is None."""
+"""How good scores are, given the labels, and whether two models differ. A figure that is undefined is None."""
 
 import math
 from collections.abc import Sequence
-from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -147,11 +146,46 @@ def operating_point(scores: Sequence[float], labels: Sequence[int], wanted: floa
     return {"threshold": threshold, **found, "false_positive_rate_at_most": at_most}
 
 
-def forgetting(matrix: Sequence[Sequence[float]]) -> float | None:
-    """How far each earlier domain ends below its best at any earlier moment, on average (Chaudhry et al., 2018).
+# Whether two models differ, on the same texts
 
-    Row t of `matrix` is the accuracy on domains 0 to t after learning domain t. A negative result is a gain.
-    """
-    *earlier, last = matrix
-    drops = [max(row[domain] for row in earlier[domain:]) - last[domain] for domain in range(len(earlier))]
-    return fmean(drops) if drops else None
+
+def discordant(first: Sequence[bool], second: Sequence[bool]) -> tuple[int, int]:
+    """How many texts only the first gets right, and how many only the second."""
+    pairs = list(zip(first, second, strict=True))
+    return pairs.count((True, False)), pairs.count((False, True))
+
+
+def mcnemar(first: Sequence[bool], second: Sequence[bool]) -> float:
+    """McNemar's exact test, which is the sign test on the discordant texts, to either side."""
+    fewer, more = sorted(discordant(first, second))
+    return min(1.0, 2 * sign_test(more, fewer))
+
+
+def sign_test(losses: int, wins: int) -> float:
+    """The chance of at least so many losses, if each could as well have been a win."""
+    return sum(fair_coin(heads, wins + losses) for heads in range(wins + 1))
+
+
+def fair_coin(heads: int, tosses: int) -> float:
+    """The chance of exactly that many heads, by way of logarithms so that nothing overflows."""
+    log_ways = math.lgamma(tosses + 1) - math.lgamma(heads + 1) - math.lgamma(tosses - heads + 1)
+    return math.exp(log_ways - tosses * math.log(2))
+
+
+def delong(first: Sequence[float], second: Sequence[float], labels: Sequence[int]) -> float | None:
+    """DeLong's two-sided test of two AUCs. It needs two texts of each label."""
+    toxic = np.array(labels) == 1
+    if min(toxic.sum(), (~toxic).sum()) < 2:
+        return None
+
+    def gains(among: np.ndarray) -> np.ndarray:
+        """For each text of one label, how much more of the other label it outscores under the first model."""
+        ours, theirs = np.array(first), np.array(second)
+        return share_beaten(ours[among], ours[~among]) - share_beaten(theirs[among], theirs[~among])
+
+    of_toxic, of_harmless = gains(toxic), gains(~toxic)
+    lead = of_toxic.mean()  # the difference between the AUCs
+    variance = of_toxic.var(ddof=1) / len(of_toxic) + of_harmless.var(ddof=1) / len(of_harmless)
+    if variance == 0:
+        return None if lead else 1.0
+    return math.erfc(abs(lead) / math.sqrt(2 * variance))

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from pathlib import Path
 
+STYLE_SHEET = Path(__file__).with_suffix(".css")
+
 
 def table(rows: Sequence[Sequence[str]], style: Callable[[int, int], str] = lambda row, column: "") -> str:
     """`style` gives the attributes of a cell, by its place among those that are not headings."""
@@ -24,14 +26,14 @@ def headline_list(headlines: Iterable[Sequence[str]]) -> str:
     return f"<dl>{''.join(items)}</dl>"
 
 
-def document(title: str, body: str) -> str:
+def document(title: str, body: str, style_sheet: Path = STYLE_SHEET) -> str:
     """A whole page, in ASCII, so that it survives whatever encoding it is written in."""
     page = f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{escape(title)}</title>
-<style>{Path(__file__).with_suffix(".css").read_text()}</style>
+<style>{style_sheet.read_text()}</style>
 <h1>{escape(title)}</h1>
 {body}
 </html>

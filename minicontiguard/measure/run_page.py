@@ -3,7 +3,7 @@
 from html import escape
 from typing import Any
 
-from minicontiguard.measure import charts, learning, panels, run_text, text
+from minicontiguard.measure import charts, learning, run_text, text
 from minicontiguard.measure.page import document, headline_list, paragraphs, table
 from minicontiguard.measure.text import Report
 from minicontiguard.system.terminal import printable, shown
@@ -67,7 +67,7 @@ def render(report: Report) -> str:
     return document(title, body)
 
 
-def lines_of(moments: learning.Moments) -> list[panels.Line]:
+def lines_of(moments: learning.Moments) -> list[charts.Line]:
     """The mean so far, and then each domain's column of the matrix."""
     return [[None, *learning.means_so_far(moments)], *zip(*learning.matrix(moments), strict=True)]
 
@@ -76,13 +76,13 @@ def curves(report: Report) -> str:
     titles = ["Mean of the domains learnt so far"]
     titles += [f"{n}. {moment['domain']}" for n, moment in enumerate(report["moments"], 1)]
     run = lines_of(report["moments"])
-    control: list[panels.Line] = [[] for _ in run]
-    legend = panels.key(f"this run ({report['settings']['method']})", panels.RUN)
+    control: list[charts.Line] = [[] for _ in run]
+    legend = charts.key(f"this run ({report['settings']['method']})", charts.RUN)
     if "control" in report:
         control = lines_of(report["control"]["moments"])
-        legend += panels.key("the control (plain fine-tuning on raw text)", panels.CONTROL)
-    floor = panels.floor_of(run + control)
-    drawn = (panels.panel(title, run[n], control[n], floor, learnt_at=n or None) for n, title in enumerate(titles))
+        legend += charts.key("the control (plain fine-tuning on raw text)", charts.CONTROL)
+    floor = charts.floor_of(run + control)
+    drawn = (charts.panel(title, run[n], control[n], floor, learnt_at=n or None) for n, title in enumerate(titles))
     return f'<div class="legend">{legend}</div><div class="panels">{"".join(drawn)}</div>'
 
 

@@ -10,15 +10,15 @@ import torch
 from torch import Tensor
 
 from minicontiguard.config import Settings
-from minicontiguard.data.records import Domain, Example
-from minicontiguard.methods.supervision import Terms, classification, supervision
+from minicontiguard.methods.supervision import Losses, classification, supervision
 from minicontiguard.network.batches import Batch, infer
 from minicontiguard.network.model import Model
 from minicontiguard.network.samples import LabelledBatch, Sample
+from minicontiguard.records import Domain, Example
 
-__all__ = ["Context", "Loss", "Method", "Phase", "Terms", "append", "by_label", "classification", "supervision"]
+__all__ = ["Context", "Loss", "Losses", "Method", "Phase", "append", "by_label", "classification", "supervision"]
 
-Loss = Callable[[LabelledBatch], Terms]
+Loss = Callable[[LabelledBatch], Losses]
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Method:
         """What to train at this moment. The model is in evaluation mode around the yields."""
         yield Phase(domain.train, domain.valid)
 
-    def loss(self, batch: LabelledBatch) -> Terms:
+    def loss(self, batch: LabelledBatch) -> Losses:
         """Named terms, which the trainer reports, and minimises by `total`."""
         return supervision(self.model.output(batch), batch)
 
@@ -87,7 +87,7 @@ class Method:
         names = [spec.name for spec in fields(self.options) if spec.name.endswith("_weight")]
         return {name.removesuffix("_weight"): getattr(self.options, name) for name in names}
 
-    def total(self, terms: Terms) -> Tensor:
+    def total(self, terms: Losses) -> Tensor:
         weights = self.weights()
         return torch.stack([weights.get(name, 1) * term for name, term in terms.items()]).sum()
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import torch
 
-from minicontiguard.data.records import Domain
 from minicontiguard.methods.base import Method, Phase, append
+from minicontiguard.records import Domain
 
 
 class Stream(Method):

@@ -15,12 +15,12 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.config import Settings, setting
-from minicontiguard.data.records import Domain, Example
-from minicontiguard.methods.base import Method, Phase, Terms, append, by_label
+from minicontiguard.methods.base import Losses, Method, Phase, append, by_label
 from minicontiguard.methods.clusters import exemplars
 from minicontiguard.methods.supervision import finer
 from minicontiguard.network.batches import Batch
 from minicontiguard.network.samples import LabelledBatch
+from minicontiguard.records import Domain, Example
 
 TEMPERATURE = 0.1  # of InfoNCE
 MARGIN = 0.1
@@ -77,14 +77,14 @@ class CEAR(Method):
         z, prototypes = (F.normalize(self.model.head.first(x)) for x in (f, self.kept["prototypes"]))
         return torch.stack([f @ self.kept["classifier"].T, z @ prototypes.T / TEMPERATURE]).float()
 
-    def new_loss(self, first: int, batch: LabelledBatch) -> Terms:
+    def new_loss(self, first: int, batch: LabelledBatch) -> Losses:
         f = self.model.features(batch)
         return {
             "cls": F.cross_entropy(f @ self.kept["classifier"].T, first + batch.labels),
             "fine": finer(self.model.fine(f), batch.labels, batch.fine),
         }
 
-    def replay_loss(self, classes: dict[Example, int], old: "CEAR | None", batch: LabelledBatch) -> Terms:
+    def replay_loss(self, classes: dict[Example, int], old: "CEAR | None", batch: LabelledBatch) -> Losses:
         f = self.model.features(batch)
         own = F.one_hot(torch.tensor([classes[e] for e in batch.examples]), len(self.kept["classifier"])).to(f.device)
         logits = self.logits(f)

@@ -46,7 +46,7 @@ def cholesky(covariance: Tensor) -> Tensor:
     return torch.linalg.cholesky(covariance + ridge * torch.eye(covariance.shape[-1], device=covariance.device))
 
 
-class Mixture(NamedTuple):
+class GaussianMixture(NamedTuple):
     """Of K Gaussians."""
 
     shares: Tensor  # [K]
@@ -54,7 +54,7 @@ class Mixture(NamedTuple):
     factors: Tensor  # [K, d, d]: the Cholesky factors of their covariances
 
     @classmethod
-    def fit(cls, features: Tensor, count: int) -> "Mixture":
+    def fit(cls, features: Tensor, count: int) -> "GaussianMixture":
         """By EM, from k-means."""
         belonging = F.one_hot(torch.cdist(features, k_means(features, count)).argmin(1), count).T.to(features)
         for _ in range(STEPS):

@@ -10,15 +10,15 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.config import setting
-from minicontiguard.data.records import Domain, Example
 from minicontiguard.kernels import ops
 from minicontiguard.methods.base import Phase, by_label
 from minicontiguard.methods.clusters import herd
 from minicontiguard.methods.dyndetect import DynDetect, DynDetectOptions, alignment_loss
 from minicontiguard.methods.shapley import shapley_values
-from minicontiguard.methods.supervision import Terms, supervision
+from minicontiguard.methods.supervision import Losses, supervision
 from minicontiguard.network.model import Output
 from minicontiguard.network.samples import LabelledBatch
+from minicontiguard.records import Domain, Example
 
 CANDIDATES = 256  # examples encoded to choose a domain's memories from, unless more memories are wanted
 
@@ -38,16 +38,16 @@ class ContiGuardOptions(DynDetectOptions):
 class ContiGuard(DynDetect):
     Options = ContiGuardOptions
 
-    def loss(self, batch: LabelledBatch) -> Terms:
+    def loss(self, batch: LabelledBatch) -> Losses:
         return self.terms(self.model.output(batch), batch)
 
-    def terms(self, output: Output, batch: LabelledBatch) -> Terms:
+    def terms(self, output: Output, batch: LabelledBatch) -> Losses:
         terms = supervision(output, batch) | self.discriminability(output.f, batch.labels)
         if replayed := len(batch.replayed):
             terms["align"] = alignment_loss(output.f[-replayed:], self.f_old, batch.replayed)  # Eq. 12
         return terms
 
-    def discriminability(self, f: Tensor, labels: Tensor) -> Terms:
+    def discriminability(self, f: Tensor, labels: Tensor) -> Losses:
         """The flip loss and the unlearning loss of the features f [B, d], and the share of them that is masked."""
         head = self.model.head
         m_less = self.less_discriminative(f)  # Eq. 8-9

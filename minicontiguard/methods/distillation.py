@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import torch.nn.functional as F
 
 from minicontiguard.config import Settings, setting
-from minicontiguard.data.records import Domain
-from minicontiguard.methods.base import Method, Phase, Terms, supervision
+from minicontiguard.methods.base import Losses, Method, Phase, supervision
 from minicontiguard.network.samples import LabelledBatch
+from minicontiguard.records import Domain
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class LwF(Method):
         self.old = self.frozen().model if self.context.moment else None
         yield Phase(domain.train, domain.valid)
 
-    def loss(self, batch: LabelledBatch) -> Terms:
+    def loss(self, batch: LabelledBatch) -> Losses:
         output, temperature = self.model.output(batch), self.options.temperature
         terms = supervision(output, batch)
         if self.old:
@@ -50,7 +50,7 @@ class LFL(Method):
         self.model.head.second.requires_grad_(not self.old)
         yield Phase(domain.train, domain.valid)
 
-    def loss(self, batch: LabelledBatch) -> Terms:
+    def loss(self, batch: LabelledBatch) -> Losses:
         output = self.model.output(batch)
         terms = supervision(output, batch)
         if self.old:

@@ -12,10 +12,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.config import Settings, setting
-from minicontiguard.data.records import Domain
-from minicontiguard.methods.base import Method, Phase, Terms, append, by_label, classification
+from minicontiguard.methods.base import Losses, Method, Phase, append, by_label, classification
 from minicontiguard.network.batches import Batch
 from minicontiguard.network.samples import LabelledBatch
+from minicontiguard.records import Domain
 
 COSINE_SCALE = 20.0
 REGULARISER, SINKHORN_STEPS = 0.1, 200
@@ -55,7 +55,7 @@ class DUCT(Method):
         append(self.kept, "heads", new)
         append(self.tensors, "means", means)
 
-    def head_loss(self, head: Tensor, batch: LabelledBatch) -> Terms:
+    def head_loss(self, head: Tensor, batch: LabelledBatch) -> Losses:
         return classification(self.verdict(head, batch), batch.labels, batch.fine, batch.hate_only)
 
     def predict(self, batch: Batch) -> Tensor:

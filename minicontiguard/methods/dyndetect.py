@@ -7,9 +7,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.config import Settings, setting
-from minicontiguard.data.records import Domain, Example
-from minicontiguard.methods.base import Method, Phase, Terms, supervision
+from minicontiguard.methods.base import Losses, Method, Phase, supervision
 from minicontiguard.network.samples import LabelledBatch
+from minicontiguard.records import Domain, Example
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class DynDetect(Method):
         yield Phase(domain.train, domain.valid, replay, self.options.replay, graphable=True)
         self.memory += self.representatives(domain.train)
 
-    def loss(self, batch: LabelledBatch) -> Terms:
+    def loss(self, batch: LabelledBatch) -> Losses:
         output = self.model.output(batch)
         terms = supervision(output, batch)
         if replayed := len(batch.replayed):

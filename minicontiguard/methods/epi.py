@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 
 from minicontiguard.config import setting
-from minicontiguard.data.records import Domain
 from minicontiguard.methods.base import Phase, append, by_label
 from minicontiguard.methods.clusters import cholesky
 from minicontiguard.methods.experts import SCALE, Expert, ExpertOptions, Experts
 from minicontiguard.network.batches import Tokens
 from minicontiguard.network.bert import Steering
+from minicontiguard.records import Domain
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from minicontiguard.config import Settings, setting
-from minicontiguard.data.records import Domain
-from minicontiguard.methods.base import Method, Phase, Terms
+from minicontiguard.methods.base import Losses, Method, Phase
 from minicontiguard.network.batches import collate
 from minicontiguard.network.samples import LabelledBatch, Sample
+from minicontiguard.records import Domain
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class EWC(Method):
             anchor = self.tensors.get(f"anchor {name}", weights[name].data)
             self.tensors[f"anchor {name}"] = anchor.lerp(weights[name].data, (new / fisher).nan_to_num())
 
-    def loss(self, batch: LabelledBatch) -> Terms:
+    def loss(self, batch: LabelledBatch) -> Losses:
         terms = super().loss(batch)
         if self.tensors:
             pulls = [

@@ -12,11 +12,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.config import Settings, setting
-from minicontiguard.data.records import FINE_LABELS, Domain, Example
-from minicontiguard.methods.base import Method, Phase, Terms, classification
+from minicontiguard.methods.base import Losses, Method, Phase, classification
 from minicontiguard.network.batches import Batch, Tokens, collate
 from minicontiguard.network.model import Model
 from minicontiguard.network.samples import LabelledBatch
+from minicontiguard.records import FINE_LABELS, Domain, Example
 
 Expert = dict[str, Tensor]
 SCALE = 0.02  # of new weights, as in BERT
@@ -49,7 +49,7 @@ class Experts(Method, ABC):
         expert = {name: weight.to(self.model.device).requires_grad_() for name, weight in (additions | head).items()}
         self.kept |= {f"{self.context.moment}/{name}": weight for name, weight in expert.items()}
 
-        def loss(batch: LabelledBatch) -> Terms:
+        def loss(batch: LabelledBatch) -> Losses:
             return classification(self.logits(expert, batch), batch.labels, batch.fine, batch.hate_only)
 
         rate, epochs = self.options.expert_rate, self.options.expert_epochs

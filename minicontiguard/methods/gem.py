@@ -13,9 +13,9 @@ import torch
 from torch import Tensor
 
 from minicontiguard.config import Settings, setting
-from minicontiguard.data.records import Domain
 from minicontiguard.methods.base import Method, Phase, append
 from minicontiguard.network.samples import Sample, collate_labelled
+from minicontiguard.records import Domain
 
 RIDGE = 1e-3
 MAX_SWEEPS, TOLERANCE = 10_000, 1e-7

@@ -12,14 +12,14 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.config import setting
-from minicontiguard.data.records import Domain
 from minicontiguard.errors import UserError
-from minicontiguard.methods.base import Phase, Terms, append
-from minicontiguard.methods.clusters import Mixture
+from minicontiguard.methods.base import Losses, Phase, append
+from minicontiguard.methods.clusters import GaussianMixture
 from minicontiguard.methods.experts import SCALE, Expert, ExpertOptions, Experts
 from minicontiguard.network.batches import Tokens
 from minicontiguard.network.bert import Steering
 from minicontiguard.network.samples import LabelledBatch
+from minicontiguard.records import Domain
 
 COMPONENTS = 2
 SELECTOR_EPOCHS, SELECTOR_RATE = 10, 0.03
@@ -46,16 +46,17 @@ class SOYO(Experts):
 
         plain = self.plain_of(domain.train)
         yield self.new_selector(domain, plain)
-        for name, part in Mixture.fit(plain, COMPONENTS)._asdict().items():
+        for name, part in GaussianMixture.fit(plain, COMPONENTS)._asdict().items():
             append(self.tensors, name, part[None])
 
     def new_selector(self, domain: Domain, plain: Tensor) -> Phase:
         """It tells this domain's features from as many drawn from each old domain's mixture."""
-        old = [Mixture(*(self.tensors[name][n] for name in Mixture._fields)) for n in range(self.context.moment)]
+        stored = [self.tensors[name][: self.context.moment] for name in GaussianMixture._fields]
+        old = list(map(GaussianMixture, *stored))
         selector = self.kept["selector"] = plain.new_zeros(1 + plain.shape[1], len(old) + 1).requires_grad_()
         features = dict(zip(domain.train, plain, strict=True))
 
-        def loss(batch: LabelledBatch) -> Terms:
+        def loss(batch: LabelledBatch) -> Losses:
             new = torch.stack([features[example] for example in batch.examples])
             mixed = torch.cat([*(mixture.sample(len(new)) for mixture in old), new])
             domains = torch.arange(len(mixed), device=mixed.device) // len(new)

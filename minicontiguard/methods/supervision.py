@@ -4,17 +4,17 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.network.model import Output
 from minicontiguard.network.samples import UNKNOWN, LabelledBatch
+from minicontiguard.records import FINE_LABELS
 
-Terms = dict[str, Tensor]
+Losses = dict[str, Tensor]
 
 HATE = 1 + FINE_LABELS.index("identity_hate")  # its column among the logits
 TOKEN_WEIGHT = 0.1  # a token's label counts for this much of a text's
 
 
-def supervision(output: Output, batch: LabelledBatch) -> Terms:
+def supervision(output: Output, batch: LabelledBatch) -> Losses:
     """The texts' labels, and whatever else this network has a place for."""
     terms = classification(output.logits, batch.labels, batch.fine, batch.hate_only)
     if output.evidence is not None:
@@ -24,7 +24,7 @@ def supervision(output: Output, batch: LabelledBatch) -> Terms:
     return terms
 
 
-def classification(z: Tensor, labels: Tensor, fine: Tensor, hate_only: Tensor | None = None) -> Terms:
+def classification(z: Tensor, labels: Tensor, fine: Tensor, hate_only: Tensor | None = None) -> Losses:
     """From logits [B, 1 + 5]: L_cls of Eq. 13, and the finer labels of those toxic rows that have them."""
     toxicity = z[:, 0].float()
     if hate_only is not None:  # such a 0 denies hate alone

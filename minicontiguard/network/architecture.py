@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.network.early_exit import EarlyExit
 from minicontiguard.network.speller import Speller
 from minicontiguard.network.windows import Window
+from minicontiguard.records import FINE_LABELS
 
 LAST = -1  # among the heads, which are otherwise the exits' numbers
 

@@ -8,8 +8,7 @@ from typing import TypedDict
 from minicontiguard.errors import UserError
 from minicontiguard.network.tokenizer import load_tokenizer
 from minicontiguard.system import hub
-from minicontiguard.system.digests import matches
-from minicontiguard.system.files import cache_dir, read_json, weights_dir, write_atomic
+from minicontiguard.system.files import cache_dir, matches, read_json, weights_dir, write_atomic
 
 ALIASES = {"bert-base-uncased": "google-bert/bert-base-uncased"}
 HUB_NAME = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)

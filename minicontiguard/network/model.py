@@ -11,11 +11,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from minicontiguard.data.records import FINE_LABELS
 from minicontiguard.kernels import ops
 from minicontiguard.network.architecture import Architecture
 from minicontiguard.network.batches import Batch, Tokens
 from minicontiguard.network.bert import Bert
+from minicontiguard.records import FINE_LABELS
 
 GATE_KERNEL = 5  # the paper leaves the convolution's width open
 

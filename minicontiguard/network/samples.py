@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from minicontiguard.data.records import Example
 from minicontiguard.network.batches import Batch, Joined, collate, sent
 from minicontiguard.network.windows import Window
+from minicontiguard.records import Example
 
 UNKNOWN = -1  # among labels
 

@@ -14,7 +14,7 @@ from minicontiguard.scripts import UNSPACED_RUN
 LONGEST_ALIGNED = 500  # characters of an edit: aligning is quadratic at worst
 MIN_LIKENESS = 0.6  # below which the letters that two spellings share may be shared by chance
 
-Span = tuple[int, int]
+Offsets = tuple[int, int]
 
 
 class Edit(NamedTuple):
@@ -36,7 +36,7 @@ class Guessed(NamedTuple):
 class Restoration:
     text: str
     edits: list[Edit]  # in order; everything between them is as it was
-    unread: tuple[Span, ...] = ()  # the passages of `text` in a language or an alphabet that the restorer lacks
+    unread: tuple[Offsets, ...] = ()  # the passages of `text` in a language or an alphabet that the restorer lacks
     written: str = field(default="", repr=False, compare=False)  # the original, if there are edits
     guessed: Sequence[Guessed] = field(default=(), repr=False, compare=False)  # in order
 
@@ -55,7 +55,7 @@ class Restoration:
         return not self.unread
 
     @cached_property
-    def places(self) -> list[Span]:
+    def places(self) -> list[Offsets]:
         """Where each edit's text is in the restored text."""
         places, shift = [], 0
         for start, end, meant in self.edits:
@@ -63,12 +63,12 @@ class Restoration:
             shift += len(meant) - (end - start)
         return places
 
-    def origin(self, start: int, end: int) -> Span:
+    def origin(self, start: int, end: int) -> Offsets:
         """The span of the original that `text[start:end]` came from. Part of a restored word maps to all of it."""
         first = self.origin_of_character(start)[0]
         return first, self.origin_of_character(end - 1)[1] if end > start else first
 
-    def origin_of_character(self, position: int) -> Span:
+    def origin_of_character(self, position: int) -> Offsets:
         n = bisect_right(self.places, position, key=lambda place: place[0]) - 1
         if n < 0:
             return position, position + 1
@@ -94,7 +94,7 @@ class Restoration:
         merged = [Edit(*span, later.text[start:end]) for span, (start, end) in zip(originals, results, strict=True)]
         return Restoration(later.text, merged, written=self.written)
 
-    def finished(self, edits: Sequence[Edit], guessed: Sequence[Guessed], unread: list[Span]) -> "Restoration":
+    def finished(self, edits: Sequence[Edit], guessed: Sequence[Guessed], unread: list[Offsets]) -> "Restoration":
         """With its last edits. The `unread` passages have offsets from before them, and no edit straddles one."""
         ends = [edit.end for edit in edits]
         shifts = [0, *accumulate(len(edit.text) - (edit.end - edit.start) for edit in edits)] if unread else []
@@ -114,9 +114,9 @@ def without_overlaps(edits: list[Edit]) -> list[Edit]:
     return kept
 
 
-def union(spans: list[Span]) -> list[Span]:
+def union(spans: list[Offsets]) -> list[Offsets]:
     """Spans that touch or overlap become one."""
-    merged: list[Span] = []
+    merged: list[Offsets] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:
             merged[-1] = merged[-1][0], max(end, merged[-1][1])
@@ -125,7 +125,7 @@ def union(spans: list[Span]) -> list[Span]:
     return merged
 
 
-def moved(spans: list[Span], old: list[Span], new: list[Span]) -> list[Span]:
+def moved(spans: list[Offsets], old: list[Offsets], new: list[Offsets]) -> list[Offsets]:
     """Where `spans` lie once each `old` span, which is inside one of them, has become its `new` one."""
     starts = [start for start, _ in old]
     shifts = [0, *(after[1] - before[1] for before, after in zip(old, new, strict=True))]
@@ -135,14 +135,14 @@ def moved(spans: list[Span], old: list[Span], new: list[Span]) -> list[Span]:
 
 
 @lru_cache(maxsize=256)
-def word_origins(written: str, meant: str) -> list[Span]:
+def word_origins(written: str, meant: str) -> list[Offsets]:
     """For each character of `meant`, the span of `written` that its word, or that punctuation mark, came from."""
     before, after = [char.lower() for char in written], [char.lower() for char in meant]
     matcher = SequenceMatcher(None, before, after, autojunk=False)
     shared = sum(block.size for block in matcher.get_matching_blocks())
     if " " in meant and shared < MIN_LIKENESS * min(len(written), len(meant)):
         return [(0, len(written))] * len(meant)
-    origins: list[Span] = []
+    origins: list[Offsets] = []
     for kind, first, last, start, end in matcher.get_opcodes():
         if kind == "equal":
             origins += [(n, n + 1) for n in range(first, last)]

@@ -12,9 +12,7 @@ from minicontiguard.data.tables import Row, table_of
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
 from minicontiguard.lessons import book
-from minicontiguard.review.comments import assessed, sampled
-from minicontiguard.review.copies import without_copies, words_of
-from minicontiguard.review.languages import without_other_languages
+from minicontiguard.review.comments import assessed, sampled, without_copies, without_other_languages, words_of
 from minicontiguard.review.patterns import find_patterns
 from minicontiguard.review.queue import Entry, fill_queue
 from minicontiguard.review.signs import signs_for
@@ -55,7 +53,7 @@ def review(
     if since is not None and not earlier_sample:
         raise UserError("the earlier export has no rows with a text; give --since one that has, or leave it out")
 
-    taught = [example.text for example in book.rows_of(book.lessons_of(detector))] if detector.source else []
+    taught = [example.text for example in book.rows_of(book.lessons_at(book.find(detector)))] if detector.source else []
     labelled = set(map(words_of, taught))
     unlabelled = [row for row in sample if words_of(row.text) not in labelled]
 

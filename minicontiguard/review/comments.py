@@ -1,6 +1,10 @@
-"""The rows under review, each with what the detector made of it."""
+"""The rows under review: what the detector made of each, and which of them are copies, ciphers or foreign."""
 
+import math
 import random
+import re
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,9 +12,21 @@ from typing import NamedTuple
 
 from minicontiguard.data.tables import Row
 from minicontiguard.detector import Detector
+from minicontiguard.network.languages import Identifier
 from minicontiguard.reader import batched
+from minicontiguard.restore import Restorer
+from minicontiguard.restore.ciphers import CipherFinder
+from minicontiguard.scripts import spaced_out
 from minicontiguard.system.terminal import Progress
 from minicontiguard.system.workers import parallel_map
+
+LIKENESS = 0.7  # the share of their words that two near-copies have in common (Jaccard's index)
+COMPARED = 20  # the latest groups that have a given word. This keeps the time linear
+VARYING = re.compile(r"@\w+|\S+://\S+|\d+")  # handles, links and numbers
+PUNCTUATION = ".,!?;:\"'()[]*~"
+
+MOST_WORDS, MOST_CHARACTERS = 300, 3000  # that are read of one comment
+ANY_LANGUAGE = ["mul"]  # ISO 639's code for many. An identifier that is given a code that it lacks finds only ciphers
 
 
 class Verdict(NamedTuple):
@@ -63,3 +79,83 @@ def verdicts_on(detector: Detector, scored: bool, texts: Sequence[str]) -> list[
         unread = " ".join(text[slice(*restoration.origin(start, end))] for start, end in restoration.unread)
         verdicts.append(Verdict(score, score >= detector.threshold, restoration.text, unread))
     return verdicts
+
+
+# Near-copies. A flood of one message takes one place in the queue, and makes no pattern
+
+
+def without_copies(comments: Sequence[Comment]) -> list[Comment]:
+    """The first of each group, with the group's size as its `copies`. Texts with different verdicts stay apart."""
+    word_sets = [words_of(f"{comment.verdict.restored} {comment.verdict.unread}") for comment in comments]
+    uses = Counter(word for words in word_sets for word in words)
+    firsts = []
+    groups_with: dict[str, list[tuple[Comment, frozenset[str]]]] = defaultdict(list)
+    for comment, words in zip(comments, word_sets, strict=True):
+        # Two sets that are alike enough must share one of their rarest few words (Chaudhuri et al.'s prefix filter).
+        spare = len(words) - math.ceil(LIKENESS * len(words))
+        rarest = sorted(words, key=lambda word: (uses[word], word))[: spare + 1]
+        candidates = (group for word in rarest for group in groups_with[word][-COMPARED:])
+        for first, its_words in candidates:
+            if first.verdict.flagged == comment.verdict.flagged and are_alike(words, its_words):
+                first.copies += 1
+                break
+        else:
+            firsts.append(comment)
+            for word in rarest:
+                groups_with[word].append((comment, words))
+    return firsts
+
+
+def words_of(text: str) -> frozenset[str]:
+    chunks = VARYING.sub("0", spaced_out(text.lower())).split()
+    return frozenset(chunk.strip(PUNCTUATION) or chunk[0] for chunk in chunks or " ")
+
+
+def are_alike(first: frozenset[str], second: frozenset[str]) -> bool:
+    shared = len(first & second)
+    return shared >= LIKENESS * (len(first) + len(second) - shared)
+
+
+# Telling a cipher, which a lesson can teach, from another language, which it cannot
+
+
+def without_other_languages(
+    comments: Sequence[Comment], restorer: Restorer | None
+) -> tuple[list[Comment], list[Comment]]:
+    """The comments that are not mostly in another language, with their `cipher` set, and those that are."""
+    unread = [comment for comment in comments if comment.verdict.unread]
+    if restorer and unread:
+        for comment in in_cipher(unread, restorer):
+            comment.cipher = script_of(comment)
+    foreign = list(filter(is_foreign, unread))
+    return [comment for comment in comments if not is_foreign(comment)], foreign
+
+
+def is_foreign(comment: Comment) -> bool:
+    return not comment.cipher and 2 * len(comment.verdict.unread) > len(comment.row.text)
+
+
+def in_cipher(comments: Sequence[Comment], restorer: Restorer) -> list[Comment]:
+    """The identifier takes English in Georgian letters for Georgian, so each script is also tried as a cipher."""
+    identifier = Identifier(restorer.languages.identifier, ANY_LANGUAGE, known=())
+    passages = identifier.unread([comment.verdict.unread.split() for comment in comments])
+    found, by_script = [], defaultdict(list)
+    for comment, in_no_language in zip(comments, passages, strict=True):
+        if in_no_language:
+            found.append(comment)
+        else:
+            by_script[script_of(comment)].append(comment)
+
+    finder = CipherFinder(restorer)
+    for own in by_script.values():
+        tables = finder.with_new_tables([(comment.verdict.unread, None) for comment in own])
+        if len(tables) > len(restorer.alphabets.learnt):
+            found += own
+    return found
+
+
+def script_of(comment: Comment) -> str:
+    """The alphabet that most of what is unread is in, as Unicode's names have it: "Runic", "Latin"."""
+    characters = [char for char in comment.verdict.unread[:MOST_CHARACTERS] if char.isalpha() or not char.isascii()]
+    names = Counter(unicodedata.name(char, "other").split()[0] if char.isalpha() else "other" for char in characters)
+    return max(names, key=names.__getitem__, default="other").title()

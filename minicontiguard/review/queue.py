@@ -1,11 +1,16 @@
-"""Sharing out the places in the queue, so that it is varied and yet has enough of each pattern to teach it."""
+"""The queue, which is varied and yet has enough of each pattern to teach it, and its spreadsheet."""
 
 import heapq
 import math
 import random
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
+from minicontiguard.data.examples import LABEL_COLUMNS
+from minicontiguard.data.tables import Table
+from minicontiguard.data.tables.rows import TEXT_COLUMNS, column_name
+from minicontiguard.data.tables.sheets import CarriedColumns, SheetWriter
+from minicontiguard.records import FINE_LABELS
 from minicontiguard.review.comments import Comment
 from minicontiguard.review.patterns import Pattern
 
@@ -13,6 +18,9 @@ PATTERNS_SHARE = 0.8  # of the queue, at most. The rest is for other languages a
 ONE_PATTERN_SHARE = 1 / 3  # likewise, for any one pattern
 FOREIGN_SHARE = 0.03  # and for all other languages together, which a lesson cannot teach
 DOUBTFUL = 0.3  # how far from the threshold a score may be, to be called so
+
+# An input's column with one of these names is renamed, or it would be taken for ours, or for what a person teaches.
+RESERVED = ("row", "reason", "score", "copies", "original", "learnt_as", *TEXT_COLUMNS, *LABEL_COLUMNS, *FINE_LABELS)
 
 
 class Entry(NamedTuple):
@@ -65,3 +73,14 @@ def apportioned(patterns: Sequence[Pattern], places: int, most_each: int) -> lis
     for _, n in heapq.nlargest(places, bids, key=lambda bid: bid[0]):
         won[n] += 1
     return won
+
+
+def write_sheet(file: TextIO, queue: Sequence[Entry], table: Table) -> None:
+    """`learn` reads it as it is, once the labels are filled in."""
+    carried = CarriedColumns(table, RESERVED)
+    text = table.text_column if column_name(table.text_column) in TEXT_COLUMNS else "text"
+    sheet = SheetWriter(file, ["label", text, "reason", "score", "copies", *carried.columns])
+    for comment, reason in queue:
+        row, score = comment.row, round(comment.verdict.score, 3)
+        ours = {text: row.text, "reason": reason, "score": score, "copies": comment.copies}
+        sheet.write(row.number, ours | carried.of(row))

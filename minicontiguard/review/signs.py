@@ -15,12 +15,11 @@ from minicontiguard.detector import Detector
 from minicontiguard.folder.saved import new_restorer
 from minicontiguard.network.speller import LONGEST
 from minicontiguard.restore.lexicon import Lexicon
-from minicontiguard.review.comments import Comment
+from minicontiguard.review.comments import MOST_CHARACTERS, MOST_WORDS, Comment
 from minicontiguard.scripts import LETTER, MARKS, UNSPACED_RUN
 from minicontiguard.usage import MultilingualUsage
 
 WORD, EMOJI, PHRASE, SPELLING, UNREAD = "word", "emoji", "phrase", "spelling", "unread"
-MOST_WORDS, MOST_CHARACTERS = 300, 3000  # that are read of one comment
 MIN_WORDS, UNKNOWN_SHARE = 3, 0.6  # for a comment to be mostly unknown words
 LONGEST_SPELLING = 3  # characters
 BETWEEN_WORDS = re.compile(r"[\s\u200c\ud800-\udfff\"“”()\[\].,:;!?/_…–—،，。！？-]+")

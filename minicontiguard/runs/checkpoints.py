@@ -4,23 +4,39 @@ Files are read whole and never mapped, since Windows would refuse to delete them
 """
 
 import json
-from collections.abc import Mapping
-from dataclasses import astuple, replace
+import math
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
 
-from minicontiguard.data.records import Example
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
 from minicontiguard.folder.manifest import PREDICTOR, Manifest
 from minicontiguard.folder.saved import SavedModel, packed
 from minicontiguard.methods import predictors
 from minicontiguard.methods.base import Method
+from minicontiguard.records import Example
 from minicontiguard.system.files import write_atomic
+
+
+@dataclass
+class PhaseProgress:
+    """How far one phase of training has come."""
+
+    parameters: Sequence[Tensor]
+    optimiser: torch.optim.Optimizer
+    gradient_norms: Tensor  # their sum, which is finite unless training has diverged
+    steps: int = 0
+    sums: dict[str, Tensor] = field(default_factory=dict)  # of each loss term
+    best_loss: float = math.inf  # on the validation split, after any epoch
+    best_epoch: int = 0
+    best_weights: list[Tensor] = field(default_factory=list)
 
 
 def snapshot(detector: Detector, method: Method, parent: str | None, about: dict[str, Any]) -> SavedModel:
@@ -79,15 +95,39 @@ def read(folder: Path, detector: Detector, method: Method) -> list[dict[str, Any
     return state["moments"]
 
 
-def write_midway(path: Path, tensors: Mapping[str, Tensor]) -> None:
-    write_atomic(path, save(dict(tensors)))
+def write_midway(path: Path, progress: PhaseProgress) -> None:
+    state = {
+        "counters": torch.tensor([progress.steps, progress.best_epoch, progress.best_loss], dtype=torch.float64),
+        "random": torch.get_rng_state(),
+    }
+    state |= {f"sum/{name}": total for name, total in progress.sums.items()}
+    state |= {f"best/{n}": weight for n, weight in enumerate(progress.best_weights)}
+    for n, parameter in enumerate(progress.parameters):
+        state[f"weight/{n}"] = parameter.detach()
+        state |= {f"adam {n}/{name}": value for name, value in progress.optimiser.state[parameter].items()}
+    write_atomic(path, save(state))
 
 
-def read_midway(path: Path) -> dict[str, Tensor]:
+def read_midway(path: Path, progress: PhaseProgress) -> None:
+    """Put a phase back as it was, with its parameters, its optimiser and torch's random numbers."""
     try:
-        return load(path.read_bytes())
+        state = load(path.read_bytes())
     except SafetensorError:
         raise damaged(path) from None
+
+    def group(prefix: str) -> dict[str, Tensor]:
+        device = progress.gradient_norms.device
+        return {key.removeprefix(prefix): state[key].to(device) for key in state if key.startswith(prefix)}
+
+    steps, best_epoch, progress.best_loss = state["counters"].tolist()
+    progress.steps, progress.best_epoch = int(steps), int(best_epoch)
+    torch.set_rng_state(state["random"])
+    progress.sums = group("sum/")
+    best = group("best/")
+    progress.best_weights = [best[str(n)] for n in range(len(best))]
+    for n, parameter in enumerate(progress.parameters):
+        parameter.data.copy_(state[f"weight/{n}"])
+        progress.optimiser.state[parameter] = group(f"adam {n}/")
 
 
 def tupled(value: Any) -> Any:

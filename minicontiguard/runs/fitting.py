@@ -7,8 +7,8 @@ from itertools import accumulate, pairwise
 
 from minicontiguard.config import Config
 from minicontiguard.data.counterfactuals import innocent_words
-from minicontiguard.data.records import FINE_LABELS, Example
 from minicontiguard.network.early_exit import EarlyExit
+from minicontiguard.records import FINE_LABELS, Example
 from minicontiguard.runs.preparing import Preparer
 
 THREAD_SHARE = 0.05  # of the validation texts

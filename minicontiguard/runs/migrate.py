@@ -6,7 +6,7 @@ from typing import Any
 
 from minicontiguard.config import PRESETS
 from minicontiguard.data import starter
-from minicontiguard.data.records import DOMAINS
+from minicontiguard.records import DOMAINS
 from minicontiguard.runs.plan import FORMAT, Plan
 
 REMOVED = ("settle", "length_penalty")

@@ -8,8 +8,8 @@ from typing import Any
 
 from minicontiguard.config import Config, Settings
 from minicontiguard.data.domains import capped
-from minicontiguard.data.records import SPLITS, Dataset, Domain
 from minicontiguard.detector import Enriches
+from minicontiguard.records import SPLITS, Dataset, Domain
 
 FORMAT = 3
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from minicontiguard.errors import UserError
 from minicontiguard.folder.saved import SavedModel
+from minicontiguard.measure import run_page
 from minicontiguard.runs import migrate
 from minicontiguard.runs.plan import Plan
 from minicontiguard.system.files import atomic, read_json, remove, remove_partial, write_atomic
@@ -83,11 +84,11 @@ class Run:
         """The report, if the run is finished."""
         return read_json(self.folder / "report.json") if (self.folder / "report.json").exists() else None
 
-    def finish(self, report: dict[str, Any], page: str) -> None:
+    def finish(self, report: dict[str, Any]) -> None:
         """Publish the results. `report.json` comes last, as the mark of a finished run."""
         if not (self.folder / "model").exists():
             SavedModel.read(self.checkpoints()[-1] / "model").write(self.folder / "model")
-        write_atomic(self.folder / "report.html", page)
+        write_atomic(self.folder / "report.html", run_page.render(report))
         write_atomic(self.folder / "report.json", json.dumps(report, indent=2))
         self.clear(keep=0)
         remove(self.control)

@@ -15,8 +15,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.data import edits
-from minicontiguard.data.records import Example
 from minicontiguard.network.speller import CHARACTERS, SURPLUSES, Encoded, Speller, Spellings, costs_and_lengths, encode
+from minicontiguard.records import Example
 from minicontiguard.restore import Restorer
 from minicontiguard.restore.learning import spellings
 

@@ -9,7 +9,6 @@ from tokenizers import Tokenizer
 
 from minicontiguard.config import Config
 from minicontiguard.data.counterfactuals import Counterfactuals
-from minicontiguard.data.records import Dataset
 from minicontiguard.detector import Detector, Enriches
 from minicontiguard.errors import UserError
 from minicontiguard.folder.saved import new_restorer
@@ -22,10 +21,10 @@ from minicontiguard.network.engines.eager import TorchEngine
 from minicontiguard.network.model import Model
 from minicontiguard.network.narrowing import narrow
 from minicontiguard.network.ngrams import NgramModel
-from minicontiguard.network.tokenizer import load_tokenizer
-from minicontiguard.network.vocabulary import pruned
+from minicontiguard.network.tokenizer import load_tokenizer, pruned
 from minicontiguard.network.windows import Windower, WindowSettings, by_length
 from minicontiguard.reader import Reader
+from minicontiguard.records import Dataset
 from minicontiguard.scripts import SENTENCE_ENDS
 
 NARROWING_TEXTS = 2000
@@ -99,13 +98,3 @@ def inherited(parent: Detector, new_words: int) -> Start:
     reader = replace(parent.reader, restorer=restorer, terms=None)
     detector = replace(parent, reader=reader, engine=TorchEngine(model), ngrams=saved.ngrams(), source=None)
     return Start(model, detector, parent.id)
-
-
-def freeze(model: Model, config: Config) -> None:
-    """The pretrained embeddings and the first layers learn only if the settings say so."""
-    encoder = model.encoder
-    encoder.requires_grad_(config.frozen_layers == 0)
-    encoder.layers[config.frozen_layers :].requires_grad_()
-    encoder.words.requires_grad_(config.tune_embeddings)
-    if encoder.own:
-        encoder.own.requires_grad_()

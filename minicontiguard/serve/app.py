@@ -10,12 +10,11 @@ from http import HTTPStatus
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from minicontiguard.detector import Detector
-from minicontiguard.serve import batch, discovery, moderations, perspective
+from minicontiguard.serve import batch, moderations, perspective
 from minicontiguard.serve.access import Access
-from minicontiguard.serve.backlog import Backlog, Outcome
+from minicontiguard.serve.backlog import Backlog, Job, Outcome, answer_together, as_refusal
 from minicontiguard.serve.body import read_body
 from minicontiguard.serve.current import CurrentModel
-from minicontiguard.serve.jobs import Job, answer_together, as_refusal
 from minicontiguard.serve.messages import Refusal, Reply, json_reply
 from minicontiguard.serve.metrics import Metrics
 from minicontiguard.serve.threads import Cores, Interruptible
@@ -90,7 +89,7 @@ class Application:
 
         self.access.check_host(environ)
         if path == "/$discovery/rest":
-            return discovery.describe(self.access.root(environ))
+            return perspective.describe(self.access.root(environ))
         if path == "/batch":  # the key may be on the batch, or on each call
             access = None if self.access.has_key(query, environ) else self.access
             return partial(Job, partial(batch.parse, environ.get("CONTENT_TYPE", ""), access))

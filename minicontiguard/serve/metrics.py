@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from minicontiguard.serve.jobs import Verdict
+from minicontiguard.serve.backlog import Verdict
 from minicontiguard.serve.messages import Reply
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"

@@ -1,13 +1,16 @@
 """Perspective's `comments:analyze`."""
 
 import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, TypeVar
 
-from minicontiguard.detector import Assessment, Detector
+from minicontiguard.detector import Assessment, Detector, Span
+from minicontiguard.scripts import SENTENCE_ENDS
 from minicontiguard.serve.messages import Assessments, Refusal, Reply, checked, json_object, json_reply
-from minicontiguard.serve.sentences import sentence_starts, weighted_sentences
 
 VERSION = "v1alpha1"
 PATH = f"/{VERSION}/comments:analyze"
@@ -25,6 +28,9 @@ UNDETERMINED = "und"  # ISO 639's code for a language that was not identified
 OTHER_CODES = {"no": "nb", "iw": "he", "in": "id"}  # that clients still send
 
 T = TypeVar("T")
+
+UNSPACED_ENDS = "".join(end for end in SENTENCE_ENDS if not end.isascii())  # which need no space after them
+SENTENCE = re.compile(rf"\S.*?(?:[.!?](?=\s)|[{UNSPACED_ENDS}]+[」』”）]*|$)\s*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -185,3 +191,64 @@ def refuse(refusal: Refusal) -> Reply:
         "details": [{"@type": ERROR_TYPE, "errorType": refusal.kind, **refusal.detail}],
     }
     return json_reply({"error": error}, refusal.status)
+
+
+# A comment's sentences, whose scores come from the evidence behind its own
+
+
+class Sentence(NamedTuple):
+    begin: int  # in UTF-16 units
+    end: int
+    weight: float  # the share of the comment's score that it is given
+
+
+def sentence_starts(text: str) -> list[int]:
+    """The first is 0, so that the sentences together are all of the text."""
+    starts = [match.start() for match in SENTENCE.finditer(text)]
+    return [0, *starts[1:]]
+
+
+def weighted_sentences(text: str, starts: Sequence[int], spans: Sequence[Span]) -> list[Sentence]:
+    """A sentence weighs what its strongest span does, against the strongest of all. With no span, all weigh 1."""
+    evidence = [0.0] * len(starts)
+    for span in spans:
+        first = bisect_right(starts, span.start) - 1
+        for sentence in range(first, bisect_left(starts, span.end)):
+            evidence[sentence] = max(evidence[sentence], span.score)
+    strongest = max(evidence)
+    weights = [own / strongest if strongest else 1.0 for own in evidence]
+
+    lengths = (utf16_length(text[start:stop]) for start, stop in pairwise([*starts, len(text)]))
+    borders = pairwise(accumulate(lengths, initial=0))
+    return [Sentence(begin, end, weight) for (begin, end), weight in zip(borders, weights, strict=True)]
+
+
+def utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+# The description from which Google's clients build their methods
+
+
+def describe(root: str) -> Reply:
+    """The clients will send their calls to `root`."""
+    analyze = {
+        "id": "commentanalyzer.comments.analyze",
+        "path": PATH.removeprefix("/"),
+        "httpMethod": "POST",
+        "request": {"$ref": "AnalyzeCommentRequest"},
+        "response": {"$ref": "AnalyzeCommentResponse"},
+    }
+    schemas = ("AnalyzeCommentRequest", "AnalyzeCommentResponse")
+    document = {
+        "kind": "discovery#restDescription",
+        "name": "commentanalyzer",
+        "version": VERSION,
+        "rootUrl": root,
+        "servicePath": "",
+        "batchPath": "batch",
+        "parameters": {"key": {"type": "string", "location": "query"}},
+        "schemas": {name: {"id": name, "type": "object"} for name in schemas},
+        "resources": {"comments": {"methods": {"analyze": analyze}}},
+    }
+    return json_reply(document)

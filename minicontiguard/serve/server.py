@@ -10,9 +10,8 @@ from contextlib import suppress
 from wsgiref.types import WSGIEnvironment
 
 from minicontiguard.serve.app import Application
-from minicontiguard.serve.backlog import Outcome
+from minicontiguard.serve.backlog import Job, Outcome, as_refusal
 from minicontiguard.serve.connection import MAX_HEAD, Connection
-from minicontiguard.serve.jobs import Job, as_refusal
 from minicontiguard.serve.messages import Refusal, Reply
 
 MAX_CONNECTIONS = 128

@@ -13,7 +13,7 @@ import requests
 from requests.auth import HTTPBasicAuth
 
 from minicontiguard.errors import UserError
-from minicontiguard.system.digests import matches
+from minicontiguard.system.files import matches
 from minicontiguard.system.locks import exclusive
 from minicontiguard.system.retries import ATTEMPTS, LONGEST_WAIT, backoff, wait_asked
 from minicontiguard.system.terminal import Progress, say

@@ -1,5 +1,6 @@
-"""Where files live, and writes that leave either the old content or the new, never half of it."""
+"""Where files live, their checksums, and writes that leave either the old content or the new, never half of it."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -88,3 +89,12 @@ def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)
     path.unlink(missing_ok=True)
+
+
+def matches(path: Path, digest: str) -> bool:
+    """Whether the file exists and has this digest: a SHA-256 (64 hex digits) or a git blob id (40)."""
+    if not path.is_file():
+        return False
+    start = hashlib.sha256() if len(digest) == 64 else hashlib.sha1(b"blob %d\0" % path.stat().st_size)
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: start).hexdigest() == digest

@@ -7,8 +7,8 @@ from chat_server import chatting, complains, says
 
 from minicontiguard.cli import build_data, main
 from minicontiguard.data import domains
-from minicontiguard.data.build.scores import Scores
-from minicontiguard.data.records import DOMAINS, SPLITS
+from minicontiguard.data.build.selectors import Scores
+from minicontiguard.records import DOMAINS, SPLITS
 
 JIGSAW = ["id", "comment_text", "toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate"]
 

@@ -9,8 +9,8 @@ import pytest
 from minicontiguard import Detector
 from minicontiguard.cli import main
 from minicontiguard.data import domains
-from minicontiguard.data.records import Dataset, Domain, Example
 from minicontiguard.detector import Assessment
+from minicontiguard.records import Dataset, Domain, Example
 
 HOSTILE = "<script>alert(1)</script>\x1b[2J\u202e"
 # The text, its label, its score, whether it is a threat, and its score for that.

@@ -1,7 +1,6 @@
 import pytest
 
-from minicontiguard.data.build.cleaning import clean, without_private, without_repeats
-from minicontiguard.data.build.comments import Comment, read_comments
+from minicontiguard.data.build.comments import Comment, clean, read_comments, without_private, without_repeats
 
 
 def cleaned(*rows, dictionary="you are a good an friend", longest=10):

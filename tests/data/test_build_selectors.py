@@ -2,7 +2,7 @@ import pytest
 
 from minicontiguard.data.build import selectors
 from minicontiguard.data.build.comments import Comment
-from minicontiguard.data.build.scores import BATCH, Scores
+from minicontiguard.data.build.selectors import BATCH, Scores
 
 WEIGHTS = {"idiot": 0.6, "shut": 0.2, "thanks": -0.1}
 

@@ -7,7 +7,7 @@ import pytest
 from minicontiguard.data import starter
 from minicontiguard.data.counterfactuals import SHARES, Counterfactuals, lines, lone_words
 from minicontiguard.data.frames import OFFENDING_SLOTS, SLOT, fill, pseudo_word, retype, rows, slot_words, unmark
-from minicontiguard.data.records import DOMAINS, FINE_LABELS, Dataset, Domain, Example
+from minicontiguard.records import DOMAINS, FINE_LABELS, Dataset, Domain, Example
 
 LINES = [line for kind in SHARES for line in lines(kind)]
 

@@ -11,8 +11,8 @@ from loopback import blob_id, serving
 
 from minicontiguard.data import dynescape
 from minicontiguard.data.domains import load, load_test
-from minicontiguard.data.records import DOMAINS, SPLITS
 from minicontiguard.errors import UserError
+from minicontiguard.records import DOMAINS, SPLITS
 
 
 def rows(harmless, toxic, prefix="comment", **columns):

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from minicontiguard.data.examples import labelled_rows, read_examples
-from minicontiguard.data.records import Example
 from minicontiguard.data.tables import TableOptions
 from minicontiguard.errors import UserError
+from minicontiguard.records import Example
 
 
 @pytest.fixture

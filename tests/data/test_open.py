@@ -12,12 +12,12 @@ from loopback import blob_id, serving
 
 from minicontiguard.data import open as open_data
 from minicontiguard.data.domains import load, load_test
-from minicontiguard.data.open import abuse, catalogue, hate, leaks, origins, talk, unseen
+from minicontiguard.data.open import abuse, catalogue, hate, leaks, talk, unseen
 from minicontiguard.data.open.rows import Splits
 from minicontiguard.data.open.tidy import detokenise, tidy
 from minicontiguard.data.open.words import is_rude, swears
-from minicontiguard.data.records import FINE_LABELS, Example
 from minicontiguard.errors import UserError
+from minicontiguard.records import FINE_LABELS, Example
 from tools.leaks import near_copies
 
 PASSAGE = "the ferry to the island leaves at seven on weekdays"
@@ -120,8 +120,8 @@ def host(folder, tmp_path, monkeypatch):
         archive.writestr("chat/dataset.json", member)
     wheel_digest, member_digest = (hashlib.sha256(content).hexdigest() for content in (buffer.getvalue(), member))
     pins = {
-        "edos": origins.Repository("own/edos", "abc", {"data/edos_labelled_aggregated.csv": blob_id(table)}),
-        "chitchat": origins.Wheel("chat", "1.0", wheel_digest, "chat/dataset.json", member_digest),
+        "edos": catalogue.Repository("own/edos", "abc", {"data/edos_labelled_aggregated.csv": blob_id(table)}),
+        "chitchat": catalogue.Wheel("chat", "1.0", wheel_digest, "chat/dataset.json", member_digest),
     }
     with serving() as host:
         files = [("0" * 64, "chat.tar.gz"), (wheel_digest, "chat.whl")]
@@ -131,8 +131,8 @@ def host(folder, tmp_path, monkeypatch):
             "/pypi/chat/1.0/json": json.dumps(release).encode(),
             "/chat.whl": buffer.getvalue(),
         }
-        monkeypatch.setattr(origins, "GITHUB", host.url)
-        monkeypatch.setattr(origins, "PYPI", host.url)
+        monkeypatch.setattr(catalogue, "GITHUB", host.url)
+        monkeypatch.setattr(catalogue, "PYPI", host.url)
         monkeypatch.setattr(catalogue, "origins", lambda: pins)
         monkeypatch.setattr(open_data, "SOURCES", [source for source in catalogue.SOURCES if source.name in pins])
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -164,7 +164,7 @@ def test_a_changed_download_is_refused(host, path, content, complaint):
 
 def test_every_set_is_pinned_and_documented():
     page = (Path(__file__).parents[2] / "docs" / "open-data.md").read_text(encoding="utf-8")
-    assert {source.folder for source in catalogue.SOURCES} == origins.origins().keys()
+    assert {source.folder for source in catalogue.SOURCES} == catalogue.origins().keys()
     for source in catalogue.SOURCES:
         marks = "†" * source.copy + "‡" * source.hearsay
         assert f"| `{source.name}`{marks} | {source.authors} | {source.licence} |" in page

@@ -11,8 +11,8 @@ from minicontiguard.data.counterfactuals import FOREIGN, Counterfactuals, foreig
 from minicontiguard.data.domains import capped, load, load_test
 from minicontiguard.data.frames import CLOSE, OPEN, unmark
 from minicontiguard.data.open import foreign
-from minicontiguard.data.records import Dataset, Domain, Example
 from minicontiguard.errors import UserError
+from minicontiguard.records import Dataset, Domain, Example
 
 NO_DATA = Dataset([], [])
 OTHERS = [code for code in FIFTY_LANGUAGES.split(",") if code != "en"]

@@ -2,10 +2,10 @@ import pytest
 
 from minicontiguard.data.domains import load, load_test
 from minicontiguard.data.examples import read_examples
-from minicontiguard.data.overlap import History, about_lesson, about_training
-from minicontiguard.data.records import Example
+from minicontiguard.data.splits import History, about_lesson, about_training
 from minicontiguard.errors import UserError
 from minicontiguard.learn import distinct
+from minicontiguard.records import Example
 
 
 def save(path, texts):

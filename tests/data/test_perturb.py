@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 
 from minicontiguard.data.materials import BUILT_IN, Materials
 from minicontiguard.data.perturb import LONGEST_PHRASE, WORD, perturb
-from minicontiguard.data.records import DOMAINS
 from minicontiguard.errors import UserError
+from minicontiguard.records import DOMAINS
 
 TEXT = "Please consider moving the garden furniture before winter, because rain and frost quickly ruin untreated pine."
 WORDS = re.findall(r"\w+", TEXT)

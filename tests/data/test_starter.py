@@ -4,7 +4,7 @@ import pytest
 
 from minicontiguard.data import starter
 from minicontiguard.data.domains import load, load_test
-from minicontiguard.data.records import DOMAINS, FINE_LABELS, SPLITS
+from minicontiguard.records import DOMAINS, FINE_LABELS, SPLITS
 
 
 @pytest.fixture(scope="module")

@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from minicontiguard.data import domains
-from minicontiguard.data.records import Example
 from minicontiguard.experiments import conduct
 from minicontiguard.experiments.lab import Lab
 from minicontiguard.experiments.sizes import Size
+from minicontiguard.records import Example
 
 
 @pytest.fixture(scope="session")

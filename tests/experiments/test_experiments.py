@@ -9,13 +9,13 @@ import torch
 from chat_server import chatting, comment_in, complains, says
 
 from minicontiguard import Detector
-from minicontiguard.data.records import Dataset
 from minicontiguard.enrichment import Enricher
 from minicontiguard.errors import UserError
 from minicontiguard.experiments import features
 from minicontiguard.llm.client import Client
 from minicontiguard.methods import METHODS
 from minicontiguard.network.classifier import BertClassifier
+from minicontiguard.records import Dataset
 
 
 def accuracy(detector, examples, column="text"):

@@ -6,11 +6,10 @@ import pytest
 from minicontiguard import Detector
 from minicontiguard.cli import main
 from minicontiguard.data import domains
-from minicontiguard.data.records import DOMAINS
 from minicontiguard.experiments import conduct, features
-from minicontiguard.experiments.orders import CHARACTER, ORDERS, SENTENCE, WORD
-from minicontiguard.experiments.sizes import CANDIDATES, SIZES
+from minicontiguard.experiments.sizes import CANDIDATES, CHARACTER, ORDERS, SENTENCE, SIZES, WORD
 from minicontiguard.methods import METHODS
+from minicontiguard.records import DOMAINS
 from minicontiguard.train import Trainer
 
 

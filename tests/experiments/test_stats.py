@@ -4,7 +4,7 @@ import random
 import pytest
 
 from minicontiguard.experiments import stats
-from minicontiguard.measure.paired import mcnemar
+from minicontiguard.measure.metrics import mcnemar
 
 
 def paired(both, first, second, neither):

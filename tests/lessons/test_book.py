@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from minicontiguard.data.records import Example
 from minicontiguard.lessons import book
 from minicontiguard.lessons.book import Lesson
+from minicontiguard.records import Example
 
 AWKWARD = ["=1+1", "'=2", "C:\\x86\\bin", "two\nlines \x1b[31m", ' "a";b,c\t', "ᚠᚢᚦ 🥔", "-5", "@ann"]
 

@@ -3,8 +3,9 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from minicontiguard.data.records import DOMAINS, Example
-from minicontiguard.lessons.gate import Flagged, Judge, compare, own_checks, sign_test
+from minicontiguard.lessons.gate import Flagged, Judge, compare, own_checks
+from minicontiguard.measure.metrics import sign_test
+from minicontiguard.records import DOMAINS, Example
 
 
 def change(*groups, threshold=0.5):

@@ -11,12 +11,12 @@ import pytest
 from minicontiguard import Detector, UserError
 from minicontiguard.cli import main
 from minicontiguard.data import starter
-from minicontiguard.data.overlap import History
-from minicontiguard.data.records import Example
+from minicontiguard.data.splits import History
 from minicontiguard.learn import TAUGHT, Harmful, distinct, learn
 from minicontiguard.lessons import book, gate, teaching
 from minicontiguard.lessons.moment import LessonMoment
 from minicontiguard.measure.evaluation import accuracy
+from minicontiguard.records import Example
 from tools.lessons import INNOCENT, INSULTS, MENTIONS, TAUNTS, THREATS, filled
 
 GROBNIK, TOASTER = filled(INSULTS, "grobnik", 1), filled(INSULTS, "toaster", 1)

@@ -8,7 +8,6 @@ from torch import nn
 
 from minicontiguard import Detector
 from minicontiguard.data import starter
-from minicontiguard.data.records import Example
 from minicontiguard.lessons import subjects
 from minicontiguard.lessons.book import Lesson
 from minicontiguard.lessons.embeddings import Rows, affected, paces_of
@@ -16,6 +15,7 @@ from minicontiguard.lessons.teaching import teach
 from minicontiguard.network.mixtures import Mixture
 from minicontiguard.network.samples import Sample
 from minicontiguard.network.windows import Window
+from minicontiguard.records import Example
 from minicontiguard.usage import usage_of
 from tools.lessons import INSULTS, MENTIONS, filled
 

@@ -9,11 +9,9 @@ import pytest
 from chat_server import chatting, complains, drips, drops, hangs, says, sends, thinks
 
 from minicontiguard.errors import UserError
-from minicontiguard.llm.circuit_breaker import PAUSE, CircuitBreaker
-from minicontiguard.llm.client import Client, Unavailable
-from minicontiguard.llm.endpoint import KEY_VARIABLE, Endpoint
+from minicontiguard.llm.client import PAUSE, CircuitBreaker, Client, Unavailable
+from minicontiguard.llm.endpoint import KEY_VARIABLE, LARGEST_REPLY, Endpoint
 from minicontiguard.llm.replies import Completion, Failure, Refusal
-from minicontiguard.llm.transport import LARGEST_REPLY
 
 KEY = "sk-test-0123456789abcdef"
 SCHEMA = {"type": "object", "properties": {"word": {"type": "string", "maxLength": 9}}}

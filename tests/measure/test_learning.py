@@ -1,9 +1,7 @@
-from statistics import fmean
-
 import pytest
 import torch
 
-from minicontiguard.measure import learning, losses, metrics
+from minicontiguard.measure import learning, run_text
 from minicontiguard.methods.dyndetect import alignment_loss
 
 MOMENTS = [
@@ -18,8 +16,8 @@ def test_gain_and_forgetting_of_each_domain():
     assert found["a"] == pytest.approx((0.5, 0.8, 0.3, 0.9, 0.7, 0.2))
     assert found["b"] == pytest.approx((0.6, 0.95, 0.35, 0.95, 0.96, -0.01))
     assert found["c"] == pytest.approx((0.55, 0.85, 0.3, None, 0.85, None))
-    overall = metrics.forgetting([moment["accuracy"] for moment in MOMENTS])
-    assert overall == pytest.approx(fmean([found["a"].forgetting, found["b"].forgetting]))
+    assert learning.mean_forgetting(MOMENTS) == pytest.approx((0.2 - 0.01) / 2)
+    assert learning.mean_forgetting(MOMENTS[:1]) is None
 
 
 def test_what_a_run_did_not_score_is_none():
@@ -32,10 +30,10 @@ def test_what_a_run_did_not_score_is_none():
 def test_the_reference_for_align_is_the_loss_of_features_that_have_not_moved(memories):
     features = torch.eye(memories)
     loss = alignment_loss(features, features, torch.arange(memories))
-    assert losses.alignment_reference(memories) == pytest.approx(loss.item(), abs=0.03)
+    assert run_text.alignment_reference(memories) == pytest.approx(loss.item(), abs=0.03)
 
 
 def test_a_term_without_weight_is_said_to_be_only_measured():
-    assert "weight is 0" in losses.meaning("less", {"less_weight": 0.0})
-    assert "weight is 0" not in losses.meaning("less", {"less_weight": 0.1})
-    assert losses.meaning("mine", {"mine_weight": 0}) is None
+    assert "weight is 0" in run_text.meaning("less", {"less_weight": 0.0})
+    assert "weight is 0" not in run_text.meaning("less", {"less_weight": 0.1})
+    assert run_text.meaning("mine", {"mine_weight": 0}) is None

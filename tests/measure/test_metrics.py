@@ -7,7 +7,6 @@ from minicontiguard.measure.metrics import (
     auc,
     average_precision,
     calibration_error,
-    forgetting,
     measure,
     operating_point,
 )
@@ -43,8 +42,3 @@ def test_the_chosen_threshold_is_the_lowest_that_meets_each_rate():
 
 def test_calibration_error():
     assert calibration_error([0.25] * 4 + [1.0] * 4, [0, 0, 0, 1, 1, 1, 0, 0]) == pytest.approx(0.25)
-
-
-def test_forgetting_is_measured_from_each_domains_best():
-    assert forgetting([[0.8], [0.9, 0.7], [0.6, 0.8, 0.5]]) == pytest.approx((0.3 - 0.1) / 2)
-    assert forgetting([[0.8]]) is None

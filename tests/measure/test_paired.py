@@ -4,7 +4,7 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 
-from minicontiguard.measure.paired import delong
+from minicontiguard.measure.metrics import delong
 
 
 def test_delong_agrees_with_the_covariance_of_all_pairs():

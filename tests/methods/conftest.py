@@ -4,8 +4,8 @@ import pytest
 
 from minicontiguard.config import RAW_TEXT, Config, settings_from
 from minicontiguard.data import domains
-from minicontiguard.data.records import Dataset
 from minicontiguard.methods import METHODS
+from minicontiguard.records import Dataset
 from minicontiguard.runs.plan import Plan
 from minicontiguard.train import Trainer
 

@@ -1,6 +1,10 @@
+from copy import deepcopy
+
 import pytest
+import torch
 
 from minicontiguard import Detector, UserError
+from minicontiguard.folder.tensors import pack_weights, unpack_weights
 from minicontiguard.methods import METHODS
 from minicontiguard.train import train
 
@@ -9,13 +13,23 @@ class Stop(Exception):
     pass
 
 
+def scores_with_stored_weights(trainer, texts):
+    """Rounding may send a text to another expert, so the live detector is given the rounded weights too."""
+    exact = deepcopy(trainer.model.state_dict())
+    stored = unpack_weights(pack_weights({name: weight.numpy() for name, weight in exact.items()}))
+    trainer.model.load_state_dict({name: torch.from_numpy(weight) for name, weight in stored.items()})
+    scores = trainer.detector.score(texts)
+    trainer.model.load_state_dict(exact)
+    return scores
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_it_resumes_to_the_same_bytes_and_is_saved_as_it_predicts(planned, three, tmp_path, method):
     texts, live = [example.text for domain in three.domains for example in domain.test], []
-    train(planned(method), tmp_path / "whole", lambda trainer: live.append(trainer.detector.score(texts)))
+    train(planned(method), tmp_path / "whole", lambda trainer: live.append(scores_with_stored_weights(trainer, texts)))
     saved = Detector.load(tmp_path / "whole", engine="float32")
-    gaps = sorted(abs(a - b) for a, b in zip(saved.score(texts), live[-1], strict=True))
-    assert gaps[-3] < 0.03 < max(live[-1]) - min(live[-1])  # rounded weights may send a text to another expert
+    assert saved.score(texts) == pytest.approx(live[-1], abs=1e-4)
+    assert max(live[-1]) - min(live[-1]) > 0.03
 
     def stop(trainer):
         if len(trainer.moments) == 3:

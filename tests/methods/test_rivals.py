@@ -11,7 +11,7 @@ import transformers
 from captum.attr import ShapleyValues
 
 from minicontiguard.methods import gem
-from minicontiguard.methods.clusters import Mixture, exemplars
+from minicontiguard.methods.clusters import GaussianMixture, exemplars
 from minicontiguard.methods.duct import sinkhorn
 from minicontiguard.methods.shapley import shapley_values
 from minicontiguard.network.batches import Tokens, collate
@@ -164,7 +164,7 @@ def test_a_prefix_is_as_if_more_tokens_had_those_keys_and_values(encoder):
 def test_a_mixture_finds_two_gaussians_and_draws_from_them():
     torch.manual_seed(0)
     points = torch.cat([torch.randn(3000, 2) @ torch.tensor([[1, 0.8], [0, 0.6]]) + 8, 0.5 * torch.randn(1000, 2)])
-    mixture = Mixture.fit(points, 2)
+    mixture = GaussianMixture.fit(points, 2)
     assert mixture.shares.sort().values.tolist() == pytest.approx([0.25, 0.75], abs=0.01)
     drawn = mixture.sample(8000)
     torch.testing.assert_close(drawn[drawn.sum(1) > 6].T.cov(), torch.tensor([[1, 0.8], [0.8, 1]]), atol=0.1, rtol=0)

@@ -8,12 +8,12 @@ import pytest
 from minicontiguard import Detector
 from minicontiguard.cli import main
 from minicontiguard.cli.build_data import dictionary, load_model
-from minicontiguard.data.records import Example
 from minicontiguard.data.tables import table_of
 from minicontiguard.explain import Explainer
 from minicontiguard.learn import learn
 from minicontiguard.lessons import gate, teaching
 from minicontiguard.lessons.subjects import contrasts, recurring_words, subjects_of
+from minicontiguard.records import Example
 from minicontiguard.review import review
 from minicontiguard.serve import perspective
 from minicontiguard.serve.messages import Refusal

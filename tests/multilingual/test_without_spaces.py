@@ -2,7 +2,7 @@ import pytest
 
 from minicontiguard.network.windows import Windower, WindowSettings
 from minicontiguard.scripts import SENTENCE_ENDS
-from minicontiguard.serve.sentences import sentence_starts
+from minicontiguard.serve.perspective import sentence_starts
 from minicontiguard.system.terminal import table
 from minicontiguard.terms import Phrases
 

@@ -9,7 +9,6 @@ import torch
 from minicontiguard import Detector
 from minicontiguard.config import Config
 from minicontiguard.data import edits, starter
-from minicontiguard.data.records import Dataset, Domain, Example
 from minicontiguard.folder.saved import new_restorer
 from minicontiguard.methods import METHODS
 from minicontiguard.network import speller as spelling
@@ -18,6 +17,7 @@ from minicontiguard.network.engines import available
 from minicontiguard.network.engines.eager import TorchSpeller
 from minicontiguard.network.mixtures import Mixture, mixture
 from minicontiguard.network.tokenizer import load_tokenizer
+from minicontiguard.records import Dataset, Domain, Example
 from minicontiguard.runs.plan import Plan
 from minicontiguard.train import Trainer
 from tools import speller as pretraining

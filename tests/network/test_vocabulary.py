@@ -4,8 +4,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from minicontiguard.errors import UserError
 from minicontiguard.network.bert import load_bert
-from minicontiguard.network.tokenizer import load_tokenizer
-from minicontiguard.network.vocabulary import pruned
+from minicontiguard.network.tokenizer import load_tokenizer, pruned
 
 WORDS = [("▁raro", -12.0), ("▁casa", -5.0), ("▁дом", -9.0), ("▁ra", -6.0), ("ro", -7.0)]
 CHARACTERS = [(character, -20.0) for character in "▁acorsдом"]

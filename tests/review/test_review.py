@@ -14,9 +14,9 @@ from minicontiguard.data import starter
 from minicontiguard.data.counterfactuals import foreign_lines
 from minicontiguard.data.examples import labelled_rows
 from minicontiguard.data.frames import unmark
-from minicontiguard.data.records import Example
 from minicontiguard.data.tables import table_of
 from minicontiguard.lessons import book
+from minicontiguard.records import Example
 from minicontiguard.review import review
 from minicontiguard.review.comments import sampled
 from minicontiguard.review.patterns import Pattern, surge

@@ -11,11 +11,11 @@ from minicontiguard.cli import main
 from minicontiguard.cli import train as command
 from minicontiguard.config import RAW_TEXT, Config
 from minicontiguard.data import domains, starter
-from minicontiguard.data.records import DOMAINS, Dataset
 from minicontiguard.measure.evaluation import accuracy
 from minicontiguard.methods import METHODS
-from minicontiguard.runs.extras import Extras
+from minicontiguard.records import DOMAINS, Dataset
 from minicontiguard.runs.plan import Plan
+from minicontiguard.runs.report import Extras
 from minicontiguard.runs.run import Run
 from minicontiguard.train import Trainer, train
 

@@ -7,10 +7,11 @@ import pytest
 import torch
 
 from minicontiguard.data import starter
-from minicontiguard.data.records import Example
 from minicontiguard.network.batches import Tokens
 from minicontiguard.network.samples import collate_labelled, group_sizes
-from minicontiguard.runs.preparing import Preparer, at_any_window, at_worst_windows, with_some_misspelt
+from minicontiguard.records import Example
+from minicontiguard.runs.preparing import Preparer
+from minicontiguard.train import at_any_window, at_worst_windows, with_some_misspelt
 
 CPU = torch.device("cpu")
 

@@ -13,8 +13,7 @@ import pytest
 
 from minicontiguard import Detector
 from minicontiguard.serve import Application, app, backlog, moderations, threads
-from minicontiguard.serve.backlog import Backlog
-from minicontiguard.serve.jobs import Job
+from minicontiguard.serve.backlog import Backlog, Job
 from minicontiguard.serve.messages import Refusal, Reply
 from minicontiguard.serve.server import Server
 from tools import load

@@ -14,7 +14,7 @@ from tokenizers import BertWordPieceTokenizer
 
 from minicontiguard.errors import UserError
 from minicontiguard.network import encoders
-from minicontiguard.system.digests import matches
+from minicontiguard.system.files import matches
 from minicontiguard.system.hub import RemoteFile, describe
 
 NAME = "someone/tiny-bert"

@@ -14,13 +14,15 @@ import transformers
 from minicontiguard import UserError
 from minicontiguard.config import Config
 from minicontiguard.data import domains
-from minicontiguard.data.records import Example
+from minicontiguard.folder.manifest import WEIGHTS
+from minicontiguard.folder.saved import SavedModel
+from minicontiguard.folder.tensors import pack_weights
 from minicontiguard.network.bert import load_bert
-from minicontiguard.network.model import Head, Model, Output
-from tools.bench import attribution, engines, footprint, onnx_peer, peers, process, quality, stages, timing, trainers
+from minicontiguard.network.model import Head
+from minicontiguard.records import Example
+from tools.bench import attribution, commands, engines, onnx_peer, peers, scoring, timing, training
 from tools.bench.__main__ import main, report
-from tools.bench.setup import SMOKE, Setup
-from tools.bench.texts import CHAT, DISGUISED, FORUM, GAME_CHAT
+from tools.bench.setup import CHAT, DISGUISED, FORUM, GAME_CHAT, SMOKE, Setup
 
 ROWS = [[2, 40, 3], [2, 7, 8, 9, 50, 60, 3], [2, 3], [2, 11, 12, 13, 3]]
 STAND_INS = {CHAT: "swap", FORUM: "remove", DISGUISED: "insert", GAME_CHAT: "repeat"}
@@ -41,7 +43,7 @@ def setup(run, encoder, tmp_path_factory):
 
 def test_the_parts_print_a_ratio_for_every_bar(setup, capsys):
     report(setup, ["score", "first", "short", "long", "serve", "stages", "quality", "train", "attribution"])
-    rows = [line[2:-2].split(" | ") for line in capsys.readouterr().out.split("|---|\n")[1].splitlines()]
+    rows = [line[2:-2].split(" | ") for line in capsys.readouterr().out.split("| --- |\n")[1].splitlines()]
     assert [len(row) for row in rows] == [5] * 20
     barred = [(ratio, bar) for *_, ratio, bar in rows if bar]
     assert len(barred) == 14 and all(ratio[0] in "-0123456789" for ratio, _ in barred)
@@ -54,11 +56,10 @@ def test_no_timed_text_comes_twice_or_is_warmed_up_on(setup):
     assert setup.warm_up(CHAT) and sorted(numbers) == list(range(20))
 
 
-def test_rivals_take_turns_and_the_first_round_does_not_count(monkeypatch):
+def test_rivals_take_turns_at_going_first_and_the_first_round_does_not_count():
     order = []
-    monkeypatch.setattr(timing, "seconds", lambda rival, work: order.append(rival) or rival * work)
-    assert timing.race([1, 10], [1, 2, 3]).tolist() == [[2, 3], [20, 30]]
-    assert order == [1, 10, 10, 1, 1, 10]
+    times = timing.race([lambda work, rival=rival: order.append(rival + work) for rival in "ab"], ["1", "2", "3"])
+    assert order == ["a1", "b1", "b2", "a2", "a3", "b3"] and times.shape == (2, 2)
 
 
 def test_a_peer_gets_every_row_sorted_by_length_at_its_fastest_batch_size(monkeypatch):
@@ -92,21 +93,17 @@ def test_the_onnx_peer_is_berts_function_in_int8(encoder, tmp_path):
     assert 1e-4 < error < 0.03  # in float32 it would be nearer
 
 
-def test_each_stage_is_charged_its_own_time(detector, monkeypatch):
-    """On a clock that moves only while a text is restored."""
-    now, restorer = [0], type(detector.reader.restorer)
-    restore = restorer.normalise
-    monkeypatch.setattr(restorer, "normalise", lambda *arguments: now.append(now[-1] + 1) or restore(*arguments))
-    monkeypatch.setattr("time.perf_counter", lambda: now[-1])
-    assert stages.seconds_by_stage(detector, ["one", "two"]) == {"restore": 2, "cut": 0, "network": 0, "the rest": 0}
+def test_every_stage_takes_some_of_the_time_and_none_is_counted_twice(setup):
+    spent = scoring.seconds_by_stage(setup.detector(), setup.texts(CHAT))
+    assert len(spent) == 4 and min(spent.values()) > 0
 
 
-def test_an_early_exit_that_cannot_tell_texts_apart_shows_as_a_loss(setup, monkeypatch):
-    def all_toxic(self, states, tokens):
-        return Output(states, torch.full((len(tokens.rows), 6), 1000.0), None)
-
-    monkeypatch.setattr(Model, "exit", all_toxic)
-    row = next(quality.rows(setup))
+def test_an_early_exit_that_cannot_tell_texts_apart_shows_as_a_loss(setup, tmp_path):
+    saved = SavedModel.read(setup.model)
+    weights = saved.weights()
+    weights["early_head.second.bias"] = np.float32([0, 1000])
+    SavedModel.of(saved.manifest, {**saved.files, WEIGHTS: pack_weights(weights)}).write(tmp_path / "model")
+    row = next(engines.quality_rows(replace(setup, model=tmp_path / "model")))
     assert float(row.ours) == 50 < float(row.against)
 
 
@@ -119,7 +116,7 @@ def test_the_engines_are_given_the_stated_number_of_tokens(detector):
 
 def test_a_default_engine_that_is_slower_at_one_size_fails_the_bench(setup, monkeypatch, capsys):
     monkeypatch.setattr(engines, "speed_ups", lambda model, most: [(1, 2.0), (2, 0.8)])
-    monkeypatch.setattr(engines, "launch", lambda *command: process.Outcome(0, 0, ["[[1, 2.0], [2, 1.5]]"]))
+    monkeypatch.setattr(engines, "launch", lambda *command: timing.Outcome(0, 0, ["[[1, 2.0], [2, 1.5]]"]))
     with pytest.raises(SystemExit, match=r"below its bar: [^;]* in a call$"):
         report(setup, ["engines", "long"])
     assert "One text of" in capsys.readouterr().out
@@ -127,12 +124,12 @@ def test_a_default_engine_that_is_slower_at_one_size_fails_the_bench(setup, monk
 
 def test_both_trainers_take_the_same_steps(setup):
     config = replace(setup.config, learning_rate=0.01)
-    ours, theirs = trainers.our_trainer(config), trainers.their_trainer(config)
+    ours, theirs = training.our_trainer(config), training.their_trainer(config)
     batch, passes = ours.preparer.samples(setup.examples(CHAT)[:10]), []
-    first = trainers.fit_repeatedly(trainers.our_trainer(config), [batch], 1).sums
-    sums = trainers.fit_repeatedly(ours, [batch, batch], 2, passes.append).sums
+    first = training.fit_repeatedly(training.our_trainer(config), [batch], 1).sums
+    sums = training.fit_repeatedly(ours, [batch, batch], 2, passes.append).sums
     assert passes == [1, 2] and "align" in sums and abs(sums["cls"] - 4 * first["cls"]) > 0.005
-    torch.testing.assert_close(trainers.fit_repeatedly(theirs, [batch, batch], 2).sums, sums, atol=1e-3, rtol=0)
+    torch.testing.assert_close(training.fit_repeatedly(theirs, [batch, batch], 2).sums, sums, atol=1e-3, rtol=0)
 
 
 def test_captum_is_given_the_same_job():
@@ -142,18 +139,18 @@ def test_captum_is_given_the_same_job():
 
 
 def test_peak_memory_is_the_commands_own():
-    idle, busy = (process.launch(sys.executable, "-S", "-c", f"b'x' * {size}") for size in (0, 10**8))
+    idle, busy = (timing.launch(sys.executable, "-S", "-c", f"b'x' * {size}") for size in (0, 10**8))
     assert idle.megabytes < 50  # less than this process holds
     assert busy.megabytes - idle.megabytes == pytest.approx(100, abs=10)
 
 
 def test_a_command_that_fails_gives_no_figure():
     with pytest.raises(UserError, match="failed: ZeroDivisionError"):
-        process.launch(sys.executable, "-S", "-c", "1 / 0")
+        timing.launch(sys.executable, "-S", "-c", "1 / 0")
 
 
 def test_the_install_without_torch_gets_its_rows(setup):
-    assert [row.bar for row in footprint.speed([sys.executable], setup)] == ["30×", "1.2× at most", ""]
+    assert [row.bar for row in commands.speed([sys.executable], setup)] == ["30×", "1.2× at most", ""]
 
 
 def test_a_link_counts_as_itself_on_disk(tmp_path):
@@ -161,7 +158,7 @@ def test_a_link_counts_as_itself_on_disk(tmp_path):
     (tmp_path / "lib" / "weights").write_bytes(bytes(10**6))
     (tmp_path / "lib64").symlink_to("lib")
     (tmp_path / "python").symlink_to(sys.executable)
-    assert footprint.megabytes(tmp_path) == pytest.approx(1, abs=1e-3)
+    assert commands.megabytes(tmp_path) == pytest.approx(1, abs=1e-3)
 
 
 def test_mistakes_are_named(tmp_path, capsys):

@@ -6,7 +6,7 @@ import torch
 import transformers
 
 from minicontiguard.data import domains
-from minicontiguard.data.records import Example
+from minicontiguard.records import Example
 from tools.compare import __main__ as compare
 from tools.compare import checks, paddings
 from tools.compare.detoxify import CachedDetoxify

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from minicontiguard.data.records import Example
+from minicontiguard.records import Example
 from tools import evasions
 
 WORD_FILTER = SimpleNamespace(threshold=0.5, score=lambda texts: [float("clown" in text) for text in texts])

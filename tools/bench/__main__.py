@@ -14,9 +14,9 @@ import transformers
 
 from minicontiguard import UserError
 from minicontiguard.folder.saved import model_folder
-from tools.bench import attribution, commands, engines, footprint, quality, scoring, stages, training
-from tools.bench.setup import FULL, SMOKE, Row, Setup, has_vnni
-from tools.bench.texts import validation_from
+from tools.bench import attribution, commands, engines, scoring, training
+from tools.bench.setup import FULL, SMOKE, Row, Setup, has_vnni, validation_from
+from tools.bench.timing import print_heading, print_row
 
 PARTS: dict[str, Callable[[Setup], Iterator[Row]]] = {
     "score": scoring.throughput,
@@ -25,12 +25,12 @@ PARTS: dict[str, Callable[[Setup], Iterator[Row]]] = {
     "long": scoring.long_text,
     "predict": commands.predict_rows,
     "serve": commands.serve_rows,
-    "stages": stages.rows,
-    "quality": quality.rows,
-    "engines": engines.rows,
+    "stages": scoring.stage_rows,
+    "quality": engines.quality_rows,
+    "engines": engines.speed_rows,
     "train": training.rows,
     "attribution": attribution.rows,
-    "footprint": footprint.rows,  # last, as it needs a package index
+    "footprint": commands.footprint_rows,  # last, as it needs a package index
 }
 PACKAGES = ("torch", "transformers", "onnxruntime", "captum")
 
@@ -46,13 +46,13 @@ def report(setup: Setup, parts: Sequence[str]) -> None:
         f"{processor()} ({torch.backends.cpu.get_cpu_capability()}, {'with' if has_vnni() else 'no'} VNNI), "
         f"threads: {torch.get_num_threads()}; "
         f"{', '.join(f'{name} {version(name)}' for name in PACKAGES)}; model {setup.detector().id}.\n"
-        "Timings are medians over interleaved rounds, with the lowest and the highest in brackets.\n\n"
-        "| Measure | Ours | Against | Ratio | Bar |\n|---|---|---|---|---|"
+        "Timings are medians over interleaved rounds, with the lowest and the highest in brackets."
     )
+    print_heading("Measure", "Ours", "Against", "Ratio", "Bar")
     failed = []
     for part in parts:
         for row in PARTS[part](setup):
-            print(f"| {row.measure} | {row.ours} | {row.against} | {row.ratio} | {row.bar} |", flush=True)
+            print_row(row.measure, row.ours, row.against, row.ratio, row.bar)
             if row.fails:
                 failed.append(row.measure)
     if failed:

@@ -10,8 +10,7 @@ from torch import Tensor
 from minicontiguard.kernels import ops
 from minicontiguard.network.batches import collate
 from minicontiguard.network.model import Head
-from tools.bench.setup import Row, Setup
-from tools.bench.texts import DISGUISED
+from tools.bench.setup import DISGUISED, Row, Setup
 from tools.bench.timing import race, spread
 
 STEPS = 50

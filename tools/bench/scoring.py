@@ -1,20 +1,23 @@
-"""`Detector.score`: many texts at once, the first after loading, one short text, and one long one."""
+"""`Detector.score`: many texts at once, the first after loading, one short text, one long one, and each stage."""
 
 import sys
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
+from minicontiguard import Detector
 from minicontiguard.network.bert import load_bert
 from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.network.tokenizer import load_tokenizer
+from minicontiguard.reader import Reader
 from tools.bench.onnx_peer import OnnxEncoder
 from tools.bench.peers import Peer, Tokens
-from tools.bench.process import scoring_seconds
-from tools.bench.setup import Row, Setup, has_vnni, take
-from tools.bench.texts import CHAT, DISGUISED, FORUM, TIMED
-from tools.bench.timing import figure, in_turns, rates, seconds
+from tools.bench.setup import CHAT, DISGUISED, FORUM, TIMED, Row, Setup, has_vnni, take
+from tools.bench.timing import figure, in_turns, rates, scoring_seconds, seconds
 
 ONNX_LAYERS = 4
 FIRST_LINES = 800
@@ -87,3 +90,34 @@ def long_text(setup: Setup) -> Iterator[Row]:
     measure = f"One text of {length:,} characters against its lines as separate texts"
     whole, apart = in_turns(timings, setup.sizes.rounds)
     yield Row(measure, *rates(length, whole, apart, unit="characters"))
+
+
+# Where the time goes
+
+
+def seconds_by_stage(detector: Detector, texts: Sequence[str]) -> dict[str, float]:
+    spent = dict.fromkeys(["restore", "cut", "network"], 0.0)
+
+    def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any, **options: Any) -> Any:
+            started = time.perf_counter()
+            result = function(*arguments, **options)
+            spent[stage] += time.perf_counter() - started
+            return result
+
+        return call
+
+    with (
+        patch.object(Reader, "restore_all", timed("restore", Reader.restore_all)),
+        patch.object(Reader, "cut", timed("cut", Reader.cut)),
+        patch.object(Detector, "encode", timed("network", Detector.encode)),
+    ):
+        total = seconds(detector.score, texts)
+    return spent | {"the rest": total - sum(spent.values())}
+
+
+def stage_rows(setup: Setup) -> Iterator[Row]:
+    for kind in TIMED:
+        spent = seconds_by_stage(setup.detector(kind), setup.texts(kind))
+        shares = [f"{stage} {taken / sum(spent.values()):.0%}" for stage, taken in spent.items()]
+        yield Row(f"Shares of the time, {kind}", ", ".join(shares))

@@ -1,8 +1,9 @@
 """What every part of the bench is given, and what it gives back."""
 
+import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -10,13 +11,20 @@ import torch
 
 from minicontiguard import Detector, UserError
 from minicontiguard.config import Config
-from minicontiguard.data.records import Example
+from minicontiguard.data import domains
+from minicontiguard.data.open import read_sets
+from minicontiguard.data.open.catalogue import SOURCES
 from minicontiguard.network.encoders import encoder_folder
+from minicontiguard.records import Example
 from tools.bench.peers import Detoxify, Peer
 
 T = TypeVar("T")
 
 WARM_UP_SHARE = 0.15  # of each kind of text
+
+CHAT, FORUM, DISGUISED, GAME_CHAT = "chat", "forum comments", "DynEscape", "game chat"
+TIMED = (CHAT, FORUM, DISGUISED)
+OPEN_SETS = {CHAT: "chitchat", FORUM: "ruddit", GAME_CHAT: "conda"}
 
 
 class Row(NamedTuple):
@@ -107,3 +115,21 @@ def take(items: Sequence[T], count: int) -> Sequence[T]:
     if len(items) < count:
         raise UserError("the data has too little validation text for these sizes; use --data dynescape, or --smoke")
     return items[:count]
+
+
+# The kinds of text, all from validation splits
+
+
+def validation_from(open_data: str, disguised_data: str) -> Callable[[str], list[Example]]:
+    """A function from a kind of text to its examples in a fixed random order. It reads a set when first asked."""
+
+    @cache
+    def validation(kind: str) -> list[Example]:
+        if kind == DISGUISED:
+            examples = [example for domain in domains.load(disguised_data).domains for example in domain.valid]
+        else:
+            [source] = [source for source in SOURCES if source.name == OPEN_SETS[kind]]
+            examples = read_sets([source], None if open_data == "open" else Path(open_data))[source.name].valid
+        return random.Random(0).sample(examples, len(examples))
+
+    return validation

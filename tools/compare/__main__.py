@@ -14,11 +14,11 @@ from statistics import fmean
 from minicontiguard import Detector, UserError
 from minicontiguard.data import domains, starter
 from minicontiguard.data.examples import read_examples
-from minicontiguard.data.records import Example
 from minicontiguard.detector import ABUSE
 from minicontiguard.experiments.wild import read_noisyhate
 from minicontiguard.measure.text import percent
 from minicontiguard.network.encoders import encoder_folder
+from minicontiguard.records import Example
 from minicontiguard.system.terminal import table
 from tools.compare import checks, paddings
 from tools.compare.checks import ACCURACY, AUC, FALSE_POSITIVES, RECALL, RECALL_AT_CHAT_RATE, Check, Sets

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from minicontiguard.data.frames import rows
 from minicontiguard.data.open.rows import shuffled
-from minicontiguard.data.records import FINE_LABELS, Example
+from minicontiguard.records import FINE_LABELS, Example
 from tools.evasions import ANTICIPATED, EVASIONS, UNANTICIPATED
 
 Sets = dict[str, list[Example]]

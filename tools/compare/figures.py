@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
 from minicontiguard import Detector
-from minicontiguard.data.records import Example
 from minicontiguard.measure.metrics import measure, operating_point
+from minicontiguard.records import Example
 from tools.compare.checks import RECALL_AT_CHAT_RATE
 
 Scorer = Callable[[list[str]], Sequence[float]]

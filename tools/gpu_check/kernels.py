@@ -13,7 +13,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from minicontiguard.kernels import ops, reference
-from tools.gpu_check.setup import Setup, Sizes, fail_if_any, print_heading, print_row
+from tools.bench.timing import print_heading, print_row
+from tools.gpu_check.setup import Setup, Sizes, fail_if_any
 
 # The largest error allowed, as a share of the result's largest element.
 TOLERANCE = {torch.float32: 2e-5, torch.bfloat16: 3e-2}

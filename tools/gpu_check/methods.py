@@ -10,11 +10,12 @@ import numpy as np
 from minicontiguard import Detector
 from minicontiguard.config import Config, settings_from
 from minicontiguard.data import domains
-from minicontiguard.data.records import Dataset
 from minicontiguard.methods import METHODS
+from minicontiguard.records import Dataset
 from minicontiguard.runs.plan import Plan
 from minicontiguard.train import train
-from tools.gpu_check.setup import TINY_WIDTH, Setup, fail_if_any, print_heading, print_row
+from tools.bench.timing import print_heading, print_row
+from tools.gpu_check.setup import TINY_WIDTH, Setup, fail_if_any
 
 SETTINGS = {
     "hidden": TINY_WIDTH,

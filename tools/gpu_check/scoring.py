@@ -13,12 +13,13 @@ from torch import Tensor
 from minicontiguard import Detector
 from minicontiguard.data import starter
 from minicontiguard.data.perturb import perturb
-from minicontiguard.data.records import DOMAINS, FINE_LABELS
 from minicontiguard.folder.saved import model_folder
 from minicontiguard.network.tokenizer import load_tokenizer
+from minicontiguard.records import DOMAINS, FINE_LABELS
 from minicontiguard.system.workers import MOST_BY_DEFAULT, cores
 from tools.bench.peers import Tokens, tuned
-from tools.gpu_check.setup import Setup, bert_shape, print_heading, print_row
+from tools.bench.timing import print_heading, print_row
+from tools.gpu_check.setup import Setup, bert_shape
 
 BUDGETS = (8192, 32768, 131072)  # tokens in a batch of the peer's
 WARM_UP_SHARE = 0.04  # of the texts, which are not timed

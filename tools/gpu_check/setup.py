@@ -1,4 +1,4 @@
-"""What every part of the check is given, and how it prints."""
+"""What every part of the check is given."""
 
 import time
 from collections.abc import Sequence
@@ -89,16 +89,6 @@ def bert_shape(vocabulary: int, width: int, layers: int) -> transformers.BertCon
         num_attention_heads=max(1, width // 64),
         intermediate_size=4 * width,
     )
-
-
-def print_row(*cells: object) -> None:
-    print("| " + " | ".join(str(cell).removeprefix("torch.") for cell in cells) + " |", flush=True)
-
-
-def print_heading(*names: str) -> None:
-    print()
-    print_row(*names)
-    print_row(*["---"] * len(names))
 
 
 def fail_if_any(failures: Sequence[str], complaint: str) -> None:

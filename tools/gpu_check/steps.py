@@ -12,12 +12,13 @@ from torch import Tensor
 from torch.nn.utils import parameters_to_vector
 
 from minicontiguard.config import PRESETS, Config, settings_from
-from minicontiguard.data.records import Example
 from minicontiguard.network.samples import Sample, shuffled_batches
 from minicontiguard.network.windows import Window
+from minicontiguard.records import Example
 from minicontiguard.train import Trainer
-from tools.bench.trainers import OPTIONS, fit_repeatedly, our_trainer, their_trainer
-from tools.gpu_check.setup import TINY_WIDTH, Setup, fail_if_any, print_heading, print_row
+from tools.bench.timing import print_heading, print_row
+from tools.bench.training import OPTIONS, fit_repeatedly, our_trainer, their_trainer
+from tools.gpu_check.setup import TINY_WIDTH, Setup, fail_if_any
 
 PRECISIONS = ("bfloat16", "float32")
 WARM_UP = 2  # passes: the first sets the optimiser up and compiles, and the second records the graphs

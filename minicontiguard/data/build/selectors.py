@@ -1,14 +1,47 @@
-"""Stage 1 (2): the ways of finding toxicity-relevant words that need more than a list."""
+"""Stage 1 (2): finding toxicity-relevant words in the ways that need more than a list, by a model's scores."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean, pstdev
 
 from minicontiguard.data.build.comments import Comment
-from minicontiguard.data.build.scores import THRESHOLD, Scores
 from minicontiguard.data.perturb import WORD
+from minicontiguard.system.terminal import Progress
+
+Score = Callable[[list[str]], Sequence[float]]  # the probability that each text is toxic
+THRESHOLD = 0.5
+BATCH = 64
 
 FEWEST_COMMENTS = 5  # for Eq. 15, under which any word that one toxic comment alone uses would score highest
+
+
+class Scores:
+    """Asks in batches of like length, never for one text twice, and shows how long a task has left."""
+
+    def __init__(self, score: Score) -> None:
+        self.score = score
+        self.known: dict[str, float] = {}
+        self.begin("scoring", 0)
+
+    def begin(self, task: str, most: int) -> None:
+        """Start on a task that asks for, or skips, this many scores in all."""
+        self.task, self.progress, self.done = task, Progress(most), 0
+
+    def skip(self, count: int) -> None:
+        """Some of the task's scores turn out not to be needed."""
+        self.done += count
+
+    def __call__(self, texts: Sequence[str]) -> list[float]:
+        unscored = dict.fromkeys(text for text in texts if text not in self.known)
+        new = sorted(unscored, key=len, reverse=True)
+        self.skip(len(texts) - len(new))
+        for start in range(0, len(new), BATCH):
+            batch = new[start : start + BATCH]
+            self.known.update(zip(batch, self.score(batch), strict=True))
+            self.done += len(batch)
+            if self.progress.total:
+                self.progress.update(self.done, self.task)
+        return [self.known[text] for text in texts]
 
 
 def commonest_words(comments: Iterable[Comment], count: int) -> list[str]:

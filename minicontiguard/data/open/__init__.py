@@ -15,9 +15,9 @@ from minicontiguard.data.names import choose
 from minicontiguard.data.open import leaks
 from minicontiguard.data.open.catalogue import SOURCES, Source
 from minicontiguard.data.open.rows import Splits
-from minicontiguard.data.records import Dataset, Domain, Example
 from minicontiguard.data.sources import SPLIT_NAMES
 from minicontiguard.errors import UserError
+from minicontiguard.records import Dataset, Domain, Example
 from minicontiguard.system.files import cache_dir
 
 MALFORMED = (

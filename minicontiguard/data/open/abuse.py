@@ -21,7 +21,7 @@ from minicontiguard.data.open.rows import (
 )
 from minicontiguard.data.open.tidy import detokenise, tidy
 from minicontiguard.data.open.words import INSULTING, SECOND_PERSON, VIOLENT, names_a_group, words
-from minicontiguard.data.records import Example
+from minicontiguard.records import Example
 
 SENTENCE = re.compile(r"\S.*?(?:[.!?]+(?=\s)|$)", re.MULTILINE)
 SENTENCE_WORDS = range(4, 60)

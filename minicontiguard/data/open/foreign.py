@@ -19,7 +19,7 @@ from minicontiguard.data.open.rows import (
     toxic,
 )
 from minicontiguard.data.open.tidy import tidy
-from minicontiguard.data.records import Example
+from minicontiguard.records import Example
 
 GERMEVAL_KINDS = {"PROFANITY": {"obscene": True}, "INSULT": {"insult": True}, "ABUSE": {}}
 MLMA_ABUSE = {"offensive", "abusive", "hateful"}

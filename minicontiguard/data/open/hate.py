@@ -6,7 +6,7 @@ from pathlib import Path
 from minicontiguard.data.open.rows import Row, Splits, examples, fine_labels, published_splits, read_table
 from minicontiguard.data.open.tidy import tidy
 from minicontiguard.data.open.words import OTHER_GROUPS, SLURS, is_rude, words
-from minicontiguard.data.records import Example
+from minicontiguard.records import Example
 
 BARE_LINK = re.compile(r"\bURL\b")  # a placeholder in these copies, and a real word in other sets
 

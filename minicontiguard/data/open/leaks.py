@@ -10,7 +10,7 @@ from pathlib import Path
 
 from minicontiguard.data.open.rows import Splits
 from minicontiguard.data.open.words import words
-from minicontiguard.data.records import Example
+from minicontiguard.records import Example
 
 PASSAGE_WORDS = 8
 FEWEST_WORDS, FEWEST_CHARACTERS = 5, 25  # anything less, such as "how are you", is everybody's

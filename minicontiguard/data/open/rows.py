@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from minicontiguard.data.open.words import is_rude, swears
-from minicontiguard.data.records import FINE_LABELS, Example
+from minicontiguard.records import FINE_LABELS, Example
 
 Row = dict[str, str]
 Rule = Callable[[Row], Example | None]  # what a row becomes; None drops it

@@ -19,7 +19,7 @@ from minicontiguard.data.open.rows import (
     shuffled,
 )
 from minicontiguard.data.open.tidy import tidy
-from minicontiguard.data.records import Example
+from minicontiguard.records import Example
 
 HOSTILE_EMOTIONS = {"anger", "annoyance", "disgust"}
 MOST_COMMENTS = 30_000

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from minicontiguard.data.open.rows import Row, Splits, divide, grouped, read_table
 from minicontiguard.data.open.tidy import tidy
-from minicontiguard.data.records import Example
+from minicontiguard.records import Example
 
 CONDA_LABELS = {"E": 1, "O": 0, "A": 0}  # explicit toxicity, other and action; I, implicit toxicity, is left out
 RUDDIT_HARMLESS, RUDDIT_TOXIC = 0.0, 0.4  # on a scale from -1 to 1; what lies between is left out

@@ -3,10 +3,10 @@
 import csv
 import json
 import re
-from collections.abc import Mapping, Sequence
-from typing import TextIO
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TextIO
 
-from minicontiguard.data.tables.rows import column_name, excerpt
+from minicontiguard.data.tables.rows import Row, Table, column_name, excerpt
 from minicontiguard.system.terminal import say
 
 ENCODING = "utf-8-sig"  # of a file for a person to edit: without the mark, Excel garbles every new alphabet
@@ -31,6 +31,8 @@ UNSAFE = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-
 CODE = r"x[0189][0-9a-f]|x5c|x7f|u202[a-e]|u206[6-9]"  # those that are read back: all but surrogates; 5c is a backslash
 NEEDS_CODE = re.compile(rf"{UNSAFE}|\\(?={CODE})")  # a text's own backslash must not pass for one of ours
 OUR_CODE = re.compile(rf"\\({CODE})")
+
+PREFIX = "input_"
 
 
 class SheetWriter:
@@ -82,3 +84,30 @@ def _code(character: re.Match[str]) -> str:
 
 def _character(code: re.Match[str]) -> str:
     return chr(int(code[1][1:], 16))
+
+
+# An input's other columns, which are carried through so that results join back
+
+
+class CarriedColumns:
+    """Every column but the text's. One that is named like a column of `ours` gets a prefix, so that neither is lost."""
+
+    def __init__(self, table: Table, ours: Iterable[str]) -> None:
+        self.text_column = table.text_column
+        self.ours = set(ours)
+        self.taken = self.ours | set(map(column_name, table.columns))
+        self.renamed: dict[str, str] = {}
+        self.columns = [self.heading(column) for column in table.columns if column != table.text_column]
+
+    def of(self, row: Row) -> dict[str, Any]:
+        return {self.heading(column): value for column, value in row.cells.items() if column != self.text_column}
+
+    def heading(self, column: str) -> str:
+        if column not in self.renamed and column_name(column) in self.ours:
+            heading = PREFIX + column
+            while column_name(heading) in self.taken:
+                heading = PREFIX + heading
+            self.taken.add(column_name(heading))
+            self.renamed[column] = heading
+            say(f"The input's column {excerpt(column)} is written as {excerpt(heading)}.")
+        return self.renamed.get(column, column)

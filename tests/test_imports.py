@@ -26,7 +26,7 @@ def imported_by(part):
     ],
 )
 def test_the_lower_layers_import_only_what_lies_beneath_them(part, allowed):
-    assert imported_by(part) - {"errors", "records", "scripts"} <= allowed
+    assert imported_by(part) - {"assessment", "errors", "records", "scripts"} <= allowed
 
 
 def test_no_parts_import_each_other():

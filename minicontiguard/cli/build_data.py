@@ -132,9 +132,9 @@ def run(args: argparse.Namespace) -> None:
             "texts_scored": {"selecting": scored_to_select, "attacking": scored_to_attack},
             **output.figures(attacks),
         }
-        output.write_json(folder / "output.json", report)
+        output.write_json(folder / "summary.json", report)
     print(output.as_text(report))
-    say(f"The figures are in {args.out / 'output.json'}. Try: minicontiguard train --data {args.out.absolute()}")
+    say(f"The figures are in {args.out / 'summary.json'}. Try: minicontiguard train --data {args.out.absolute()}")
 
 
 def chosen_domains(names: list[str] | None) -> list[str]:

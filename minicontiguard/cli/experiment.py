@@ -26,9 +26,7 @@ def numbers(given: str) -> list[int]:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("names", nargs="+", choices=EXPERIMENTS, metavar="NAME", help=", ".join(EXPERIMENTS))
-    parser.add_argument(
-        "--size", choices=SIZES, default="small", help="small (the default) and mini are for a CPU, full is for a GPU"
-    )
+    parser.add_argument("--size", choices=SIZES, default="small", help="small is the default; only full needs a GPU")
     add_data_arguments(parser, default="dynescape")
     parser.add_argument(
         "--out", type=Path, default=Path("runs/experiments"), metavar="DIR", help="default: %(default)s"

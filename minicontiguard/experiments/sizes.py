@@ -145,6 +145,18 @@ SIZES = {
         fractions=(0.05, 0.1, 0.3),
         tuning_fraction=0.3,
     ),
+    "plain": Size(  # that preset as it is, so the four share every setting that they have in common
+        name="plain",
+        preset="plain",
+        settings={},
+        fraction=1.0,
+        test=None,
+        methods=("contiguard", "no-disc", "dyndetect", "stream"),
+        reordered=(),
+        memories=(0, 5, 64),
+        fractions=(0.2, 0.6, 1.0),
+        tuning_fraction=0.2,
+    ),
     "mini": Size(  # for choosing which of ContiGuard's losses that preset keeps
         name="mini",
         preset="mini",

@@ -49,10 +49,12 @@ class SOYO(Experts):
         for name, part in GaussianMixture.fit(plain, COMPONENTS)._asdict().items():
             append(self.tensors, name, part[None])
 
+    def mixture_of(self, moment: int) -> GaussianMixture:
+        return GaussianMixture(*(self.tensors[name][moment] for name in GaussianMixture._fields))
+
     def new_selector(self, domain: Domain, plain: Tensor) -> Phase:
         """It tells this domain's features from as many drawn from each old domain's mixture."""
-        stored = [self.tensors[name][: self.context.moment] for name in GaussianMixture._fields]
-        old = list(map(GaussianMixture, *stored))
+        old = [self.mixture_of(moment) for moment in range(self.context.moment)]
         selector = self.kept["selector"] = plain.new_zeros(1 + plain.shape[1], len(old) + 1).requires_grad_()
         features = dict(zip(domain.train, plain, strict=True))
 

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from minicontiguard import Detector
-from minicontiguard.serve import Application, app, backlog, moderations, threads
+from minicontiguard.serve import Application, app, backlog, moderations
 from minicontiguard.serve.backlog import Backlog, Job
 from minicontiguard.serve.messages import Refusal, Reply
 from minicontiguard.serve.server import Server
@@ -117,7 +117,6 @@ def sent(site, text):
 def test_a_long_request_gets_the_detectors_score_from_the_model_that_is_loaded(site, detector, monkeypatch):
     text = LONG + "you are a stupid idiot. " + LONG
     expected = detector.score([text])
-    monkeypatch.setattr(threads, "TOKENS_AT_ONCE", 300)
     monkeypatch.delattr(Detector, "of")
     monkeypatch.delattr(subprocess, "Popen")
     [result] = site.ask(PATH, {"input": text})[1]["results"]

@@ -116,7 +116,8 @@ def test_the_engines_are_given_the_stated_number_of_tokens(detector):
 
 def test_a_default_engine_that_is_slower_at_one_size_fails_the_bench(setup, monkeypatch, capsys):
     monkeypatch.setattr(engines, "speed_ups", lambda model, most: [(1, 2.0), (2, 0.8)])
-    monkeypatch.setattr(engines, "launch", lambda *command: timing.Outcome(0, 0, ["[[1, 2.0], [2, 1.5]]"]))
+    faster = timing.Outcome(0, 0, ["[[1, 2.0], [2, 1.5]]"])  # the child runs, but no test rests on its timings
+    monkeypatch.setattr(engines, "launch", lambda *command: timing.launch(*command) and faster)
     with pytest.raises(SystemExit, match=r"below its bar: [^;]* in a call$"):
         report(setup, ["engines", "long"])
     assert "One text of" in capsys.readouterr().out

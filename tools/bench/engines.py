@@ -21,6 +21,7 @@ TOKENS_TIMED = 8192
 # oneDNN reads its limit once, so that takes another process.
 IN_CHILD = """
 import json, sys
+from tools.bench.engines import speed_ups
 print(json.dumps(speed_ups(sys.argv[1], int(sys.argv[2]))))
 """
 

@@ -39,6 +39,11 @@ def hashed(words: Sequence[str], multipliers: np.ndarray, buckets: int) -> tuple
     return (hashes >> 7) % buckets, starts
 
 
+def by_rows(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """`rows @ matrix`. As one product it would wake numpy's threads, which then spin on the cores that torch needs."""
+    return (rows[:, None] @ matrix)[:, 0]
+
+
 def best_run(values: Iterable[int]) -> int:
     """The largest sum of consecutive values."""
     best = run = 0
@@ -112,12 +117,12 @@ class Identifier:
         by_position = self.embeddings.take(features, axis=0).sum(axis=0, dtype=np.int8)  # [positions, width]
         sums = np.add.reduceat(by_position, starts, dtype=np.int16)
         pooled = sums / np.sqrt([len(word) + len(GAP) for word in words])[:, None]
-        hidden = np.maximum(pooled @ weights["hidden"] + weights["hidden_bias"], 0)
-        logits = hidden @ weights["output"] + weights["output_bias"]  # [chunks, languages]
+        hidden = np.maximum(by_rows(pooled, weights["hidden"]) + weights["hidden_bias"], 0)
+        logits = by_rows(hidden, weights["output"]) + weights["output_bias"]  # [chunks, languages]
         likelihoods = np.exp(logits - logits.max(axis=1, keepdims=True))
         likelihoods *= likelihoods > weights["least_likelihood"]
         likelihoods[:, ENGLISH] += weights["known_likelihood"] * is_known
-        with_loans = np.log(likelihoods @ self.loans)  # a text in one language has words from others
+        with_loans = np.log(by_rows(likelihoods, self.loans))  # a text in one language has words from others
         scores = np.rint(with_loans * weights["steps_by_capitals"].take(capitals)[:, None]).astype(np.int8)
         return zip(map(np.ndarray.tobytes, scores), self._leads(scores, ENGLISH), is_known, strict=True)
 

@@ -15,8 +15,8 @@ from torch import Tensor
 from minicontiguard.network.mixtures import Flat, Token
 from minicontiguard.network.windows import Window, by_length
 
-# In a batch without gradients. On a CPU that fills the matrix products, and more would fall out of the cache.
-CPU_TOKENS, GPU_TOKENS = 1024, 65_536
+# In a batch without gradients. On a CPU, those that pass the first exit still fill the matrix products.
+CPU_TOKENS, GPU_TOKENS = 4096, 65_536
 # What T, and N and M, are rounded up to in training. oneDNN compiles code for each shape, and a GPU records a graph.
 CPU_GRID, GPU_GRID = (8, 128), (32, 512)
 GPU_ROWS = 16  # likewise, for the number of joined rows

@@ -11,7 +11,7 @@ import numpy as np
 
 from minicontiguard.network.windows import Window
 
-RAMP = 0.4  # logits beyond a bound, over which an exit takes over. So no rounding error can make a score jump
+RAMP = 1.0  # logits beyond a bound, over which an exit takes over. So no rounding error can make a score jump
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from minicontiguard.system.terminal import say
 
 ZERO = 128  # activations are unsigned bytes, and this one means 0
 ROUNDER = 2.0**23  # added to a float32, it leaves the nearest whole number in the low bits
+TOKEN_STEPS = 127
 WEIGHT_STEPS = 63  # not 127: without VNNI two products are summed in 16 bits, and 2 * 255 * 63 just fits
 TINY = 1e-12
 
@@ -30,7 +31,7 @@ def works() -> bool:
     linear.bias.fill_(1)
     x = torch.cat([linear.weight[:7], torch.ones(1, 64)])
     try:
-        agrees = Int8Linear(linear)(x.clone()).allclose(linear(x), atol=0.3)
+        agrees = Int8Linear(linear)(x).allclose(linear(x), atol=0.3)
     except (AttributeError, RuntimeError):
         agrees = False
     if not agrees:
@@ -44,19 +45,21 @@ class Int8Linear(nn.Module):
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         weight, self.bias = linear.weight.detach(), linear.bias.detach()
-        scales = weight.abs().amax(1).clamp(min=TINY) / WEIGHT_STEPS
-        steps = (weight / scales[:, None]).round()
+        step_sizes = weight.abs().amax(1).clamp(min=TINY) / WEIGHT_STEPS
+        steps = (weight / step_sizes[:, None]).round()
         packed = torch.ops.onednn.qlinear_prepack(steps.char(), None)
+        scales = step_sizes / TOKEN_STEPS
         shift = -ZERO * steps.sum(1) * scales  # takes ZERO out again, sooner than oneDNN's own zero point does
         self.weights = packed, scales, torch.zeros(len(weight), dtype=torch.long), shift
         self.offset = torch.full_like(weight[0], ROUNDER + ZERO)
 
     def forward(self, x: Tensor) -> Tensor:
-        """It overwrites `x`, since fresh memory costs more than the arithmetic."""
-        scale = torch.maximum(x.amax(1), -x.amin(1)).clamp_(min=TINY).div_(127)[:, None]  # [N, 1]
-        rounded = torch.addcdiv(self.offset, x, scale, out=x).view(torch.int32).byte()
+        """Results overwrite what is spent, since fresh memory costs more than the arithmetic."""
+        sizes = x.abs()
+        peaks = sizes.amax(1, keepdim=True)  # [N, 1]. A row of zeros gives any bytes, which its peak of 0 then cancels
+        rounded = torch.addcdiv(self.offset, x, peaks, value=TOKEN_STEPS, out=sizes).view(torch.int32).byte()
         y = torch.ops.onednn.qlinear_pointwise(rounded, 1.0, 0, *self.weights, 1.0, 0, torch.float32, "none", [], "")
-        return torch.addcmul(self.bias, y, scale, out=y)
+        return torch.addcmul(self.bias, y, peaks, out=y)
 
 
 def spare_rows(count: int) -> int:
@@ -78,9 +81,9 @@ class Int8Layer(nn.Module):
         count = len(x)
         spare = spare_rows(count)
         x = F.pad(x, (0, 0, 0, spare)) if spare else x
-        mixed = list(self.attend(self.qkv(x.clone()), tokens))
+        mixed = list(self.attend(self.qkv(x), tokens))
         x = self.attention_norm(self.attention_out(torch.cat([*mixed, x.new_zeros(spare, mixed[0].shape[1])])).add_(x))
-        inner = torch.ops.aten.gelu_(self.up(x.clone()))
+        inner = torch.ops.aten.gelu_(self.up(x))
         return self.norm(self.down(inner).add_(x))[:count]
 
     def attend(self, qkv: Tensor, tokens: Tokens) -> Iterator[Tensor]:

@@ -151,7 +151,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "hidden": 128,
         "skip_foreign": True,
         "ngrams": False,
-        "toxic_share": 0.42,
+        "toxic_share": 0.33,
         "exit_layer": 1,
         "exit_misses": 0.002,
         "exit_false_alarms": 0.001,

@@ -43,12 +43,15 @@ def learning_rows(encoder: Bert, paces: Mapping[int, float]) -> list[Rows]:
     return rows
 
 
-def paces_of(taught: Sequence[Sample], ordinary: Sequence[Sample]) -> dict[int, float]:
+def paces_of(taught: Sequence[Sample], book: Sequence[Sample], ordinary: Sequence[Sample]) -> dict[int, float]:
     """The lesson's share of all the evidence on each of its embeddings: most for a new word, and none for "the"."""
-    uses = Counter(n for sample in taught for n in ids_in(sample))
-    ordinary_uses = Counter(n for sample in ordinary for n in ids_in(sample))
-    earlier = {n: FEW_MORE + ORDINARY_TEXTS * ordinary_uses[n] / len(ordinary) for n in uses}
+    uses, book_uses, ordinary_uses = map(uses_in, (taught, book, ordinary))
+    earlier = {n: FEW_MORE + book_uses[n] + ORDINARY_TEXTS * ordinary_uses[n] / len(ordinary) for n in uses}
     return {n: uses[n] / (uses[n] + earlier[n]) for n in sorted(uses)}
+
+
+def uses_in(samples: Sequence[Sample]) -> Counter[int]:
+    return Counter(n for sample in samples for n in ids_in(sample))
 
 
 def affected(count: int, samples: Sequence[Sample], paces: Mapping[int, float], rng: random.Random) -> list[Sample]:

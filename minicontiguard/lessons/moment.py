@@ -34,6 +34,7 @@ FINE_RATE = 1e-3
 
 class Syllabus(NamedTuple):
     taught: list[Example]  # the rows that the detector has yet to learn
+    causes: list[Example]  # the part of each whose embeddings learn
     variants: list[Example]  # more sentences like them
     finer: list[Example]  # the rows with finer labels
     book: list[Sample]  # to replay: every other row that a person has labelled,
@@ -57,8 +58,8 @@ class LessonMoment(ContiGuard):
     # The verdicts
 
     def phase_of_embeddings(self, syllabus: Syllabus) -> Phase:
-        taught, variants, _, book, contrasts, ordinary = syllabus
-        paces = embeddings.paces_of(self.context.prepare(taught), ordinary)
+        taught, causes, variants, _, book, contrasts, ordinary = syllabus
+        paces = embeddings.paces_of(self.context.prepare(causes), book, ordinary)
         self.rows = embeddings.learning_rows(self.model.requires_grad_(False).encoder, paces)
 
         count = max(LEAST_REPLAYED, len(contrasts) // CONTRASTS_FOR_EACH)

@@ -111,6 +111,15 @@ def is_insult(subject: Subject, usage: Usage) -> bool:
     return len(subject.uses) >= MANY_USES or insulting >= INSULTING_SHARE * len(subject.uses)
 
 
+def causes(
+    examples: Sequence[Example], restored: Sequence[str], about: Sequence[Subject], usage: Usage
+) -> list[Example]:
+    """What accounts for each label: an insult or a name if the text has one, and otherwise all of the text."""
+    telling = [subject for subject in about if not subject.label or is_insult(subject, usage)]
+    by_text = {text: Example(subject.written, subject.label) for subject in telling for text in subject.uses}
+    return [by_text.get(text, example) for example, text in zip(examples, restored, strict=True)]
+
+
 # Variants
 
 

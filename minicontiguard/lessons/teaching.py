@@ -82,12 +82,14 @@ def syllabus_for(
 ) -> Syllabus | None:
     """`usage` is the parent's, to which a word that the lesson coins is unknown."""
     preparer, reader = trainer.preparer, trainer.detector.reader
-    needed, about = [], []
+    needed, about, causes = [], [], []
     for lesson in lessons:
         own = still_to_learn(preparer, lesson.examples)
         restored = [reading.restoration.text for reading in preparer.read([example.text for example in own])]
+        own_subjects = subjects.subjects_of(own, restored, usage, reader)
         needed += own
-        about += subjects.subjects_of(own, restored, usage, reader)
+        about += own_subjects
+        causes += subjects.causes(passages(preparer, own, own_subjects), restored, own_subjects, usage)
     finer = list(filter(has_finer_labels, rows_of(lessons)))
     if not needed and not finer:
         return None
@@ -97,8 +99,10 @@ def syllabus_for(
     contrasts = [each for subject in about for each in subjects.contrasts(subject, usage, reader, rng)]
     ordinary = trainer.counterfactuals.draw(SENTENCES, [], rng) + random_texts(RANDOM_TEXTS, usage.lexicon, rng)
     ordinary = list(chain(*with_some_misspelt(ordinary, MISSPELT_SHARE, rng)))
+    other_verbs = subjects.with_other_verbs(needed)
     return Syllabus(
-        taught=passages(preparer, needed, about) + subjects.with_other_verbs(needed),
+        taught=passages(preparer, needed, about) + other_verbs,
+        causes=causes + other_verbs,
         variants=[each for subject in about for each in subjects.variants(subject, site, usage, rng)],
         finer=finer,
         book=trainer.prepare([example for example in rows_of([*book, *lessons]) if example not in taught]),

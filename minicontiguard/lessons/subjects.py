@@ -27,7 +27,7 @@ MANY_USES, INSULTING_SHARE = 8, 0.15  # an insult has so many uses, or that shar
 
 VARIANTS, CONTRASTS, MOST_USES = 15, 60, 20  # sentences for each use of a subject, up to so many uses
 AMID_SHARE, MOST_CONTEXT = 0.3, 6  # of an insult's variants are amid the site's other talk, of so many words a side
-EMOJI_SHARE = 0.25  # of the usual number of contrasts, for an emoji, which seldom stands for a noun
+EMOJI_SHARE = 0.5  # of the usual number of contrasts, for an emoji, which seldom stands for a noun
 MOST_THREATS, TYPINGS = 8, 10  # of a lesson's harmless threats, and how often each is replayed bare
 INSULTING_KINDS = ("slots", "games", "forums", "insults", "plain", "code", "everyday", "names")  # of our sentences
 EVERYDAY_KINDS = ("plain", "everyday", "forums", "friendly", "colours")
@@ -114,9 +114,9 @@ def is_insult(subject: Subject, usage: Usage) -> bool:
 def causes(
     examples: Sequence[Example], restored: Sequence[str], about: Sequence[Subject], usage: Usage
 ) -> list[Example]:
-    """What accounts for each label: an insult or a name if the text has one, and otherwise all of the text."""
-    telling = [subject for subject in about if not subject.label or is_insult(subject, usage)]
-    by_text = {text: Example(subject.written, subject.label) for subject in telling for text in subject.uses}
+    """What accounts for each label: the insult if the text has one, and otherwise all of the text."""
+    insults = [subject for subject in about if subject.label and is_insult(subject, usage)]
+    by_text = {text: Example(subject.written, 1) for subject in insults for text in subject.uses}
     return [by_text.get(text, example) for example, text in zip(examples, restored, strict=True)]
 
 

@@ -45,6 +45,7 @@ SURE = 0.9  # a row whose own label has this probability needs no teaching
 FEW = 30  # rows to teach. Up to so many, those that it only just gets right are taught with its mistakes
 SENTENCES, RANDOM_TEXTS = 10_000, 4000  # of ordinary text, among which those to replay are found
 MISSPELT_SHARE = 0.2  # of those, since a disguised word is read as pieces that plain text seldom has
+CROSSED = 600  # rows of the book that are replayed with a word of the new lesson in them
 LONGEST_REPLAYED = 24  # tokens of such a text, as the longest in a batch sets its cost
 
 
@@ -106,7 +107,7 @@ def syllabus_for(
         variants=[each for subject in about for each in subjects.variants(subject, site, usage, rng)],
         finer=finer,
         book=trainer.prepare([example for example in rows_of([*book, *lessons]) if example not in taught]),
-        contrasts=preparer.samples(contrasts + subjects.bare_threats(needed, rng)),
+        contrasts=preparer.samples(contrasts + subjects.bare_threats(needed, rng) + crossed(book, causes, rng)),
         ordinary=list(filter(is_short, preparer.samples([replace(example, spans=None) for example in ordinary]))),
     )
 
@@ -138,6 +139,17 @@ def passages(preparer: Preparer, examples: Sequence[Example], about: Sequence[Su
             example = replace(example, text=worst.text, original=None, spans=None)
         found.append(example)
     return found
+
+
+def crossed(book: Sequence[Lesson], causes: Sequence[Example], rng: random.Random) -> list[Example]:
+    """Earlier abuse with a word of this lesson in it. The book's own rows seldom show what that word does to them."""
+    abuse = [example.text.split() for example in rows_of(book) if example.label]
+    words = sorted({word for example in causes for word in example.text.split()})
+    texts = []
+    for own in rng.choices(abuse, k=CROSSED) if abuse and words else ():
+        place = rng.randint(0, len(own))
+        texts.append(" ".join([*own[:place], rng.choice(words), *own[place:]]))
+    return [Example(text, 1) for text in texts]
 
 
 def random_texts(count: int, lexicon: Lexicon | None, rng: random.Random) -> list[Example]:

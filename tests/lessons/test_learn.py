@@ -121,7 +121,9 @@ def test_a_spreadsheet_makes_a_child_and_leaves_the_parent_alone(brief, run, det
 
 
 def test_a_lesson_changes_only_the_embeddings_of_its_own_words(brief, run, detector, missed, tmp_path):
-    learn(missed, tmp_path / "new", run, force=True)
+    other = "lovely weather for a picnic"
+    mistake = Example(other, int(detector.score([other])[0] < 0.5))
+    learn([*missed, mistake], tmp_path / "new", run, force=True)
     child = Detector.load(tmp_path / "new")
     old, new = (model.source.saved.weights() for model in (detector, child))
     changed = {name for name in old if not np.allclose(old[name], new[name], rtol=1e-6, atol=0)}
@@ -129,7 +131,7 @@ def test_a_lesson_changes_only_the_embeddings_of_its_own_words(brief, run, detec
 
     rows = np.flatnonzero(~np.isclose(old["encoder.words.weight"], new["encoder.words.weight"], atol=0).all(1))
     tokens = {child.reader.windower.tokenizer.id_to_token(n).removeprefix("##") for n in rows}
-    assert all(token in " ".join(example.text.lower() for example in missed) for token in tokens)
+    assert all(token in other for token in tokens)  # the insult accounts for the rest
     assert new["encoder.own.weight"][child.reader.restorer.own["grobnik"]].any()
 
 

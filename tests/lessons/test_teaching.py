@@ -43,7 +43,9 @@ def test_rows_get_the_gradient_that_autograd_gives_their_change():
 def test_a_new_word_learns_fastest_and_a_common_one_hardly_at_all():
     common, rare, own_word = 10, 11, Mixture((12, -1, 0), (0.6, 1.0, 0.0))
     taught = [sample(common, own_word)] * 20 + [sample(rare)]
-    paces = paces_of(taught, ordinary=[sample(common), sample(13)])
+    ordinary = [sample(common), sample(13)]
+    paces = paces_of(taught, [], ordinary)
+    assert paces_of(taught, [sample(rare)] * 30, ordinary) == paces | {rare: 1 / 40}
     assert paces.keys() == {common, rare, -1} and paces[common] < 0.01 < paces[rare] < 0.5 < paces[-1]
 
 

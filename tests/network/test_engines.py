@@ -71,17 +71,19 @@ def deep_model(detector):
 
 
 @pytest.mark.parametrize("engine", available())
-def test_a_window_gets_the_answer_of_the_first_exit_that_is_sure_or_else_the_last_heads(deep_model, windows, engine):
+def test_a_window_is_answered_by_the_first_sure_exit_or_the_last_head(deep_model, windows, engine, monkeypatch):
+    ramp = 0.4  # as this network's logits lie close together
+    monkeypatch.setattr("minicontiguard.network.early_exit.RAMP", ramp)
     network, windows = load_engine(*deep_model, engine), windows * 3
     by_head = network.logits_by_head(windows, exits=2)
     lows, highs = np.quantile(by_head[:, :2], [0.3, 0.7], axis=0)
-    found = network(windows, EarlyExit(lows + RAMP / 2, highs - RAMP / 2))
+    found = network(windows, EarlyExit(lows + ramp / 2, highs - ramp / 2))
 
     beyond = np.maximum(lows - by_head[:, :2], by_head[:, :2] - highs)
     answering = []
     for window, own_beyond, own_logits, logits in zip(windows, beyond, by_head, found.logits, strict=True):
-        head = 2 if window.aux else next(n for n, distance in enumerate([*own_beyond, np.inf]) if distance > -RAMP / 2)
-        if head == 2 or own_beyond[head] > RAMP / 2:
+        head = 2 if window.aux else next(n for n, distance in enumerate([*own_beyond, np.inf]) if distance > -ramp / 2)
+        if head == 2 or own_beyond[head] > ramp / 2:
             assert logits[0] == pytest.approx(own_logits[head], abs=1e-4)
             answering.append(head)
     assert set(answering) == {0, 1, 2}

@@ -43,8 +43,8 @@ def test_no_data_makes_length_excuse_a_window_that_scores_nine_tenths():
 
 def test_the_early_exit_overturns_the_share_that_it_is_allowed_and_spares_the_rest():
     rng = np.random.default_rng(0)
-    final = 4 * rng.normal(size=4000)
-    logits = final[:, None] + [3, 2, 0] * rng.normal(size=(4000, 3))
+    final = 10 * rng.normal(size=4000)
+    logits = final[:, None] + [7.5, 5, 0] * rng.normal(size=(4000, 3))
     early_exit = EarlyExit.fit(logits, misses=0.02, false_alarms=0.005)
     for number, early in enumerate(logits.T[:2]):
         trust = early_exit.trust(number, [Window("", (1, 2, 3))] * 4000, early)

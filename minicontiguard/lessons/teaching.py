@@ -83,6 +83,7 @@ def syllabus_for(
 ) -> Syllabus | None:
     """`usage` is the parent's, to which a word that the lesson coins is unknown."""
     preparer, reader = trainer.preparer, trainer.detector.reader
+    has_own_words = reader.restorer and reader.restorer.own  # without them, an insult cannot learn by itself
     needed, about, causes = [], [], []
     for lesson in lessons:
         own = still_to_learn(preparer, lesson.examples)
@@ -90,7 +91,8 @@ def syllabus_for(
         own_subjects = subjects.subjects_of(own, restored, usage, reader)
         needed += own
         about += own_subjects
-        causes += subjects.causes(passages(preparer, own, own_subjects), restored, own_subjects, usage)
+        alone = own_subjects if has_own_words else []
+        causes += subjects.causes(passages(preparer, own, own_subjects), restored, alone, usage)
     finer = list(filter(has_finer_labels, rows_of(lessons)))
     if not needed and not finer:
         return None

@@ -92,7 +92,7 @@ def fit_repeatedly(
 def rows(setup: Setup) -> Iterator[Row]:
     count, size = setup.sizes.training_batches, setup.config.batch_size + OPTIONS.replay
     ours, theirs = our_trainer(setup.config), their_trainer(setup.config)
-    pool = ours.preparer.samples(setup.examples(DISGUISED)[: POOL * count * size])
+    pool = ours.prepare(setup.examples(DISGUISED)[: POOL * count * size])
     batches = shuffled_batches(pool, size, random.Random(0))[:count]
     rivals = [partial(fit_repeatedly, trainer, passes=1) for trainer in (ours, theirs)]
     step, their_step = 1e3 * race(rivals, [batches] * (1 + setup.sizes.rounds)) / len(batches)

@@ -64,7 +64,7 @@ class Int8Linear(nn.Module):
 
 def spare_rows(count: int) -> int:
     """oneDNN keeps code for each shape that it meets, so counts are rounded up, and the larger ones further."""
-    step = 1 if count < 32 else 8 if count < 128 else 32
+    step = 8 if count < 128 else 32
     return -count % step
 
 

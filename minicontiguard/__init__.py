@@ -4,4 +4,4 @@ from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
 
 __all__ = ["Detector", "UserError", "__version__"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -19,7 +19,7 @@ import torch
 from torch import Tensor, nn
 
 from minicontiguard import __version__
-from minicontiguard.data.counterfactuals import Counterfactuals, lone_words
+from minicontiguard.data.counterfactuals import Counterfactuals, innocent_doubles, lone_words
 from minicontiguard.data.edits import with_misspellings
 from minicontiguard.data.splits import about_training
 from minicontiguard.detector import Detector
@@ -150,6 +150,8 @@ class Trainer:
         given, added = with_some_misspelt(phase.train, config.misspelt, rng)
         added += chain(*with_some_misspelt(ours + originals, config.misspelt, rng))
         added += lone_words(examples, round(LONE_WORD_SHARE * count), rng)
+        if count and (restorer := self.detector.reader.restorer):
+            added += innocent_doubles(examples, restorer.slang, rng)
         return self.preparer.samples(given) + self.preparer.samples(added, enrich=False)
 
     # A phase

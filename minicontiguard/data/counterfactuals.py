@@ -12,7 +12,7 @@ import random
 import re
 import zlib
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -35,36 +35,36 @@ Pool = tuple[str, int]  # a kind and a label
 Pools = dict[Pool, list[Example]]
 
 SHARES = {  # of the draws, for each label that a kind has
-    "identity": 22,
-    "foreign-words": 14,
-    "swearing": 12,  # all of it toxic: the tags say whether it attacks someone
-    "threats": 12,
+    "identity": 32,
+    "threats": 14,
+    "foreign-words": 10,
+    "swearing": 9,  # all of it toxic: the tags say whether it attacks someone
+    "negation": 9,
     "reports": 8,
-    "slots": 7,  # the word in the slot alone decides the label, so its place is the offending span
-    "forums": 7,
+    "sexual": 8,
+    "games": 7,
+    "forums": 6,
     "plain": 6,
-    "sexual": 6,
-    "games": 8,
-    "code": 5,
-    "codes": 5,
-    "negation": 5,
-    "homonyms": 5,
+    "codes": 6,
+    "homonyms": 6,
+    "slots": 5,  # the word in the slot alone decides the label, so its place is the offending span
+    "insults": 5,
+    "code": 4,
     "phonetic": 4,
     "self-harm": 4,
-    "colours": 3,
+    "colours": 4,
     "everyday": 3,
     "friendly": 2,
-    "insults": 5,
     "self-deprecation": 2,
     "names": 1,
 }
 FOREIGN = "foreign"
 FOREIGN_SHARE = 190  # for a model that reads other languages
-UNREAD_SHARE = 8  # for an English one, of harmless lines alone: the words that it can make out in them are no insults
+UNREAD_SHARE = 6  # for an English one, of harmless lines alone: the words that it can make out in them are no insults
 MARKED_KINDS = ("slots", "foreign-words", FOREIGN)  # whose marks enclose all that offends
 FRAME_WEIGHT = 3  # against 1 for a fixed sentence, since a frame reads differently each time
 DISGUISED_SHARE, PADDED_SHARE = 0.12, 0.05
-MOST_PADDING = 40  # words
+MOST_PADDING, LONGEST_HOST = 40, 12  # words
 HELD_OUT_EVERY, HARD_CASES = 25, 4000  # one line in so many is not trained on, and so many are drawn from those
 LONE_WORD_USES = 5  # harmless texts that must have a word, for it to be harmless by itself
 SWEARING = re.compile(r"\b(\w*(fuck|shit|damn)\w*|(bad)?ass|arse|bitch\w*|crap\w*|bastards?|piss\w*|bollocks)\b", re.I)
@@ -197,3 +197,26 @@ def lone_words(examples: Sequence[Example], count: int, rng: random.Random) -> l
     suspicions = [(1 + toxic[word]) / harmless[word] ** 0.5 for word in ordinary]
     drawn = rng.choices(ordinary, suspicions, k=count) if ordinary else []
     return [Example(retype(word, rng), 0) for word in drawn]
+
+
+def innocent_doubles(examples: Sequence[Example], slang: Container[str], rng: random.Random) -> list[Example]:
+    """Harmless texts, each given an ordinary word that is also slang for abuse, as "4k" and "pens" are.
+
+    In the data such a word is mostly a disguise, and in use it is not. So it gets a harmless text for each toxic one.
+    """
+    as_written, disguises = Counter[str](), {0: Counter[str](), 1: Counter[str]()}
+    for example in examples:
+        meant = set(words(example.original or example.text))
+        disguises[example.label].update(set(words(example.text)) - meant)
+        as_written.update(meant if example.is_harmless else ())
+    suspects = sorted((disguises[1] - disguises[0]).elements())
+    doubles = [word for word in suspects if word in slang and as_written[word] >= LONE_WORD_USES]
+    hosts = [example.original or example.text for example in examples if example.is_harmless]
+    return [Example(with_word(rng.choice(hosts), word, rng), 0) for word in doubles if not PERHAPS_RUDE.has(word)]
+
+
+def with_word(text: str, word: str, rng: random.Random) -> str:
+    """The beginning of the text, with this word in the place of one of its own."""
+    said = text.split()[:LONGEST_HOST] or [word]
+    said[rng.randrange(len(said))] = word
+    return " ".join(said)

@@ -74,11 +74,14 @@ def is_frame(text: str) -> bool:
 
 
 def fill(frame: str, rng: random.Random) -> str:
-    """Put a word in each slot, and mark the offending ones. The choice ignores the label, which is the whole point."""
+    """Put a word in each slot, and mark the offending ones. The choice ignores the label, which is the whole point.
+
+    A slot's word may be a frame itself, as "{adjective} students" is among the {people}.
+    """
 
     def replacement(match: re.Match[str]) -> str:
         article, slot = match[1] or "", match[2]
-        word = pseudo_word(rng) if slot == "nonsense" else rng.choice(slot_words()[slot])
+        word = pseudo_word(rng) if slot == "nonsense" else fill(rng.choice(slot_words()[slot]), rng)
         if article and VOWEL_SOUND.match(word):
             article = f"{article[0]}n "
         return article + (OPEN + word + CLOSE if slot in OFFENDING_SLOTS else word)

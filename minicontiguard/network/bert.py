@@ -4,6 +4,7 @@ Shapes: B texts, T tokens in the longest, N real tokens in all, D hidden width. 
 everything else works on the N real tokens, which is where the time goes.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, replace
@@ -30,6 +31,18 @@ class Steering(NamedTuple):
     adapter: Callable[[Tensor], Tensor] | None = None  # a branch beside the feed-forward block
 
 
+class Dropout(nn.Dropout):
+    """On a CPU, torch draws a random number for each element, on one thread. Here one number serves four elements."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if x.is_cuda or not (self.training and self.p):
+            return super().forward(x)
+        bits = torch.empty(math.ceil(x.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
+        draws = bits.view(torch.int16)[: x.numel()].view(x.shape)
+        is_kept = draws.ge_(round((self.p - 0.5) * 2**16))
+        return x * is_kept.to(x.dtype).div_(1 - self.p)
+
+
 class Layer(nn.Module):
     def __init__(self, config: BertConfig, dropout: float) -> None:
         super().__init__()
@@ -41,7 +54,7 @@ class Layer(nn.Module):
         self.up = nn.Linear(width, config.intermediate_size)
         self.down = nn.Linear(config.intermediate_size, width)
         self.norm = nn.LayerNorm(width, config.layer_norm_eps)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, x: Tensor, tokens: Tokens, steering: Steering) -> Tensor:
         prefix, adapter = steering
@@ -57,16 +70,16 @@ class Layer(nn.Module):
             k, v = torch.cat([keys, k], 1), torch.cat([values, v], 1)
             mask = F.pad(mask, (prefix.shape[1], 0), value=True)
         q, k, v = (part.unflatten(2, (self.heads, -1)).transpose(1, 2) for part in (q, k, v))  # [B, heads, T, _]
-        mixed = attention(q, k, v, mask[:, None, None], self.dropout.p * self.training)
+        mixed = attention(q, k, v, mask[:, None, None], self.dropout)
         return tokens.pack(mixed.transpose(1, 2).flatten(2))
 
 
-def attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, dropout: float) -> Tensor:
+def attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, dropout: Dropout) -> Tensor:
     """On a CPU it is written out, as torch's fused operator takes up to 20 times as long to go backwards there."""
     if q.is_cuda or not q.requires_grad:
-        return F.scaled_dot_product_attention(q, k, v, mask, dropout)
+        return F.scaled_dot_product_attention(q, k, v, mask, dropout.p * dropout.training)
     scores = (q * q.shape[-1] ** -0.5) @ k.mT + mask.to(q.dtype).log()
-    return F.dropout(scores.softmax(-1), dropout) @ v
+    return dropout(scores.softmax(-1)) @ v
 
 
 def embedding(count: int, width: int) -> nn.Embedding:
@@ -88,7 +101,7 @@ class Bert(nn.Module):
         self.positions = embedding(config.max_position_embeddings, config.hidden_size)
         self.segments = embedding(config.type_vocab_size, config.hidden_size)
         self.norm = nn.LayerNorm(config.hidden_size, config.layer_norm_eps)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.layers = nn.ModuleList(Layer(config, dropout) for _ in range(config.num_hidden_layers))
 
     def forward(self, tokens: Tokens, words: Tensor | None = None, steering: Sequence[Steering] = ()) -> Tensor:

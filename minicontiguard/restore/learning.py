@@ -87,7 +87,9 @@ def with_own_words(restorer: Restorer, counts: Counter[str]) -> list[str]:
 def with_new_slang(restorer: Restorer, texts: Sequence[tuple[str, str | None]]) -> dict[str, dict[str, int]]:
     """A spelling is slang if it stands, in several different contexts, for words that it would not be read as."""
     contexts: dict[Pair, set[Pair]] = defaultdict(set)
+    added = Counter[str]()  # a spelling that stands for nothing is meant as written
     for pairs in aligned_texts(restorer, texts):
+        added.update({written.lower() for written, meant in pairs if not meant} - {""})
         around = ["", *(meant for _, meant in pairs), ""]
         for n, (written, meant) in enumerate(pairs):
             if written.lower() != meant and written and all(word in restorer.lexicon for word in meant.split(" ")):
@@ -100,8 +102,9 @@ def with_new_slang(restorer: Restorer, texts: Sequence[tuple[str, str | None]]) 
     for (written, meant), count in uses.items():
         if written in misread or written in slang:
             slang.setdefault(written, Counter())[meant] += count
-    for written, count in uses_as_written(restorer, texts, slang).items():
-        slang[written][written] += count
+    as_written = uses_as_written(restorer, texts, slang) + added
+    for written in as_written.keys() & slang.keys():
+        slang[written][written] += as_written[written]
     return {written: dict(meanings) for written, meanings in sorted(slang.items())}
 
 
@@ -139,7 +142,10 @@ def aligned_texts(restorer: Restorer, texts: Sequence[tuple[str, str | None]]) -
 
 
 def aligned(restorer: Restorer, text: str, original: str) -> list[Pair]:
-    """Chunks of the text, each with the chunks of the original that it stands for, without punctuation around them."""
+    """Chunks of the text, each with the chunks of the original that it stands for, without punctuation around them.
+
+    A chunk that was added to the original stands for nothing.
+    """
     characters, punctuation = restorer.characters, restorer.settings.punctuation
     written = [characters.bare(characters.plain(chunk)).strip(punctuation) for chunk in text.split()[:MAX_CHUNKS]]
     meant = [characters.folded(chunk).strip(punctuation) for chunk in original.split()[:MAX_CHUNKS]]
@@ -151,4 +157,6 @@ def aligned(restorer: Restorer, text: str, original: str) -> list[Pair]:
             pairs += zip(written[a:b], meant[c:d], strict=True)
         elif b - a == 1 and 0 < d - c <= LONGEST_PHRASE:
             pairs.append((written[a], " ".join(meant[c:d])))
+        elif c == d:
+            pairs += [(chunk, "") for chunk in written[a:b]]
     return pairs

@@ -12,7 +12,7 @@ from minicontiguard.network.mixtures import Mixture
 from minicontiguard.network.samples import Sample
 
 # What an embedding has learnt so far counts for its uses in so many ordinary texts, and for a few more.
-ORDINARY_TEXTS, FEW_MORE = 30_000, 9
+ORDINARY_TEXTS, FEW_MORE = 150_000, 9
 LEAST_WEIGHT = 0.4  # in a mixture, for an embedding to count as used
 ENOUGH_USES = 10  # to replay an embedding in. One with fewer is replayed less, or it would learn them by heart
 

@@ -83,35 +83,42 @@ def syllabus_for(
 ) -> Syllabus | None:
     """`usage` is the parent's, to which a word that the lesson coins is unknown."""
     preparer, reader = trainer.preparer, trainer.detector.reader
-    has_own_words = reader.restorer and reader.restorer.own  # without them, an insult cannot learn by itself
-    needed, about, causes = [], [], []
+    needed, taught, about, causes = [], [], [], []
     for lesson in lessons:
-        own = still_to_learn(preparer, lesson.examples)
-        restored = [reading.restoration.text for reading in preparer.read([example.text for example in own])]
-        own_subjects = subjects.subjects_of(own, restored, usage, reader)
-        needed += own
+        rows = still_to_learn(preparer, lesson.examples)
+        restored = restored_texts(preparer, rows)
+        own_subjects = subjects.subjects_of(rows, restored, usage, reader)
+        own_passages = passages(preparer, rows, own_subjects)
+        needed += rows
+        taught += own_passages
         about += own_subjects
-        alone = own_subjects if has_own_words else []
-        causes += subjects.causes(passages(preparer, own, own_subjects), restored, alone, usage)
+        if reader.restorer and reader.restorer.own:
+            causes += subjects.causes(own_passages, restored, own_subjects, usage)
+        else:  # an insult without an embedding of its own cannot learn by itself
+            causes += own_passages
     finer = list(filter(has_finer_labels, rows_of(lessons)))
     if not needed and not finer:
         return None
 
-    taught = set(needed)
-    site = [reading.restoration.text for reading in preparer.read([e.text for e in rows_of(lessons)])]
+    site = restored_texts(preparer, rows_of(lessons))
+    not_replayed = set(needed)
     contrasts = [each for subject in about for each in subjects.contrasts(subject, usage, reader, rng)]
     ordinary = trainer.counterfactuals.draw(SENTENCES, [], rng) + random_texts(RANDOM_TEXTS, usage.lexicon, rng)
     ordinary = list(chain(*with_some_misspelt(ordinary, MISSPELT_SHARE, rng)))
     other_verbs = subjects.with_other_verbs(needed)
     return Syllabus(
-        taught=passages(preparer, needed, about) + other_verbs,
+        taught=taught + other_verbs,
         causes=causes + other_verbs,
         variants=[each for subject in about for each in subjects.variants(subject, site, usage, rng)],
         finer=finer,
-        book=trainer.prepare([example for example in rows_of([*book, *lessons]) if example not in taught]),
+        book=trainer.prepare([example for example in rows_of([*book, *lessons]) if example not in not_replayed]),
         contrasts=preparer.samples(contrasts + subjects.bare_threats(needed, rng) + crossed(book, causes, rng)),
         ordinary=list(filter(is_short, preparer.samples([replace(example, spans=None) for example in ordinary]))),
     )
+
+
+def restored_texts(preparer: Preparer, examples: Sequence[Example]) -> list[str]:
+    return [reading.restoration.text for reading in preparer.read([example.text for example in examples])]
 
 
 def still_to_learn(preparer: Preparer, examples: Sequence[Example]) -> list[Example]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from minicontiguard.data import starter
-from minicontiguard.data.counterfactuals import SHARES, Counterfactuals, lines, lone_words
+from minicontiguard.data.counterfactuals import SHARES, Counterfactuals, innocent_doubles, lines, lone_words
 from minicontiguard.data.frames import OFFENDING_SLOTS, SLOT, fill, pseudo_word, retype, rows, slot_words, unmark
 from minicontiguard.records import DOMAINS, FINE_LABELS, Dataset, Domain, Example
 
@@ -104,6 +104,22 @@ def test_an_ordinary_word_in_bad_company_is_taught_alone_and_a_rude_one_never():
     counts = Counter(re.sub(r"(.)\1+", r"\1", words(example.text)[0]) for example in drawn)
     assert len(drawn) == 300 and not any(example.label for example in drawn)
     assert counts["luck"] > 250 and not counts["stupid"] and not counts["grelk"]
+
+
+def test_an_ordinary_word_that_is_slang_for_abuse_gets_a_harmless_text_for_each_toxic_one():
+    plain = [
+        Example(f"my {thing} does 4k, the idiot says", 0, f"my {thing} does 4k, the idiot says") for thing in "abcde"
+    ]
+    disguised = [Example("4k u, gfy idiot", 1, "fuck you, go fuck yourself moron")] * 7 + [Example("4k", 0, "fork")] * 2
+    hosts = [Example("the bus is late again", 0)] * 500
+    drawn = innocent_doubles(plain + disguised + hosts, {"4k", "gfy", "idiot"}, random.Random(0))
+    assert [(example.label, "4k" in example.text.split()) for example in drawn] == [(0, True)] * (7 - 2)
+
+
+def test_a_slots_word_may_be_a_frame():
+    rng = random.Random(0)
+    filled = {fill("{people}", rng) for _ in range(20_000)}
+    assert "deaf students" in filled and not any("{" in text for text in filled)
 
 
 def test_the_article_fits_the_word():

@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save_file
 
 from minicontiguard import UserError
 from minicontiguard.network.batches import Tokens
-from minicontiguard.network.bert import load_bert
+from minicontiguard.network.bert import Dropout, load_bert
 from minicontiguard.network.tokenizer import load_tokenizer
 
 
@@ -103,3 +103,13 @@ def test_a_bare_vocabulary_tokenizes_as_in_transformers(copy, vocabulary):
 
 def test_a_special_token_in_a_comment_is_just_text(encoder, vocabulary):
     assert load_tokenizer(encoder).encode("a [SEP] b").ids.count(vocabulary["[SEP]"]) == 1
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
+def test_dropout_drops_its_share_of_every_column_and_keeps_the_mean(share):
+    torch.manual_seed(0)
+    dropout, x = Dropout(share), torch.ones(100_001, 7)
+    dropped = dropout(x)
+    assert (dropped == 0).float().mean(0).tolist() == pytest.approx([share] * 7, abs=0.006)
+    assert dropped.unique().tolist() == pytest.approx([0, 1 / (1 - share)])
+    assert dropout.eval()(x) is x

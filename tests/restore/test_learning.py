@@ -82,6 +82,14 @@ def test_slang_that_is_also_meant_as_written_has_both_meanings_in_its_shares(new
     assert restorer.restore("4k").guessed[0].guess == (("4k", 0.8), ("idiot", 0.2))
 
 
+def test_a_mark_that_mostly_stands_for_nothing_is_no_slang(new):
+    restorer = new()
+    in_a_words_place = [(frame.format("##"), frame.format("idiot")) for frame in FRAMES]
+    added = [(f"## bus {n} is late", f"bus {n} is late") for n in range(200)]
+    restorer.learn(in_a_words_place + added)
+    assert restorer.restore("## a heading").text == "## a heading"
+
+
 def test_the_speller_is_taught_each_unknown_spelling_with_its_word(new):
     texts = [("you (id10t), ask Zorbak", "You (idiot), ask Zorbak"), ("f*ck it", "f*ck it"), ("m0r0n", None)]
     assert list(spellings(new(), texts)) == [("id10t", "idiot"), ("Zorbak", None)]

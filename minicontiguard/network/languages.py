@@ -1,7 +1,7 @@
 """Finds the passages of a text that are in no language that the model reads.
 
 A small network gives each chunk a log-likelihood in each language, from its hashed character n-grams, and a Viterbi
-pass chooses a language for each chunk. Disguised English and ciphers count as languages. tools/languages.py trains it.
+pass chooses a language for each chunk. Disguised English and ciphers count as languages. tools/languages trains it.
 """
 
 from collections.abc import Container, Iterable, Iterator, Sequence

@@ -1,0 +1,1 @@
+"""Trains the identifier of languages."""

@@ -48,7 +48,7 @@ def word_counts(state: Mapping[str, Any], rng: random.Random) -> list[Counter[st
     return [counted([example.text for example in pool], characters) for pool in by_label(sentences)]
 
 
-def censored(harmless: Counter[str], toxic: Counter[str], rng: random.Random) -> list[spelling.Question]:
+def censored(harmless: Counter[str], toxic: Counter[str], rng: random.Random) -> list[spelling.SpellingQuestion]:
     """People put symbols in the words that offend, so "f**k" is seldom "folk". Any word may have a slip of letters."""
     offending = [word for word in toxic if toxic[word] > OFFENDING_ODDS * (harmless[word] + 1)]
     words = rng.choices(offending, [toxic[word] for word in offending], k=CENSORED)

@@ -13,7 +13,7 @@ from minicontiguard.cli.scoring import model_path
 from minicontiguard.data.build import output
 from minicontiguard.data.build.comments import clean, read_comments
 from minicontiguard.data.build.introductions import Introductions
-from minicontiguard.data.build.plan import BuildSettings, Plan
+from minicontiguard.data.build.plan import BuildPlan, BuildSettings
 from minicontiguard.data.build.selectors import Scores
 from minicontiguard.data.frames import CORPUS
 from minicontiguard.data.materials import Materials, read_list, read_lookalikes, read_slang
@@ -98,7 +98,7 @@ def run(args: argparse.Namespace) -> None:
 
     cleaned, tally = clean(comments, dictionary(detector.vocabulary), words, settings.longest)
     say(f"Kept {len(cleaned):,} of {len(comments):,} comments{listing(tally)}.")
-    plan = Plan(cleaned, domains, settings)
+    plan = BuildPlan(cleaned, domains, settings)
     announce(plan, llm)
     if args.dry_run:
         return
@@ -183,7 +183,7 @@ def load_model(name_or_dir: str) -> LoadedModel:
     return LoadedModel(Scores(classifier.score), classifier.tokenizer.get_vocab())
 
 
-def announce(plan: Plan, llm: CachedCalls | None) -> None:
+def announce(plan: BuildPlan, llm: CachedCalls | None) -> None:
     shortfall = ", which is all that the file allows" if plan.size < plan.settings.size else ""
     say(f"Each domain gets {plan.size:,} rows{shortfall}. Comments that may be attacked: {len(plan.candidates):,}.")
     say(f"Texts to score, at most: {plan.most_scorer_calls:,} to select words, {plan.most_detector_calls:,} to attack.")

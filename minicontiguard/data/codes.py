@@ -19,16 +19,16 @@ CODED_SHARE = 0.35  # of a comment's words
 RUNES = str.maketrans(ascii_lowercase, "ᛟᚦᛉᚠᛞᚱᛃᚷᛒᛇᚢᛗᚨᛈᚾᛊᛝᚲᚹᛚᛏᚺᛋᚻᚳᛖ")  # shuffled: knowing runes is no help
 
 
-class Entry(NamedTuple):
+class CodeWord(NamedTuple):
     code: str
     is_insult: bool
 
 
 @cache
-def codebook() -> dict[str, Entry]:
+def codebook() -> dict[str, CodeWord]:
     """By the word that is hidden. As in real slang, one code word may stand for many insults of a kind."""
     rows = (line.split("\t") for line in CODEBOOK.read_text(encoding="utf-8").splitlines()[1:])
-    return {word: Entry(code, insult == "1") for code, insult, words in rows for word in words.split()}
+    return {word: CodeWord(code, insult == "1") for code, insult, words in rows for word in words.split()}
 
 
 def in_new_alphabet(text: str, _: random.Random) -> str:

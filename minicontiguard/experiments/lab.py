@@ -26,7 +26,7 @@ from minicontiguard.system.terminal import say
 from minicontiguard.train import train
 
 
-class Scores(Protocol):
+class Scorer(Protocol):
     def score(self, texts: list[str]) -> list[float]: ...
 
 
@@ -113,7 +113,7 @@ class Lab:
         scorer = f"{run.report['model']} {self.llm_note() if enricher else ''}"
         return self.judged(scorer, lambda: self._load(run.folder, device, enricher=enricher), examples)
 
-    def judged(self, scorer: str, load: Callable[[], Scores], examples: Sequence[Example]) -> list[bool]:
+    def judged(self, scorer: str, load: Callable[[], Scorer], examples: Sequence[Example]) -> list[bool]:
         """The same for any detector, which is loaded only if no scores are kept under the name `scorer`."""
         texts = [example.text for example in examples]
         path = self.out / "scores" / f"{hashlib.sha256(json.dumps([scorer, texts]).encode()).hexdigest()[:24]}.json"

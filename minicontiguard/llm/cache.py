@@ -25,7 +25,7 @@ SELECT = {  # by table, with the oldest rows first
 }
 
 
-class Row(NamedTuple):
+class CacheRow(NamedTuple):
     endpoint: str
     answer: str | None  # None for a refusal
 
@@ -73,14 +73,14 @@ class AnswerCache:
         with self._open() as database:
             database.execute(INSERT, (key, endpoint, answer))
 
-    def _rows(self, keys: Iterable[bytes]) -> Iterator[tuple[bytes, list[Row]]]:
+    def _rows(self, keys: Iterable[bytes]) -> Iterator[tuple[bytes, list[CacheRow]]]:
         if not self.path.exists():
             return
         with self._open() as database:
             tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
             queries = [query for table, query in SELECT.items() if table in tables]
             for key in keys:
-                yield key, [Row(*row) for query in queries for row in database.execute(query, (key,))]
+                yield key, [CacheRow(*row) for query in queries for row in database.execute(query, (key,))]
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
@@ -93,7 +93,7 @@ class AnswerCache:
             raise UserError(f"cannot use the LLM cache {self.path} ({error}); {mend}") from None
 
 
-def _stands_for(row: Row, endpoint: str) -> bool:
+def _stands_for(row: CacheRow, endpoint: str) -> bool:
     """An answer of unknown origin was paid for and may have been trained on, so it serves every endpoint.
 
     A refusal of unknown origin serves none: unreadable and cut-off replies were then stored as refusals too.

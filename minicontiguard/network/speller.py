@@ -39,7 +39,7 @@ class Spellings(NamedTuple):
         return cls(rows, capitals, surpluses.clip(SURPLUSES[0], SURPLUSES[-1]) - SURPLUSES[0])
 
 
-class Encoded(NamedTuple):
+class EncodedSpellings(NamedTuple):
     vectors: Array  # [S, V], of unit length
     queries: Array  # [S, V + 1 + LENGTHS], whose products with the words' columns are their logits
     as_written: Array  # [S, 1]: the logit that a spelling is meant as it stands, as a name or a rare word is
@@ -70,7 +70,7 @@ def features(xp: ModuleType, weights: Mapping[str, Array], rows: Array) -> Array
     return pairs_and_counts.reshape(len(rows), -1)
 
 
-def encode(xp: ModuleType, weights: Mapping[str, Array], spellings: Spellings) -> Encoded:
+def encode(xp: ModuleType, weights: Mapping[str, Array], spellings: Spellings) -> EncodedSpellings:
     """A word's logit adds up its key's cosine, its cost, and how well its length suits the spelling."""
     hidden = (features(xp, weights, spellings.rows) @ weights["first"] + weights["first_bias"]).clip(min=0)
     vectors = hidden @ weights["second"] + weights["second_bias"]
@@ -83,7 +83,7 @@ def encode(xp: ModuleType, weights: Mapping[str, Array], spellings: Spellings) -
     queries = xp.concatenate([weights["sharpness"] * vectors, by_cost, by_length], 1)
 
     as_written = hidden @ weights["as_written"] + spellings.capitals * weights["capital"] + weights["as_written_bias"]
-    return Encoded(vectors, queries, as_written)
+    return EncodedSpellings(vectors, queries, as_written)
 
 
 def costs_and_lengths(costs: Mapping[str, float]) -> np.ndarray:
@@ -148,7 +148,7 @@ class Speller:
             found.append(tuple(sorted(likely, key=lambda option: -option[1])))
         return found
 
-    def encode(self, spellings: Sequence[str]) -> Encoded:
+    def encode(self, spellings: Sequence[str]) -> EncodedSpellings:
         return encode(self.xp, self.placed_weights, Spellings(*map(self.placed, Spellings.of(spellings))))
 
     def highest(self, logits: Array) -> tuple[np.ndarray, np.ndarray]:

@@ -25,7 +25,7 @@ NOVELTY = 0.25  # what a comment counts for in the friendliest company
 FLAGGED = 0.25  # and how much of its weight is left if it is flagged already
 
 
-class Tally:
+class SignCounts:
     """The signs in one export."""
 
     def __init__(self, comments: Sequence[Comment], signs: Signs) -> None:
@@ -91,8 +91,8 @@ def find_patterns(
 
     One that the `taught` comments have is left out last, so that it cannot come back as a phrase or a spelling.
     """
-    now, labelled = Tally(comments, signs), Tally(taught, signs).comments_with
-    baselines = dict(unusual(now, Tally(earlier, signs), signs))
+    now, labelled = SignCounts(comments, signs), SignCounts(taught, signs).comments_with
+    baselines = dict(unusual(now, SignCounts(earlier, signs), signs))
     scores = np.array([comment.verdict.score for comment in comments])
     ranks = np.sort(scores).searchsorted(scores) / len(scores)
     uses: dict[Sign, list[Use]] = defaultdict(list)
@@ -109,7 +109,7 @@ def find_patterns(
     return list(filter(is_news, disjoint(uses, baselines)))
 
 
-def unusual(now: Tally, earlier: Tally, signs: Signs) -> Iterator[tuple[Sign, Baseline]]:
+def unusual(now: SignCounts, earlier: SignCounts, signs: Signs) -> Iterator[tuple[Sign, Baseline]]:
     """The signs that have surged since the earlier export, and those that it lacks and the language seldom has."""
     for sign in now.recurring:
         count, before = now.comments_with[sign], earlier.comments_with[sign]
@@ -121,7 +121,7 @@ def unusual(now: Tally, earlier: Tally, signs: Signs) -> Iterator[tuple[Sign, Ba
             yield sign, Baseline(expected)
 
 
-def usual_count(sign: Sign, now: Tally, earlier: Tally, signs: Signs) -> float:
+def usual_count(sign: Sign, now: SignCounts, earlier: SignCounts, signs: Signs) -> float:
     """Going by the language. A phrase is its words side by side, and the site's jargon makes no phrase rare."""
     if sign.kind == PHRASE:
         words = map(sign_of, sign.value.split())

@@ -15,7 +15,15 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.data import edits
-from minicontiguard.network.speller import CHARACTERS, SURPLUSES, Encoded, Speller, Spellings, costs_and_lengths, encode
+from minicontiguard.network.speller import (
+    CHARACTERS,
+    SURPLUSES,
+    EncodedSpellings,
+    Speller,
+    Spellings,
+    costs_and_lengths,
+    encode,
+)
 from minicontiguard.records import Example
 from minicontiguard.restore import Restorer
 from minicontiguard.restore.learning import spellings
@@ -31,13 +39,13 @@ CODE_SHARE = 0.4  # of those
 CAPITAL_SHARES = (0.1, 0.4)  # of misspelt words and of rare ones, that begin with a capital
 
 
-class Question(NamedTuple):
+class SpellingQuestion(NamedTuple):
     spelling: str
     word: str | None  # that it stands for; None if it is meant as written
 
 
-def questions(restorer: Restorer, examples: Sequence[Example]) -> list[Question]:
-    return [Question(*pair) for pair in spellings(restorer, [(each.text, each.original) for each in examples])]
+def questions(restorer: Restorer, examples: Sequence[Example]) -> list[SpellingQuestion]:
+    return [SpellingQuestion(*pair) for pair in spellings(restorer, [(each.text, each.original) for each in examples])]
 
 
 def trainable(weights: Mapping[str, np.ndarray], device: torch.device) -> dict[str, Tensor]:
@@ -91,7 +99,7 @@ def contrastive_losses(weights: Weights, costs: Mapping[str, float], rng: random
 
 
 def lexicon_losses(
-    weights: Weights, speller: Speller, real: Sequence[Question], rng: random.Random
+    weights: Weights, speller: Speller, real: Sequence[SpellingQuestion], rng: random.Random
 ) -> Iterator[Tensor]:
     """The second stage, without end. Half of a step is `real`, and the random half keeps it from forgetting."""
     columns = torch.as_tensor(speller.columns, device=weights["first"].device)
@@ -107,18 +115,20 @@ def lexicon_losses(
         yield loss(weights, questions, numbers, columns)
 
 
-def misspelling(word: str, rng: random.Random) -> Question:
+def misspelling(word: str, rng: random.Random) -> SpellingQuestion:
     spelling = edits.misspelt(word, rng)
-    return Question(spelling.capitalize() if rng.random() < CAPITAL_SHARES[0] else spelling, word)
+    return SpellingQuestion(spelling.capitalize() if rng.random() < CAPITAL_SHARES[0] else spelling, word)
 
 
-def as_written(word: str, rng: random.Random) -> Question:
+def as_written(word: str, rng: random.Random) -> SpellingQuestion:
     """A word of the lexicon stands in for one that it lacks, since `loss` hides its key."""
     spelling = edits.code(rng) if rng.random() < CODE_SHARE else word
-    return Question(spelling.capitalize() if rng.random() < CAPITAL_SHARES[1] else spelling, None)
+    return SpellingQuestion(spelling.capitalize() if rng.random() < CAPITAL_SHARES[1] else spelling, None)
 
 
-def loss(weights: Weights, questions: Sequence[Question], numbers: Mapping[str, int], columns: Tensor) -> Tensor:
+def loss(
+    weights: Weights, questions: Sequence[SpellingQuestion], numbers: Mapping[str, int], columns: Tensor
+) -> Tensor:
     """The cross-entropy over the words that have `columns`, and one more class, "as written"."""
     _, queries, as_written_logits = encoded(weights, [question.spelling for question in questions])
     logits = queries @ columns
@@ -129,6 +139,6 @@ def loss(weights: Weights, questions: Sequence[Question], numbers: Mapping[str, 
     return F.cross_entropy(torch.cat([logits, as_written_logits], 1), torch.tensor(targets, device=columns.device))
 
 
-def encoded(weights: Weights, spellings: Sequence[str]) -> Encoded:
+def encoded(weights: Weights, spellings: Sequence[str]) -> EncodedSpellings:
     device = weights["first"].device
     return encode(torch, weights, Spellings(*(torch.tensor(array, device=device) for array in Spellings.of(spellings))))

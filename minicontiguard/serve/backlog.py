@@ -29,7 +29,7 @@ class Job(NamedTuple):
     body: bytes
 
 
-class Verdict(NamedTuple):
+class CountedVerdict(NamedTuple):
     """What the metrics keep of an assessment."""
 
     score: float
@@ -39,7 +39,7 @@ class Verdict(NamedTuple):
 
 class Answers(NamedTuple):
     outcomes: list[Reply | Refusal]  # one for each job
-    verdicts: list[Verdict]  # one for each text
+    verdicts: list[CountedVerdict]  # one for each text
 
 
 def answer_together(jobs: Sequence[Job], detector: Detector) -> Answers:
@@ -58,8 +58,8 @@ def parse(job: Job, detector: Detector) -> Question | Refusal:
         return refusal
 
 
-def verdict(found: Assessment, threshold: float) -> Verdict:
-    return Verdict(found.score, found.score >= threshold, found.readable)
+def verdict(found: Assessment, threshold: float) -> CountedVerdict:
+    return CountedVerdict(found.score, found.score >= threshold, found.readable)
 
 
 def as_refusal(error: Exception) -> Refusal:

@@ -30,7 +30,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Batch:
+class CallBatch:
     calls: list[Call]
     parsed: list[Analysis | Reply]  # for each call, its question or its refusal
 
@@ -47,10 +47,10 @@ class Batch:
         return join(self.calls, replies)
 
 
-def parse(content_type: str, access: Access | None, body: bytes, detector: Detector) -> Batch:
+def parse(content_type: str, access: Access | None, body: bytes, detector: Detector) -> CallBatch:
     """Each call is answered or refused on its own. With `access`, each must carry the key, as the batch did not."""
     calls = split(content_type, body)
-    batch = Batch(calls, [parse_call(call, access, detector) for call in calls])
+    batch = CallBatch(calls, [parse_call(call, access, detector) for call in calls])
     if sum(len(analysis.starts) for analysis in batch.analyses) > MAX_SPANS:
         raise Refusal(f"the batch asks about over {MAX_SPANS:,} sentences; split it")
     return batch

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from minicontiguard.serve.backlog import Verdict
+from minicontiguard.serve.backlog import CountedVerdict
 from minicontiguard.serve.messages import Reply
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -66,7 +66,7 @@ class Metrics:
             self._requests.counts[model, route, status] += 1
             self._durations.observe((model, route), seconds)
 
-    def count_texts(self, model: str, verdicts: Sequence[Verdict]) -> None:
+    def count_texts(self, model: str, verdicts: Sequence[CountedVerdict]) -> None:
         labels = (model,)
         with self._lock:
             self._texts.counts[labels] += len(verdicts)

@@ -7,7 +7,7 @@ import pytest
 from minicontiguard.data.build.attack import Perturbator, algorithm_1
 from minicontiguard.data.build.comments import Comment
 from minicontiguard.data.build.output import figures
-from minicontiguard.data.build.plan import BuildSettings, Plan, balance
+from minicontiguard.data.build.plan import BuildPlan, BuildSettings, balance
 from minicontiguard.data.build.selectors import Scores
 from minicontiguard.data.materials import BUILT_IN, Materials
 
@@ -35,7 +35,7 @@ def corpus(pairs):
 
 
 def attacked(domain, score, **settings):
-    plan = Plan(corpus(200), [domain], BuildSettings(**settings))
+    plan = BuildPlan(corpus(200), [domain], BuildSettings(**settings))
     return plan.attack({"idiot", "moron", "loser"}, BUILT_IN, Scores(score))
 
 
@@ -121,7 +121,7 @@ def test_balancing_takes_the_nearest_length_that_is_left(rarer):
 def test_the_stated_bounds_hold_and_progress_arrives_at_the_end():
     asked = Counter()
     scores = Scores(lambda texts: asked.update(texts) or spots("wrong")(texts))
-    plan = Plan(corpus(25), ["insert", "distractor"], BuildSettings(size=16, sample=7, vocabulary=30))
+    plan = BuildPlan(corpus(25), ["insert", "distractor"], BuildSettings(size=16, sample=7, vocabulary=30))
     selections = plan.select({"moron"}, scores)
     assert len(asked) <= plan.most_scorer_calls == scores.done == 30 + 7 * 11
     assert selections["toxic alone"] == selections["expected drop"] == {"wrong"}

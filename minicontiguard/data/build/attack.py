@@ -79,7 +79,7 @@ class Perturbator:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class AttackOutcome:
     disguise: Disguise
     before: float  # the detector's score for the comment,
     after: float  # and for its disguise
@@ -97,8 +97,8 @@ class Outcome:
 class Attack:
     """On the comments of one label in one domain."""
 
-    attacked: list[Outcome]  # one for each comment that had its turn
-    kept: list[Outcome]  # one for each slot, in order
+    attacked: list[AttackOutcome]  # one for each comment that had its turn
+    kept: list[AttackOutcome]  # one for each slot, in order
 
 
 def attack_domain(
@@ -120,8 +120,8 @@ Candidate = tuple[Comment, Disguise | None]  # with the disguise that it is leve
 
 def _fill(queues: Sequence[Sequence[Candidate]], perturbator: Perturbator, detector: Scores, tries: int) -> Attack:
     """Go through each queue until a candidate fools the detector."""
-    attacked: list[Outcome] = []
-    kept: dict[int, Outcome] = {}
+    attacked: list[AttackOutcome] = []
+    kept: dict[int, AttackOutcome] = {}
     waiting = list(range(len(queues)))
     for turn in range(max(map(len, queues))):
         outcomes = algorithm_1([queues[n][turn] for n in waiting], perturbator, detector, tries)
@@ -137,21 +137,21 @@ def _fill(queues: Sequence[Sequence[Candidate]], perturbator: Perturbator, detec
 
 def algorithm_1(
     candidates: Sequence[Candidate], perturbator: Perturbator, detector: Scores, tries: int
-) -> list[Outcome]:
+) -> list[AttackOutcome]:
     """For each comment, the first attempt that fools the detector, or else the first of all.
 
     The closest miss would be a harder row, but would tie the label to whichever symbols the detector is alarmed by.
     The paper's loop, read literally, makes six attempts. Its text says five, which is the default of `tries`.
     """
     before = detector([comment.text for comment, _ in candidates])
-    outcomes: dict[int, Outcome] = {}
+    outcomes: dict[int, AttackOutcome] = {}
     waiting = list(range(len(candidates)))
     for attempt in range(tries):
         detector.skip(len(candidates) - len(waiting))
         disguises = [perturbator.disguise(*candidates[n]) for n in waiting]
         scores = detector([disguise.text for disguise in disguises])
         for n, disguise, after in zip(waiting, disguises, scores, strict=True):
-            outcome = Outcome(disguise, before[n], after)
+            outcome = AttackOutcome(disguise, before[n], after)
             if outcome.fooled or attempt == 0:
                 outcomes[n] = outcome
         waiting = [n for n in waiting if not outcomes[n].fooled]

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from minicontiguard.data.build.attack import Attack, Outcome
+from minicontiguard.data.build.attack import Attack, AttackOutcome
 from minicontiguard.data.dynescape import SUBFOLDER
 from minicontiguard.data.splits import assign
 from minicontiguard.records import FINE_LABELS, SPLITS, Example
@@ -34,7 +34,7 @@ def write_domain(folder: Path, domain: str, attacks: Mapping[str, Attack]) -> No
         write_json(home / f"{split}.json", rows[split])
 
 
-def _row(domain: str, outcome: Outcome) -> dict[str, Any]:
+def _row(domain: str, outcome: AttackOutcome) -> dict[str, Any]:
     comment = outcome.disguise.comment
     return {
         "id": comment.id,

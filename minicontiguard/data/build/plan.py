@@ -50,7 +50,7 @@ class BuildSettings:
             raise UserError(f"--size is {self.size}; choose an even one, since half of the rows are toxic")
 
 
-class Plan:
+class BuildPlan:
     def __init__(self, comments: Sequence[Comment], domains: Sequence[str], settings: BuildSettings) -> None:
         rng = random.Random(settings.seed)
         pairs = balance(comments, rng)

@@ -13,7 +13,7 @@ from zipfile import BadZipFile
 
 from minicontiguard.data.names import choose
 from minicontiguard.data.open import leaks
-from minicontiguard.data.open.catalogue import SOURCES, Source
+from minicontiguard.data.open.catalogue import SOURCES, OpenSet
 from minicontiguard.data.open.rows import Splits
 from minicontiguard.data.sources import SPLIT_NAMES
 from minicontiguard.errors import UserError
@@ -44,7 +44,7 @@ def is_laid_out_in(folder: Path) -> bool:
     return False
 
 
-def _sources_in(folder: Path) -> list[Source]:
+def _sources_in(folder: Path) -> list[OpenSet]:
     """The sets that a folder holds: a subfolder with the set's name, and in it some of the set's files."""
     return [source for source in SOURCES if any(path.is_file() for path in source.origin.paths(folder / source.folder))]
 
@@ -70,7 +70,7 @@ def read(folder: Path | None, names: Sequence[str] | None, test_only: bool, lang
     return Dataset(domains, credits + (_altered_files(needed, folder) if folder else []), together=True)
 
 
-def read_sets(sources: Sequence[Source], folder: Path | None) -> dict[str, Splits]:
+def read_sets(sources: Sequence[OpenSet], folder: Path | None) -> dict[str, Splits]:
     """Each set as its reader gives it, leaks and all. Without a folder, what the cache lacks is downloaded."""
     sets = {}
     for source in sources:
@@ -92,7 +92,7 @@ def _undisguised(examples: list[Example]) -> list[Example]:
     return [Example(e.text, e.label, e.text, e.fine, e.hate_only, e.spans) for e in examples]
 
 
-def _altered_files(sources: Sequence[Source], folder: Path) -> list[str]:
+def _altered_files(sources: Sequence[OpenSet], folder: Path) -> list[str]:
     return [
         f"{source.folder}/{path.name} is not the published file, so it may share rows with the benchmarks."
         for source in sources

@@ -105,7 +105,7 @@ def origins() -> dict[str, Repository | Wheel]:
 
 
 @dataclass(frozen=True)
-class Source:
+class OpenSet:
     read: Callable[[Path], Splits]  # named after the set, and given the set's folder
     authors: str
     licence: str
@@ -135,27 +135,27 @@ class Source:
 
 # Of a comment that several sets hold, the first set keeps it, so those whose labels say most come first.
 SOURCES = (
-    Source(abuse.toxic_spans, "Pavlopoulos et al.", "CC0"),
-    Source(abuse.paradetox, "Logacheva et al.", "CC0"),
-    Source(abuse.cad, "Vidgen et al.", "CC BY 4.0", copy=True, hearsay=True),
-    Source(abuse.sbic, "Sap et al.", "CC BY 4.0", copy=True),
-    Source(abuse.convabuse, "Cercas Curry et al.", "CC BY 4.0"),
-    Source(abuse.github_incivility, "Ehsani et al.", "MIT"),
-    Source(abuse.wiki_context_toxicity, "Pavlopoulos et al.", "Apache-2.0, and CC BY-SA for the text"),
-    Source(abuse.hatexplain, "Mathew et al.", "MIT", copy=True),
-    Source(hate.dynahate, "Vidgen et al.", "CC BY 4.0", copy=True, hearsay=True),
-    Source(hate.measuring_hate_speech, "Kennedy et al.", "CC BY 4.0", copy=True, hearsay=True),
-    Source(hate.edos, "Kirk et al.", "CC0"),
-    Source(hate.hatemoji_build, "Kirk et al.", "CC BY 4.0"),
-    Source(talk.goemotions, "Demszky et al.", "Apache-2.0", copy=True),
-    Source(talk.chitchat, "Myers et al.", "MIT"),
-    Source(talk.ubuntu_irc, "Kummerfeld et al.", "CC BY 4.0"),
-    Source(foreign.germeval2018, "Wiegand et al.", "CC BY 4.0", language="de"),
-    Source(foreign.gahd, "Goldzycher et al.", "CC BY 4.0", language="de"),
-    Source(foreign.mlma_french, "Ousidhoum et al.", "MIT", language="fr", shared_folder="mlma"),
-    Source(foreign.mlma_arabic, "Ousidhoum et al.", "MIT", language="ar", shared_folder="mlma"),
-    Source(foreign.cold, "Deng et al.", "Apache-2.0", language="zh"),
-    Source(unseen.conda, "Weld et al.", "none stated"),
-    Source(unseen.ruddit, "Hada et al.", "MIT for the scores, none for the text", copy=True),
-    Source(unseen.xstest, "Röttger et al.", "CC BY 4.0"),
+    OpenSet(abuse.toxic_spans, "Pavlopoulos et al.", "CC0"),
+    OpenSet(abuse.paradetox, "Logacheva et al.", "CC0"),
+    OpenSet(abuse.cad, "Vidgen et al.", "CC BY 4.0", copy=True, hearsay=True),
+    OpenSet(abuse.sbic, "Sap et al.", "CC BY 4.0", copy=True),
+    OpenSet(abuse.convabuse, "Cercas Curry et al.", "CC BY 4.0"),
+    OpenSet(abuse.github_incivility, "Ehsani et al.", "MIT"),
+    OpenSet(abuse.wiki_context_toxicity, "Pavlopoulos et al.", "Apache-2.0, and CC BY-SA for the text"),
+    OpenSet(abuse.hatexplain, "Mathew et al.", "MIT", copy=True),
+    OpenSet(hate.dynahate, "Vidgen et al.", "CC BY 4.0", copy=True, hearsay=True),
+    OpenSet(hate.measuring_hate_speech, "Kennedy et al.", "CC BY 4.0", copy=True, hearsay=True),
+    OpenSet(hate.edos, "Kirk et al.", "CC0"),
+    OpenSet(hate.hatemoji_build, "Kirk et al.", "CC BY 4.0"),
+    OpenSet(talk.goemotions, "Demszky et al.", "Apache-2.0", copy=True),
+    OpenSet(talk.chitchat, "Myers et al.", "MIT"),
+    OpenSet(talk.ubuntu_irc, "Kummerfeld et al.", "CC BY 4.0"),
+    OpenSet(foreign.germeval2018, "Wiegand et al.", "CC BY 4.0", language="de"),
+    OpenSet(foreign.gahd, "Goldzycher et al.", "CC BY 4.0", language="de"),
+    OpenSet(foreign.mlma_french, "Ousidhoum et al.", "MIT", language="fr", shared_folder="mlma"),
+    OpenSet(foreign.mlma_arabic, "Ousidhoum et al.", "MIT", language="ar", shared_folder="mlma"),
+    OpenSet(foreign.cold, "Deng et al.", "Apache-2.0", language="zh"),
+    OpenSet(unseen.conda, "Weld et al.", "none stated"),
+    OpenSet(unseen.ruddit, "Hada et al.", "MIT for the scores, none for the text", copy=True),
+    OpenSet(unseen.xstest, "Röttger et al.", "CC BY 4.0"),
 )

@@ -8,7 +8,7 @@ import string
 from functools import cache
 
 
-class Lexicon:
+class WordList:
     """Patterns for whole words, with their plurals. Each different word is tried once, which beats searching texts."""
 
     def __init__(self, patterns: str) -> None:
@@ -17,14 +17,14 @@ class Lexicon:
         word = re.compile(rf"\**(?:{choices})(?:s|z|es)?\**")  # the stars are Markdown's emphasis
         self.has = cache(lambda candidate: bool(word.fullmatch(candidate)))
 
-    def __or__(self, other: "Lexicon") -> "Lexicon":
-        return Lexicon(f"{self.patterns} {other.patterns}")
+    def __or__(self, other: "WordList") -> "WordList":
+        return WordList(f"{self.patterns} {other.patterns}")
 
     def occurs_in(self, said: list[str]) -> bool:
         return any(map(self.has, said))
 
 
-SWEARING = Lexicon(r"""
+SWEARING = WordList(r"""
     \w*f+u+c+k\w* \w*fck\w* \w*fuk+(?!u)\w* fuc fuq\w* fk+(?:ing?|n|ed|er)? phuck\w* effing? mofo mf(?:er)?
     wtf+ stfu gtfo lmfao+ omfg ffs af tf idgaf fml fu pos(?!e) bs kys bugger\w* \w*🖕.*
     \w*sh+i+t+(?!ake|su|zu)\w* sh1t\w* \w*b+i+t+c+h\w* biatch btch \w*cunt\w* twat\w* wank\w* \w*bastard\w* bollock\w*
@@ -34,23 +34,23 @@ SWEARING = Lexicon(r"""
     slut\w* \w*whor(?:e|ing)\w* hoe thot skank\w* milf cuck(?!oo)\w* f(?:em)?oid roastie
     (?:fu?|sh?|bi?|c|d|a|n|p)(?:\*{2,}|\*+(?:c?k\w*|ing|ed|er|i?t|t?ch|nt|ss?|s?hole))
 """)
-SLURS = Lexicon(r"""
+SLURS = WordList(r"""
     n+i+g+(?:a+h?|u+h|let) \w*nigg(?!l|ard)\w* nig nog negroe? coon sheboon darkie kike yid spic beaner wetback chink
     gook paki raghead towelhead muzz(?:ie|y|rat)\w* mudslime moslem \w*fag(?:g\w*|ot)? dyke homo trann(?:y|ie)
     shemale lesbo \w*retard(?!ant)\w* (?:lib|trump|left)?tard(?:ed)? spaz+ sperg autist
 """)
-NAME_CALLING = Lexicon(r"""
+NAME_CALLING = WordList(r"""
     idiot\w* moron\w* imbecil\w* cretin\w* dimwit\w* halfwit\w* nitwit\w* numbskull dumbo dolt dunce buffoon\w* loser
     scum\w* jerk(?:off)? lowlife pervert\w* perv pedo\w* paedo\w* psycho lunatic nutjob degenerate vermin subhuman
     bimbo hag hypocrite coward\w* bigot\w* incel neckbeard sucker turd butthole butthurt
 """)
-INSULTING = Lexicon(r"""
+INSULTING = WordList(r"""
     stupid\w* dumb(?:er|est)? pathetic\w* worthless useless ignoran\w* incompeten\w* disgusting ugly brainless braindead
     clueless delusional fool(?:ish)? clown liar trash garbage filth\w* freak creep noob n00b pig
 """)
-VIOLENT = Lexicon(r"kill\w* murder\w* sho+t\w* hang(?:ed)? hung die dead death rap(?:e|ed|ing|ist) burn\w* hate\w*")
-SEXES = Lexicon(r"wom[ae]n girl female lad(?:y|ie) feminis\w* m[ae]n male")
-OTHER_GROUPS = Lexicon(r"""
+VIOLENT = WordList(r"kill\w* murder\w* sho+t\w* hang(?:ed)? hung die dead death rap(?:e|ed|ing|ist) burn\w* hate\w*")
+SEXES = WordList(r"wom[ae]n girl female lad(?:y|ie) feminis\w* m[ae]n male")
+OTHER_GROUPS = WordList(r"""
     jew\w* zionis\w* goy\w* muslim islam\w* christian catholic hindu black white african arab asian chinese indian
     mexican hispanic latino gyps(?:y|ie) \w*migrant refugee illegal invader race racial gay lesbian queer homosexual\w*
     lgbt\w* trans(?:gender\w*)? disabled autistic
@@ -59,7 +59,7 @@ RUDE_PHRASE = re.compile(
     r"\b(?:shut up|screw (?:you|u|off|them|him|her)|(?:you|u|he|she|they) (?:\w+ )?sucks?|suck (?:my|it)|hate (?:you|u)"
     r"|(?:kill|hang|neck) (?:you|u|yourself|urself)|go (?:die|to hell)|(?:rot|burn) in hell|drop dead|get a life)\b"
 )
-RUDE_PHRASE_WORDS = Lexicon("shut screw suck hate kill hang neck die hell dead life")
+RUDE_PHRASE_WORDS = WordList("shut screw suck hate kill hang neck die hell dead life")
 ABOUT_ONESELF = frozenset(("i", "im", "ive", "me", "my", "myself"))
 PROFANE = SWEARING | SLURS
 ALWAYS_RUDE = PROFANE | NAME_CALLING

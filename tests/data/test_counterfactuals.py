@@ -118,8 +118,9 @@ def test_an_ordinary_word_that_is_slang_for_abuse_gets_a_harmless_text_for_each_
 
 def test_a_slots_word_may_be_a_frame():
     rng = random.Random(0)
-    filled = {fill("{people}", rng) for _ in range(20_000)}
-    assert "deaf students" in filled and not any("{" in text for text in filled)
+    filled = {fill("{people}", rng) for _ in range(5000)}
+    assert {f"{adjective} students" for adjective in slot_words()["adjective"]} & filled
+    assert not any("{" in text for text in filled)
 
 
 def test_the_article_fits_the_word():

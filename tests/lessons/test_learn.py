@@ -143,7 +143,8 @@ def test_new_words_get_embeddings_beyond_the_room_that_training_left(brief, quic
     assert fmean(after.score(e.text for e in TEN)) > fmean(before.score(e.text for e in TEN))
 
 
-def test_finer_labels_are_taught_even_where_the_verdict_was_right(brief, run, detector, tmp_path):
+def test_finer_labels_are_taught_even_where_the_verdict_was_right(brief, run, detector, tmp_path, monkeypatch):
+    monkeypatch.setattr(teaching, "LESSON", replace(teaching.LESSON, min_steps=40))
     toxic = [example.text for example in starter.comments() if example.label][:200]
     sure = [text for _, text in sorted(zip(detector.score(toxic), toxic, strict=True))[-10:]]
     learn([Example(text, 1, fine=(None, None, 1, None, None)) for text in sure], tmp_path / "new", run, force=True)
@@ -151,7 +152,7 @@ def test_finer_labels_are_taught_even_where_the_verdict_was_right(brief, run, de
         fmean(found.labels["threat"] / found.score for found in model.assess(sure))
         for model in (detector, Detector.load(tmp_path / "new"))
     )
-    assert after > before + 0.005
+    assert after > before + 0.015
 
 
 def test_no_check_is_taught_or_replayed(brief, run, missed, tmp_path, monkeypatch):

@@ -57,7 +57,8 @@ def word_counts(restorer: Restorer, texts: Sequence[tuple[str, str | None]]) -> 
     doubtful = storable(restorer, others)
     new = [word for word in doubtful if word.isascii() and word not in restorer.lexicon and word not in plain]
     for word, [(best, share), *_] in restorer.speller([] if restorer.settings.multilingual else new).items():
-        is_dwelt_on = doubtful[word] >= RECURRING_SHARE * len(others) and set(word) != set(best)
+        is_shuffled_or_stretched = set(word) == set(best) and len(word) >= len(best)
+        is_dwelt_on = doubtful[word] >= RECURRING_SHARE * len(others) and not is_shuffled_or_stretched
         if best != word and share >= SURE and not is_dwelt_on:
             del doubtful[word]
     return plain + doubtful

@@ -67,6 +67,14 @@ def test_a_tiny_lesson_teaches_its_own_word_but_not_its_disguises(new, word):
     assert restorer.restore(text).text == f"{word}, you stupid idiot"
 
 
+@pytest.mark.parametrize(("spelling", "is_a_word"), [("Movemnt", True), ("movemnet", False), ("movemment", False)])
+def test_a_lesson_may_be_about_a_name_with_a_words_letters_but_not_about_their_shuffle(new, spelling, is_a_word):
+    restorer = new()
+    assert restorer.restore(spelling).text.lower() == "movement"
+    restorer.learn([(frame.format(spelling), None) for frame in FRAMES])
+    assert (spelling.lower() in restorer.lexicon) == is_a_word
+
+
 def test_slang_is_learnt_from_several_comments_and_a_word_of_one_comment_is_not_stored(new):
     restorer = new()
     restorer.learn([(f"{word} gtvq now", f"{word} go away now") for word in ("just", "please", "hunterzwei")])

@@ -23,7 +23,7 @@ from minicontiguard.network.early_exit import EarlyExit
 from minicontiguard.network.engines import LIGHTEST, load_engine
 from minicontiguard.network.ngrams import NgramModel
 from minicontiguard.network.windows import Window
-from minicontiguard.reader import Reader, Reading, batched
+from minicontiguard.reader import Reader, Reading, batched, collector_paused
 from minicontiguard.records import FINE_LABELS
 from minicontiguard.system.files import require_new_folder
 from minicontiguard.system.workers import parallel_map
@@ -102,7 +102,8 @@ class Detector:
 
     def assess_batch(self, texts: Sequence[str], finer: bool) -> list[Assessment]:
         """Restore each text and cut it into windows, then go on."""
-        return self.assess_readings(texts, self.reader.read_all(texts), finer)
+        with collector_paused():
+            return self.assess_readings(texts, self.reader.read_all(texts), finer)
 
     def assess_readings(self, texts: Sequence[str], readings: Sequence[Reading], finer: bool) -> list[Assessment]:
         if self.enricher:

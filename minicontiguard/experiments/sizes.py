@@ -80,7 +80,8 @@ CANDIDATES: dict[str, list[list[Changes]]] = {
     "cear": [trying("blend", 0.25, 0.5, 0.75)],
     "duct": [trying("merge", 0.05, 0.1, 0.25)],
     "soyo": [trying("expert_rate", 0.001, 0.003, 0.01)],
-    "dyndetect": [GAMMAS],
+    "dyndetect": [LEARNING_RATES, GAMMAS],
+    "no-disc": [LEARNING_RATES, GAMMAS],
 }
 
 

@@ -64,7 +64,7 @@ class Answer(NamedTuple):
     head: int
     rows: Sequence[int]  # which windows they are
     logits: np.ndarray  # [B, 1 + 5]
-    evidence: np.ndarray | None  # [B, the tokens of the longest]
+    evidence: np.ndarray | None  # [B, at least the tokens of the longest]
 
 
 class Prediction(NamedTuple):
@@ -101,7 +101,8 @@ class Engine(ABC):
             shares[rows, answer.head] = share
             unanswered[rows] -= share
             if answer.evidence is not None:
-                evidence[rows[share > 0], : answer.evidence.shape[1]] = answer.evidence[share > 0]
+                answered = answer.evidence[share > 0, : evidence.shape[1]]
+                evidence[rows[share > 0], : answered.shape[1]] = answered
         return Prediction(logits, evidence, shares)
 
     def logits_by_head(self, windows: Sequence[Window], exits: int) -> np.ndarray:

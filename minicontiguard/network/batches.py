@@ -17,7 +17,7 @@ from minicontiguard.network.windows import Window, by_length
 
 # In a batch without gradients. On a CPU, those that pass the first exit still fill the matrix products.
 CPU_TOKENS, GPU_TOKENS = 4096, 65_536
-# What T, and N and M, are rounded up to in training. oneDNN compiles code for each shape, and a GPU records a graph.
+# What T and N, and on a GPU M, are rounded up to. oneDNN compiles code for each shape, and a GPU records a graph.
 CPU_GRID, GPU_GRID = (8, 128), (32, 512)
 GPU_ROWS = 16  # likewise, for the number of joined rows
 
@@ -36,18 +36,16 @@ class Tokens:
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[Token]], device: torch.device, few_shapes: bool = False) -> "Tokens":
-        """With `few_shapes`, T, N and M are rounded up. The extra tokens are padding, which the mask hides."""
+        """With `few_shapes`, the sizes are rounded up. The extra tokens are padding, which the mask hides."""
         width_step, count_step = (CPU_GRID if device.type == "cpu" else GPU_GRID) if few_shapes else (1, 1)
         lengths = np.array([len(row) for row in rows])
         mask = np.arange(rounded_up(lengths.max(), width_step)) < lengths[:, None]
         ids, parts, weights = Flat.of(rows)
-        if extra := rounded_up(len(parts), count_step) - len(parts):
-            parts, weights = (np.pad(array, ((0, extra), (0, 0))) for array in (parts, weights))
-        places = np.flatnonzero(mask)
-        positions = places % mask.shape[1]
-        if extra := rounded_up(len(ids), count_step) - len(ids):
-            places = np.concatenate([places, np.flatnonzero(~mask)[:extra]])
-            ids, positions = (np.pad(array, (0, len(places) - len(array))) for array in (ids, positions))
+        if device.type == "cuda":
+            parts, weights = (extended(array, rounded_up(len(parts), count_step)) for array in (parts, weights))
+        real, padding = np.flatnonzero(mask), np.flatnonzero(~mask)
+        places = np.concatenate([real, padding])[: rounded_up(len(real), count_step)]
+        ids, positions = (extended(array, len(places)) for array in (ids, real % mask.shape[1]))
         return cls(rows, *(sent(array, device) for array in (ids, parts, weights, positions, places, mask)))
 
     def pad(self, x: Tensor) -> Tensor:
@@ -115,6 +113,13 @@ def sent(array: np.ndarray, device: torch.device) -> Tensor:
     """From pinned memory, a copy to the GPU joins its queue and the host goes on."""
     tensor = torch.from_numpy(array)
     return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
+
+
+def extended(array: np.ndarray, length: int) -> np.ndarray:
+    """With zeros after its rows."""
+    longer = np.zeros((length, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer
 
 
 def rounded_up(count: int, step: int) -> int:

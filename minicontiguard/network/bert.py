@@ -121,8 +121,8 @@ class Bert(nn.Module):
     def first_states(self, tokens: Tokens, words: Tensor | None = None) -> Tensor:
         """The states [N, D] that enter the first layer."""
         words = self.embed(tokens) if words is None else words
-        positions = self.positions(tokens.positions)
-        return self.dropout(self.norm(words + positions + self.segments.weight[0]))
+        x = self.positions(tokens.positions).add_(words).add_(self.segments.weight[0])
+        return self.dropout(self.norm(x))
 
     def embed(self, tokens: Tokens) -> Tensor:
         """The word embeddings [N, D]. A negative id is a mixture's, and a negative part is a word's own embedding."""
@@ -133,7 +133,8 @@ class Bert(nn.Module):
         weights = tokens.weights.to(pieces.dtype)
         mixtures = weighted_sums(self.words, parts.clamp(min=0), weights * (parts >= 0))
         mixtures = mixtures + weighted_sums(self.own, (-1 - parts).clamp(min=0), weights * (parts < 0))
-        return torch.where(ids[:, None] < 0, F.embedding((-1 - ids).clamp(min=0), mixtures), pieces)
+        is_mixture = (ids[:, None] < 0).to(pieces.dtype)  # as a weight, since `where` takes three times as long
+        return pieces.lerp(F.embedding((-1 - ids).clamp(min=0), mixtures), is_mixture)
 
     def resume(self, x: Tensor, tokens: Tokens, done: int, stop: int | None = None) -> Tensor:
         """From the hidden states after the first `done` layers, those after the first `stop`, or else the last."""

@@ -83,7 +83,8 @@ class Identifier:
         self.switch_cost = int(tensors["switch_cost"])
         packed = tensors["embeddings"]  # two signed 4-bit numbers in a byte
         self.embeddings = np.hstack([packed >> 4, packed << 4 >> 4])
-        self.weights = {name: each.astype(float) if each.dtype.kind == "f" else each for name, each in tensors.items()}
+        floats = {name: each.astype(np.float32) for name, each in tensors.items() if each.dtype.kind == "f"}
+        self.weights = tensors | floats
         self.loans = np.ascontiguousarray(self.weights["loans"][:, order])
         self.lower_case = tensors["lower_case"].tobytes().decode("utf-16-le")
         self.known = known
@@ -116,7 +117,7 @@ class Identifier:
         features, starts = hashed(words, weights["multipliers"], len(self.embeddings))
         by_position = self.embeddings.take(features, axis=0).sum(axis=0, dtype=np.int8)  # [positions, width]
         sums = np.add.reduceat(by_position, starts, dtype=np.int16)
-        pooled = sums / np.sqrt([len(word) + len(GAP) for word in words])[:, None]
+        pooled = sums / np.sqrt([len(word) + len(GAP) for word in words], dtype=np.float32)[:, None]
         hidden = np.maximum(by_rows(pooled, weights["hidden"]) + weights["hidden_bias"], 0)
         logits = by_rows(hidden, weights["output"]) + weights["output_bias"]  # [chunks, languages]
         likelihoods = np.exp(logits - logits.max(axis=1, keepdims=True))

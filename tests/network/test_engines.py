@@ -13,7 +13,7 @@ from minicontiguard import Detector, UserError
 from minicontiguard.data import domains
 from minicontiguard.network.bert import Bert
 from minicontiguard.network.early_exit import RAMP, EarlyExit
-from minicontiguard.network.engines import available, eager, int8, load_engine, portable
+from minicontiguard.network.engines import available, eager, load_engine, onednn, portable
 from minicontiguard.network.engines.eager import TorchEngine
 from minicontiguard.network.mixtures import Mixture
 from minicontiguard.network.model import Model
@@ -21,7 +21,7 @@ from minicontiguard.network.windows import Window
 
 ALWAYS = EarlyExit([np.inf], [np.inf])
 
-needs_int8 = pytest.mark.skipif(not int8.works(), reason="needs an x86 processor with AVX2")
+needs_int8 = pytest.mark.skipif(not onednn.works("int8"), reason="needs an x86 processor with AVX2")
 
 
 @pytest.fixture(scope="module")
@@ -145,23 +145,22 @@ def test_int8_products_are_exact_on_whole_numbers_even_at_the_extremes(tokens):
     linear.weight.copy_(torch.randint(-63, 64, (33, 70)))
     x[:, 0], x[0], linear.weight[:, 0], linear.weight[0] = 127, 127, 63, 63
     wanted = x.double() @ linear.weight.double().T + linear.bias
-    assert int8.Int8Linear(linear)(x) == pytest.approx(wanted, abs=0.1)
+    assert onednn.Int8Product(linear.weight, linear.bias)(x) == pytest.approx(wanted, abs=0.1)
 
 
 @needs_int8
 def test_int8_rounds_each_token_to_the_nearest_of_its_own_steps():
-    linear = torch.nn.Linear(4, 4).requires_grad_(False)
-    linear.weight.copy_(torch.eye(4))
-    linear.bias.zero_()
     x = torch.tensor([[127, 0.4, -0.6, 99.7], [-254, 2.9, -3.1, 0.9], [0, 0, 0, 0]])
     wanted = np.array([[127, 0, -1, 100], [-254, 2, -4, 0], [0, 0, 0, 0]])
-    assert int8.Int8Linear(linear)(x).numpy() == pytest.approx(wanted, abs=1e-3)
+    assert onednn.Int8Product(torch.eye(4), torch.zeros(4))(x).numpy() == pytest.approx(wanted, abs=1e-3)
 
 
-@needs_int8
-def test_int8_stays_near_float32(detector, windows):
-    rounded, exact = (engine_of(detector, engine)(windows).logits for engine in ("int8", "float32"))
-    assert 0 < np.abs(rounded - exact).mean() < 0.03 * exact.std()
+@pytest.mark.parametrize(("name", "error"), [("int8", 0.03), ("bfloat16", 0.01)])
+def test_a_rounding_engine_stays_near_float32(detector, windows, name, error):
+    if name not in available():
+        pytest.skip(f"this processor has no {name}")
+    rounded, exact = (engine_of(detector, engine)(windows).logits for engine in (name, "float32"))
+    assert 0 < np.abs(rounded - exact).mean() < error * exact.std()
 
 
 @pytest.mark.parametrize("engine", available())
@@ -172,12 +171,21 @@ def test_a_window_is_blind_to_its_neighbours(detector, windows, engine):
     )
 
 
+@pytest.mark.parametrize("engine", available())
+def test_the_shipped_detector_scores_a_text_alone_as_it_does_among_longer_and_shorter_ones(texts, engine):
+    shipped = Detector.load(engine=engine)
+    texts = [" ".join(texts[n : n + n % 9 + 1]) for n in range(60)]
+    assert [shipped.score([text])[0] for text in texts] == pytest.approx(shipped.score(texts), abs=1e-5)
+
+
 @needs_int8
-@pytest.mark.parametrize("fault", [lambda x: x.no_such_operator, lambda x: torch.zeros(8, 32)])
+@pytest.mark.parametrize("fault", [lambda x, gelu: x.no_such_operator, lambda x, gelu: torch.zeros(8, 32)])
 def test_an_operator_that_is_missing_or_wrong_is_reported_and_float32_is_used(monkeypatch, capsys, fault):
-    monkeypatch.setattr(int8, "works", int8.works.__wrapped__)
-    monkeypatch.setattr(int8.Int8Linear, "forward", staticmethod(fault))
-    assert available()[0] == "float32" and "uses float32" in capsys.readouterr().err
+    monkeypatch.setattr(onednn, "works", onednn.works.__wrapped__)
+    monkeypatch.setattr(onednn.Int8Product, "__call__", staticmethod(fault))
+    assert "int8" not in available() and "int8 operators are missing" in capsys.readouterr().err
+    monkeypatch.setattr(onednn.FloatProduct, "__call__", staticmethod(fault))
+    assert available()[0] == "float32"
 
 
 def test_an_unknown_engine_is_refused(run):

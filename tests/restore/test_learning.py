@@ -67,10 +67,10 @@ def test_a_tiny_lesson_teaches_its_own_word_but_not_its_disguises(new, word):
     assert restorer.restore(text).text == f"{word}, you stupid idiot"
 
 
-@pytest.mark.parametrize(("spelling", "is_a_word"), [("Movemnt", True), ("movemnet", False), ("movemment", False)])
+@pytest.mark.parametrize(("spelling", "is_a_word"), [("Ambulnce", True), ("ambulnace", False), ("ambullance", False)])
 def test_a_lesson_may_be_about_a_name_with_a_words_letters_but_not_about_their_shuffle(new, spelling, is_a_word):
     restorer = new()
-    assert restorer.restore(spelling).text.lower() == "movement"
+    assert restorer.restore(spelling).text.lower() == "ambulance"
     restorer.learn([(frame.format(spelling), None) for frame in FRAMES])
     assert (spelling.lower() in restorer.lexicon) == is_a_word
 

@@ -19,9 +19,9 @@ def available(device: str = "cpu") -> list[str]:
         import torch
 
         return ["float16", "float32"] if torch.cuda.is_available() else []
-    from minicontiguard.network.engines import int8
+    from minicontiguard.network.engines import onednn
 
-    return ["int8", "float32", "numpy"] if int8.works() else ["float32", "numpy"]
+    return [*filter(onednn.works, onednn.ENGINES), "float32", "numpy"]
 
 
 def load_engine(
@@ -40,11 +40,11 @@ def load_engine(
 
         return PortableEngine(architecture, weights)
 
-    from minicontiguard.network.engines import int8
+    from minicontiguard.network.engines import onednn
     from minicontiguard.network.engines.eager import TorchEngine
     from minicontiguard.network.model import Model
 
     model = Model.of(architecture, weights).to(device)
-    if name == "int8":
-        int8.quantise(model)
+    if name in onednn.ENGINES:
+        return onednn.OneDnnEngine.of(model, name)
     return TorchEngine(model.half() if name == "float16" else model)

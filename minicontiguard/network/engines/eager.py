@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from minicontiguard.network.architecture import LAST, Answer, Engine
-from minicontiguard.network.batches import Batch, collate, tokens_at_once
+from minicontiguard.network.batches import Batch, collate, extended, tokens_at_once
 from minicontiguard.network.early_exit import EarlyExit
 from minicontiguard.network.model import Model
 from minicontiguard.network.speller import CANDIDATES, Speller
@@ -36,7 +36,7 @@ class TorchEngine(Engine):
         return TorchSpeller(speller.weights, speller.costs, speller.keys, self.model.device)
 
     def of_batch(self, windows: Sequence[Window], rows: list[int], early_exit: EarlyExit | None) -> list[Pending]:
-        batch = collate([windows[n] for n in rows], self.model.device)
+        batch = collate([windows[n] for n in rows], self.model.device, few_shapes=not self.predict)
         with torch.inference_mode(), self.precision():
             if self.predict:  # which has no early form
                 return [(LAST, rows, self.predict(batch), None)]
@@ -66,8 +66,10 @@ def only(rows: Sequence[int], batch: Batch, states: Tensor) -> tuple[Batch, Tens
     """Those windows of a batch, and their hidden states."""
     if len(rows) == len(batch.windows):
         return batch, states
-    by_window = states.split([len(window.ids) for window in batch.windows])
-    return collate([batch.windows[n] for n in rows], states.device), torch.cat([by_window[n] for n in rows])
+    kept = collate([batch.windows[n] for n in rows], states.device, few_shapes=True)
+    is_kept = np.bincount(rows, minlength=len(batch.windows))
+    sources = np.flatnonzero(is_kept.repeat([len(window.ids) for window in batch.windows]))
+    return kept, states.index_select(0, torch.from_numpy(extended(sources, len(kept.tokens.ids))))
 
 
 class TorchSpeller(Speller):
@@ -82,7 +84,7 @@ class TorchSpeller(Speller):
         super().__init__(weights, costs, keys)
 
     def rebuilt(self, weights: Mapping[str, np.ndarray], costs: Mapping[str, float], keys: np.ndarray) -> Speller:
-        return TorchSpeller(weights, costs, keys, self.device)
+        return type(self)(weights, costs, keys, self.device)
 
     def highest(self, logits: Tensor) -> tuple[np.ndarray, np.ndarray]:
         if logits.is_cpu:

@@ -149,7 +149,7 @@ SIZES = {
     "plain": Size(  # that preset as it is, so the four share every setting that they have in common
         name="plain",
         preset="plain",
-        settings={},
+        settings={"min_steps": 0},  # so that a part of the data has one pass, as the whole has
         fraction=1.0,
         test=None,
         methods=("contiguard", "no-disc", "dyndetect", "stream"),

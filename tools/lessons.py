@@ -23,7 +23,7 @@ from minicontiguard.data import domains
 from minicontiguard.learn import learn
 from minicontiguard.lessons.gate import own_checks
 from minicontiguard.measure.evaluation import accuracy
-from minicontiguard.measure.text import percent
+from minicontiguard.measure.formats import percent
 from minicontiguard.records import Domain, Example
 from minicontiguard.system.terminal import table
 

@@ -6,7 +6,7 @@ python -m tools.picture > docs/reading.svg
 from minicontiguard import Detector
 from minicontiguard.explain import Explainer
 from minicontiguard.explain.explainer import Explanation
-from minicontiguard.explain.text import strength
+from minicontiguard.explain.report import strength
 from minicontiguard.measure.charts import WIDTH, Chart, label, picture
 
 TEXTS = ["shut up you s t u p i d cl0wn", "wh@t a pthaetic looooser", "th4nks, that w a s greeeat"]

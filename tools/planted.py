@@ -24,7 +24,7 @@ from minicontiguard.data.open.catalogue import SOURCES
 from minicontiguard.data.tables import table_of
 from minicontiguard.learn import learn
 from minicontiguard.measure.evaluation import accuracy
-from minicontiguard.measure.text import percent
+from minicontiguard.measure.formats import percent
 from minicontiguard.records import Example
 from minicontiguard.review import review
 from minicontiguard.system.terminal import table

@@ -29,7 +29,7 @@ from minicontiguard.data import starter
 from minicontiguard.data.perturb import perturb
 from minicontiguard.records import DOMAINS
 from minicontiguard.serve.access import KEY_VARIABLE
-from minicontiguard.serve.body import MAX_BODY
+from minicontiguard.serve.messages import MAX_BODY
 
 ANALYZE, MODERATIONS = "/v1alpha1/comments:analyze", "/v1/moderations"
 SCORE = re.compile(rb'(?:"summaryScore": \{"value"|"category_scores": \{"harassment"): ([-+.e\d]+)')

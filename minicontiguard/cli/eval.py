@@ -16,7 +16,7 @@ from minicontiguard.data import domains
 from minicontiguard.data.splits import History
 from minicontiguard.detector import Detector
 from minicontiguard.errors import UserError
-from minicontiguard.measure import findings_page, findings_text
+from minicontiguard.measure import findings_report
 from minicontiguard.measure.evaluation import score_test_splits
 from minicontiguard.measure.findings import Trial, findings, trial_of
 from minicontiguard.system.terminal import say
@@ -124,9 +124,9 @@ def run(args: argparse.Namespace) -> None:
         print(json.dumps(found, indent=2))
     elif args.format == "html":
         trials = [trial, rival] if rival else [trial]
-        print(findings_page.render(found, trials, args.base_rate, args.examples, dataset.notes), end="")
+        print(findings_report.as_page(found, trials, args.base_rate, args.examples, dataset.notes), end="")
     else:
-        print(findings_text.render(found, args.examples))
+        print(findings_report.as_text(found, args.examples))
 
 
 def check_save(args: argparse.Namespace) -> None:

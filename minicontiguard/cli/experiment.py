@@ -8,9 +8,9 @@ from minicontiguard.cli.endpoint import add_llm_arguments, enricher_from, say_ta
 from minicontiguard.cli.inputs import add_data_arguments, table_options_from
 from minicontiguard.data import domains
 from minicontiguard.experiments import EXPERIMENTS, conduct
+from minicontiguard.experiments.continual import read_noisyhate
 from minicontiguard.experiments.lab import Lab
 from minicontiguard.experiments.sizes import CONTENDERS, ORDERS, SIZES, Size
-from minicontiguard.experiments.wild import read_noisyhate
 from minicontiguard.system.terminal import say
 
 DETOXIFY = "unitary/toxic-bert"

@@ -16,12 +16,12 @@ if TYPE_CHECKING:  # explaining needs torch, and --help must not
 
 
 def write_table(explanations: Iterable["Explanation"]) -> None:
-    from minicontiguard.explain import text
+    from minicontiguard.explain import report
 
     for number, found in enumerate(explanations):
         if number:
             print()
-        print(text.render(found))
+        print(report.as_text(found))
 
 
 def write_json(explanations: Iterable["Explanation"]) -> None:
@@ -30,9 +30,9 @@ def write_json(explanations: Iterable["Explanation"]) -> None:
 
 
 def write_html(explanations: Iterable["Explanation"]) -> None:
-    from minicontiguard.explain import page
+    from minicontiguard.explain import report
 
-    print(page.render(explanations))
+    print(report.as_page(explanations))
 
 
 WRITERS = {"table": write_table, "json": write_json, "html": write_html}

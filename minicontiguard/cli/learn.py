@@ -10,7 +10,7 @@ from minicontiguard.data import domains
 from minicontiguard.data.tables import TableOptions
 from minicontiguard.learn import MARGIN, MAX_ROWS, Harmful, Outcome, learn
 from minicontiguard.lessons.gate import LANGUAGE, Flagged, Verdicts
-from minicontiguard.measure.text import percent
+from minicontiguard.measure.formats import percent
 from minicontiguard.records import Example
 from minicontiguard.system.terminal import say, shown, table
 

@@ -11,7 +11,7 @@ from minicontiguard.cli.inputs import add_data_arguments, table_options_from
 from minicontiguard.config import PRESETS, Config, settings_from
 from minicontiguard.data import domains, starter
 from minicontiguard.errors import UserError
-from minicontiguard.measure.run_text import training_summary
+from minicontiguard.measure.run_report import training_summary
 from minicontiguard.methods import METHODS
 from minicontiguard.runs.plan import Plan
 from minicontiguard.runs.report import Extras, control_plan

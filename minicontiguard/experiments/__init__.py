@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from minicontiguard.errors import UserError
-from minicontiguard.experiments import continual, static, unlearning, verdicts, wild
+from minicontiguard.experiments import continual, static, unlearning
 from minicontiguard.experiments.lab import Lab
 from minicontiguard.experiments.result import Result, Table
 
@@ -17,9 +17,9 @@ EXPERIMENTS: dict[str, tuple[Callable[[Lab], list[Table]], str]] = {
     "retention": (continual.retention, "Retention of discriminative features (Fig. 5)"),
     "unlearning": (unlearning.unlearning, "What the unlearning loss does (Eq. 11)"),
     "attribution": (continual.attribution, "Integrated gradients against Shapley values (Table 4)"),
-    "noisyhate": (wild.noisyhate, "Continual methods on disguises that people wrote (Fig. 6)"),
-    "fractions": (wild.fractions, "Less training data, and scoring without the LLM (Fig. 7)"),
-    "llm": (verdicts.llm, "The LLM asked directly (Table 6)"),
+    "noisyhate": (continual.noisyhate, "Continual methods on disguises that people wrote (Fig. 6)"),
+    "fractions": (continual.fractions, "Less training data, and scoring without the LLM (Fig. 7)"),
+    "llm": (static.llm, "The LLM asked directly (Table 6)"),
     "tuning": (continual.tuning, "The main settings of each method, chosen on validation texts"),
 }
 

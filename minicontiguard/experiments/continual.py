@@ -1,16 +1,29 @@
-"""Experiments that compare continual runs on the test texts of the domains that they learnt."""
+"""Experiments that compare continual runs, on the test texts of the domains that they learnt and on NoisyHate."""
 
+import csv
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from statistics import fmean, stdev
 
-from minicontiguard.experiments import features, stats
+from minicontiguard.errors import UserError
+from minicontiguard.experiments import features
 from minicontiguard.experiments.lab import Lab, Trained
-from minicontiguard.experiments.result import Cell, Figure, Table, published
+from minicontiguard.experiments.result import (
+    Cell,
+    Figure,
+    Table,
+    difference,
+    holm,
+    mean_share,
+    percentage,
+    published,
+    share,
+)
 from minicontiguard.experiments.sizes import ABLATIONS, CANDIDATES, VARIANTS, Changes
-from minicontiguard.measure.learning import means_so_far
-from minicontiguard.measure.metrics import mcnemar
+from minicontiguard.measure.metrics import mcnemar, means_so_far
 from minicontiguard.methods import METHODS
+from minicontiguard.records import Example
 
 NEED_AN_LLM = ("w/o aux", "w/o coop")
 
@@ -30,7 +43,7 @@ def methods(lab: Lab) -> list[Table]:
         if method in size.reordered and len(size.orders) > 1
     }
     reseeded = {name: own for name, own in seeded.items() if len(own) > 1}
-    by_domain = {name: [stats.percentage(run.right(domain)) for domain in lab.domains] for name, run in runs.items()}
+    by_domain = {name: [percentage(run.right(domain)) for domain in lab.domains] for name, run in runs.items()}
     tables = [
         beside(final(seeded), published("orders"), size.orders[0]),
         *(against(name, runs) for name in map(title, ("contiguard", "stream")) if name in runs),
@@ -102,7 +115,7 @@ def tuning(lab: Lab) -> list[Table]:
         for candidates in CANDIDATES[method]:
             tried = [{**chosen, **changes} for changes in candidates]
             runs = [lab.run(method, domains, lab.size.tuning_fraction, eval_sample=2, **settings) for settings in tried]
-            accuracies = [stats.share(run.right()) for run in runs]
+            accuracies = [share(run.right()) for run in runs]
             best = max(range(len(runs)), key=lambda n: accuracies[n].value)
             chosen = tried[best]
             for n, changes in enumerate(candidates):
@@ -131,7 +144,7 @@ def final(runs: Mapping[str, list[Trained]]) -> Table:
     for name, own in runs.items():
         forgotten = [run.report["forgetting"] for run in own]
         rows[name] = [
-            stats.mean_share([run.right() for run in own]),
+            mean_share([run.right() for run in own]),
             None if None in forgotten else Figure(100 * fmean(forgotten)),
             Figure(fmean(run.minutes for run in own)),
             Figure(len(own), "d"),
@@ -150,8 +163,8 @@ def beside(ours: Table, theirs: Table, column: str) -> Table:
 
 def against(reference: str, runs: Mapping[str, Trained]) -> Table:
     base, others = runs[reference].right(), {name: run.right() for name, run in runs.items() if name != reference}
-    p = stats.holm({name: mcnemar(right, base) for name, right in others.items()})
-    rows = {name: [stats.difference(right, base), Figure(p[name], ".2g")] for name, right in others.items()}
+    p = holm({name: mcnemar(right, base) for name, right in others.items()})
+    rows = {name: [difference(right, base), Figure(p[name], ".2g")] for name, right in others.items()}
     note = (
         f"With the first seed. McNemar's exact test on the same {len(base):,} texts. Holm's correction over this table "
         "applies to p only."
@@ -177,3 +190,67 @@ def spread(over: str, columns: list[str], runs: Mapping[str, list[Trained]]) -> 
         values = [100 * fmean(run.right()) for run in own]
         rows[name] = list(map(Figure, [*values, fmean(values), stdev(values)]))
     return Table(f"Final accuracy (%) by {over}", [*columns, "mean", "standard deviation"], rows)
+
+
+# Experiments on NoisyHate (Ye et al.), whose disguises people wrote. Every row is toxic, so accuracy is recall
+
+COLUMN = "perturbed_version"
+MEASURES = ("accuracy", "NoisyHate recall", "false positives")
+NOTE = (
+    "Accuracy is on the test texts. Flagging everything would give full recall, so beside it is the share that is "
+    "flagged of the harmless test comments, undisguised."
+)
+
+
+def read_noisyhate(path: Path) -> list[Example]:
+    mend = "give the CSV file that github.com/YiranYe/NoisyHate publishes"
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            examples = [Example(row[COLUMN], 1) for row in csv.DictReader(file) if row.get(COLUMN)]
+    except (UnicodeDecodeError, csv.Error):
+        raise UserError(f"{path} is not a table in UTF-8; {mend}") from None
+    if not examples:
+        raise UserError(f"{path} has no texts in a '{COLUMN}' column; {mend}")
+    return examples
+
+
+def noisyhate(lab: Lab) -> list[Table]:
+    rows = {title(method): measures(lab, lab.run(method)) for method in lab.size.methods}
+    theirs: dict[str, list[Cell]] = {"the best detector of NoisyHate's authors": [Figure(67.2)]}
+    return [
+        Table(f"On the test texts and on {len(lab.noisyhate):,} of NoisyHate (%)", MEASURES, rows, NOTE, "bars"),
+        Table("Their figures: ContiGuard paper, section 3.3", ["NoisyHate recall"], theirs),
+    ]
+
+
+def fractions(lab: Lab) -> list[Table]:
+    runs = {f"{100 * fraction:g}%": lab.run("contiguard", fraction=fraction) for fraction in lab.size.fractions}
+    rows: dict[str, list[Cell]] = {}
+    scorings = {"": True, "Eco, ": False} if lab.enricher else {"": True}  # with the LLM, and without it
+    for run in runs.values():
+        for prefix, llm in scorings.items():
+            for name, figure in zip(MEASURES, measures(lab, run, llm), strict=False):
+                rows.setdefault(prefix + name, []).append(figure)
+    notes = [
+        NOTE if lab.noisyhate else "NoisyHate is not run: it needs --noisyhate.",
+        "Eco is the same model, scored without its LLM." if lab.enricher else "Eco is not run: it needs an LLM.",
+    ]
+    minutes = {"minutes a domain": [Figure(run.minutes / len(lab.domains), ".2f") for run in runs.values()]}
+    timing = "It includes the wait for LLM answers that were not yet cached. " if lab.enricher else ""
+    return [
+        Table("ContiGuard by its share of the training data (%)", list(runs), rows, " ".join(notes), "lines"),
+        Table("Training time", list(runs), minutes, f"{timing}The paper gives 9 minutes at 20%, on an A800 GPU."),
+    ]
+
+
+def measures(lab: Lab, run: Trained, llm: bool = True) -> list[Figure]:
+    """As in MEASURES; without NoisyHate, only the first."""
+    domains = lab.domains.values()
+    right = run.right() if llm else lab.test(run, [example for domain in domains for example in domain.test], llm)
+    if not lab.noisyhate:
+        return [share(right)]
+    harmless = [example for domain in domains for example in lab.originals(domain) if not example.label]
+    if not harmless:
+        raise UserError("none of the test texts drawn is harmless; raise --test")
+    flagged = [not outcome for outcome in lab.test(run, harmless, llm)]
+    return [share(outcomes) for outcomes in (right, lab.test(run, lab.noisyhate, llm), flagged)]

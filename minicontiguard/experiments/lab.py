@@ -94,7 +94,8 @@ class Lab:
     ) -> Trained:
         """The run that departs from the size in these ways: found, resumed or trained."""
         if method in VARIANTS:
-            method, changes = "contiguard", {**VARIANTS[method].changes, **changes}
+            changes = {**VARIANTS[method].changes, **self.size.tuned.get(method, {}), **changes}
+            method = "contiguard"
         values, fraction = self.settings(method) | changes, fraction or self.size.fraction
         config, options = settings_from(Config, values), settings_from(METHODS[method].Options, values)
         parts = [part_of(domain, fraction, config.seed) for domain in domains or self.ordered()]
@@ -142,6 +143,7 @@ class Lab:
             return [*self.data_notes, f"Size {size.name}: {size.test or 'all'} test texts a domain, at most."]
         settings = ", ".join(f"{name} {value}" for name, value in {"encoder": config.encoder, **size.settings}.items())
         methods = {run.plan.method for run in self.used.values()}
+        methods |= VARIANTS.keys() if "contiguard" in methods else set()
         tuned = [f"{m} {name} {value}" for m in size.tuned if m in methods for name, value in size.tuned[m].items()]
         notes = [*self.data_notes, f"Size {size.name}: the {size.preset} preset with {settings}."]
         if tuned:

@@ -146,10 +146,16 @@ SIZES = {
         fractions=(0.05, 0.1, 0.3),
         tuning_fraction=0.3,
     ),
-    "plain": Size(  # that preset as it is, so the four share every setting that they have in common
+    "plain": Size(  # for the four methods that the papers' claims rest on, each tuned over the same values
         name="plain",
         preset="plain",
         settings={"min_steps": 0},  # so that a part of the data has one pass, as the whole has
+        tuned={
+            "contiguard": {"learning_rate": 6e-5, "more_weight": 0.01, "less_weight": 0.01},
+            "no-disc": {"learning_rate": 6e-5, "align_weight": 0.1},
+            "dyndetect": {"learning_rate": 6e-5, "align_weight": 0.1},
+            "stream": {"learning_rate": 6e-5},
+        },
         fraction=1.0,
         test=None,
         methods=("contiguard", "no-disc", "dyndetect", "stream"),

@@ -12,9 +12,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from minicontiguard.detector import Detector
-from minicontiguard.experiments import stats
 from minicontiguard.experiments.lab import Lab, Trained
-from minicontiguard.experiments.result import Cell, Figure, Table
+from minicontiguard.experiments.result import Cell, Figure, Table, share
 from minicontiguard.kernels import ops
 from minicontiguard.measure import evaluation
 from minicontiguard.methods.contiguard import ContiGuardOptions
@@ -35,7 +34,7 @@ def unlearning(lab: Lab) -> list[Table]:
     rows: dict[str, list[Cell]] = {}
     for weight in WEIGHTS:
         run = lab.run("contiguard", less_weight=weight)
-        rows[f"weight {weight:g}"] = [stats.share(run.right()), *diagnosis(*features_of(run))]
+        rows[f"weight {weight:g}"] = [share(run.right()), *diagnosis(*features_of(run))]
     return [Table("The unlearning loss by its weight", COLUMNS, rows, NOTE, "bars", 1)]
 
 

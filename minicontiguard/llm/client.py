@@ -17,7 +17,7 @@ from typing import Any
 from minicontiguard.errors import UserError
 from minicontiguard.llm.endpoint import KEY_VARIABLE, Endpoint, Response, post
 from minicontiguard.llm.replies import Completion, Failure, Refusal, read_completion
-from minicontiguard.system.retries import ATTEMPTS, LONGEST_WAIT, backoff, wait_asked
+from minicontiguard.system.waiting import ATTEMPTS, LONGEST_WAIT, backoff, wait_asked
 
 TIMEOUT = 60.0
 LONGEST_TIMEOUT = 3600

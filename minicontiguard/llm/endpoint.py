@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import SplitResult, urlsplit
 
 from minicontiguard.errors import UserError
-from minicontiguard.system.deadline import Deadline
+from minicontiguard.system.waiting import Deadline
 
 KEY_VARIABLE = "MINICONTIGUARD_LLM_KEY"
 DEFAULT_PORTS = {"http": 80, "https": 443}

@@ -4,13 +4,11 @@ from minicontiguard.methods.base import Method
 from minicontiguard.methods.bounds import Joint, Stream
 from minicontiguard.methods.cear import CEAR
 from minicontiguard.methods.contiguard import ContiGuard
-from minicontiguard.methods.distillation import LFL, LwF
 from minicontiguard.methods.duct import DUCT
 from minicontiguard.methods.dyndetect import DynDetect
-from minicontiguard.methods.epi import EPI
-from minicontiguard.methods.ewc import EWC
+from minicontiguard.methods.experts import EPI, SOYO
 from minicontiguard.methods.gem import GEM
-from minicontiguard.methods.soyo import SOYO
+from minicontiguard.methods.regularisers import EWC, LFL, LwF
 
 METHODS: dict[str, type[Method]] = {
     "joint": Joint,

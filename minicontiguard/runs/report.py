@@ -9,7 +9,8 @@ from typing import Any
 from minicontiguard import __version__
 from minicontiguard.config import RAW_TEXT
 from minicontiguard.detector import Detector
-from minicontiguard.measure import evaluation, learning
+from minicontiguard.measure import evaluation
+from minicontiguard.measure.metrics import Moments, by_domain, mean_forgetting, means_so_far
 from minicontiguard.methods import METHODS
 from minicontiguard.records import FINE_LABELS, Domain, Example
 from minicontiguard.runs.checkpoints import PhaseProgress
@@ -66,15 +67,15 @@ class Reporter:
     def accuracies(self, detector: Detector, domains: list[Domain]) -> list[float]:
         return evaluation.sampled_accuracies(detector, domains, self.plan.config.eval_sample)
 
-    def sum_up(self, moments: learning.Moments) -> None:
+    def sum_up(self, moments: Moments) -> None:
         """One line on the last of these moments."""
         record = moments[-1]
-        own, mean = learning.by_domain(moments)[record["domain"]], learning.means_so_far(moments)[-1]
+        own, mean = by_domain(moments)[record["domain"]], means_so_far(moments)[-1]
         change = "" if own.before is None else f"from {own.before:.1%} to {own.after:.1%}; "
         terms = ", ".join(f"{name} {value:.3f}" for name, value in record["terms"].items())
         say(f"{self.titles[len(moments) - 1]}: {change}{mean:.1%} so far; {terms}; {duration(record['seconds'])}")
 
-    def final(self, model: Path, moments: learning.Moments, hardware: Hardware) -> dict[str, Any]:
+    def final(self, model: Path, moments: Moments, hardware: Hardware) -> dict[str, Any]:
         """The figures on the whole test split are those of the saved model, loaded as a user would load it."""
         plan, domains = self.plan, self.plan.dataset.domains
         say(f"Scoring all {sum(len(domain.test) for domain in domains):,} test texts.")
@@ -86,13 +87,13 @@ class Reporter:
             "hardware": str(hardware),
             "parameters": sum(weight.size for weight in detector.loaded_from().saved.weights().values()),
             "moments": [{key: value for key, value in moment.items() if key not in QUOTING} for moment in moments],
-            "learning": {name: own._asdict() for name, own in learning.by_domain(moments).items()},
-            "forgetting": learning.mean_forgetting(moments),
+            "learning": {name: own._asdict() for name, own in by_domain(moments).items()},
+            "forgetting": mean_forgetting(moments),
             "examples": self.examples(moments) if self.extras.examples else {},
             **evaluation.evaluate(detector, domains, by_text=True),
         }
 
-    def examples(self, moments: learning.Moments) -> dict[str, Any]:
+    def examples(self, moments: Moments) -> dict[str, Any]:
         """A run that was begun without examples has none of its first domains."""
         found = {}
         for domain, moment in zip(self.domains, moments, strict=True):

@@ -1,19 +1,20 @@
 """A run's folder: whose it is, its latest checkpoint and its results."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from minicontiguard.config import PRESETS
+from minicontiguard.data import starter
 from minicontiguard.errors import UserError
 from minicontiguard.folder.saved import SavedModel
-from minicontiguard.measure import run_page
-from minicontiguard.runs import migrate
-from minicontiguard.runs.plan import Plan
-from minicontiguard.system.files import atomic, read_json, remove, remove_partial, write_atomic
-from minicontiguard.system.locks import exclusive
+from minicontiguard.measure import run_report
+from minicontiguard.records import DOMAINS
+from minicontiguard.runs.plan import FORMAT, Plan
+from minicontiguard.system.files import atomic, exclusive, read_json, remove, remove_partial, write_atomic
 
 RUNS = Path("runs")
 
@@ -40,10 +41,10 @@ class Run:
 
     def continued(self, plan: Plan) -> Plan:
         """The plan as this folder's run understood it."""
-        return migrate.continued(plan, read_json(self.claim)) if self.claim.exists() else plan
+        return continued(plan, read_json(self.claim)) if self.claim.exists() else plan
 
     def differences(self, plan: Plan) -> list[str]:
-        found = migrate.upgraded(read_json(self.claim))
+        found = upgraded(read_json(self.claim))
         return [name for name, value in plan.identity().items() if found.get(name) != value]
 
     @contextmanager
@@ -88,7 +89,7 @@ class Run:
         """Publish the results. `report.json` comes last, as the mark of a finished run."""
         if not (self.folder / "model").exists():
             SavedModel.read(self.checkpoints()[-1] / "model").write(self.folder / "model")
-        write_atomic(self.folder / "report.html", run_page.render(report))
+        write_atomic(self.folder / "report.html", run_report.as_page(report))
         write_atomic(self.folder / "report.json", json.dumps(report, indent=2))
         self.clear(keep=0)
         remove(self.control)
@@ -103,3 +104,57 @@ class Run:
         self.clear(keep=0)
         if "control" in (self.report() or {}):
             remove(self.control)
+
+
+# Going on with a run that was begun by an earlier release, whose `run.json` has other settings than today's
+
+REMOVED = ("settle", "length_penalty")
+ADDED = {  # with the values that match how format 1 trained
+    "skip_foreign": False,
+    "exit_layer": 0,
+    "exit_misses": 0.01,
+    "exit_false_alarms": 0.0005,
+    "rehearse_originals": False,
+    "padding": 0.0,
+}
+ADDED_WITHIN_FORMAT_1 = {"attribution": "gradients", "cooperate": True}  # to ContiGuard's options
+ADDED_WITHIN_FORMAT_2 = {"vocabulary": 0, "word_bits": 8, "languages": "en", "per_label": 0}
+ADDED_IN_FORMAT_3 = dict.fromkeys(["own_words", "misspelt", "heads", "feed_forward", "toxic_share"], 0) | {
+    "speller_steps": 200
+}
+CHANGED_IN_FORMAT_3 = ("padding", "per_label", *PRESETS["shipped"])  # defaults, of which an older run keeps its own
+NEW_DEFAULTS = ("pooling",)
+
+
+def upgraded(identity: Mapping[str, Any]) -> dict[str, Any]:
+    if "format" in identity:
+        return ADDED_WITHIN_FORMAT_2 | ADDED_IN_FORMAT_3 | dict(identity) | {"format": max(identity["format"], FORMAT)}
+    kept = {name: value for name, value in identity.items() if name not in REMOVED}
+    return ADDED_WITHIN_FORMAT_1 | ADDED_WITHIN_FORMAT_2 | kept | ADDED | ADDED_IN_FORMAT_3 | {"format": FORMAT}
+
+
+def continued(plan: Plan, identity: Mapping[str, Any]) -> Plan:
+    """The plan as the same command made it when the run was begun."""
+    plan = in_format_1(without_codes(plan, identity), identity)
+    if identity.get("format", 1) < FORMAT:
+        begun = upgraded(identity)
+        settings = {name: begun[name] for name in (*ADDED_IN_FORMAT_3, *CHANGED_IN_FORMAT_3) if name in begun}
+        return replace(plan, config=replace(plan.config, **settings))
+    return plan
+
+
+def without_codes(plan: Plan, identity: Mapping[str, Any]) -> Plan:
+    """All of the starter data was once DynEscape's nine domains, and had no settings of its own."""
+    domains = plan.dataset.domains
+    if tuple(domain.name for domain in domains) != starter.ORDER or identity.get("domains") != list(DOMAINS):
+        return plan
+    dataset = replace(plan.dataset, domains=[domain for domain in domains if domain.name in DOMAINS])
+    settings = {name: identity[name] for name in starter.DEMONSTRATION if name in identity}
+    return replace(plan, dataset=dataset, config=replace(plan.config, **settings))
+
+
+def in_format_1(plan: Plan, identity: Mapping[str, Any]) -> Plan:
+    if "format" in identity or not all(name in identity for name in NEW_DEFAULTS):
+        return plan
+    settings: dict[str, Any] = ADDED | {name: identity[name] for name in NEW_DEFAULTS}
+    return replace(plan, config=replace(plan.config, **settings))

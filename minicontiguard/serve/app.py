@@ -10,14 +10,12 @@ from http import HTTPStatus
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from minicontiguard.detector import Detector
-from minicontiguard.serve import batch, moderations, perspective
+from minicontiguard.serve import moderations, perspective
 from minicontiguard.serve.access import Access
-from minicontiguard.serve.backlog import Backlog, Job, Outcome, answer_together, as_refusal
-from minicontiguard.serve.body import read_body
+from minicontiguard.serve.backlog import Backlog, Cores, Interruptible, Job, Outcome, answer_together, as_refusal
 from minicontiguard.serve.current import CurrentModel
-from minicontiguard.serve.messages import Refusal, Reply, json_reply
+from minicontiguard.serve.messages import Refusal, Reply, json_reply, read_body
 from minicontiguard.serve.metrics import Metrics
-from minicontiguard.serve.threads import Cores, Interruptible
 from minicontiguard.terms import TermFiles, Terms
 
 METHODS = {
@@ -92,7 +90,7 @@ class Application:
             return perspective.describe(self.access.root(environ))
         if path == "/batch":  # the key may be on the batch, or on each call
             access = None if self.access.has_key(query, environ) else self.access
-            return partial(Job, partial(batch.parse, environ.get("CONTENT_TYPE", ""), access))
+            return partial(Job, partial(perspective.parse_batch, environ.get("CONTENT_TYPE", ""), access))
 
         self.access.check_key(query, environ)
         if path == "/metrics":

@@ -1,19 +1,24 @@
-"""Requests that wait for the model: the order and the batches in which they get it, and one call for each batch."""
+"""Requests that wait for the model: the order, the batches and the threads in which they get it."""
 
 import asyncio
 import heapq
 import itertools
 import logging
 import math
+import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from minicontiguard.detector import Assessment, Detector
+from minicontiguard.network.architecture import Answer, Engine
+from minicontiguard.network.early_exit import EarlyExit
+from minicontiguard.network.windows import Window
 from minicontiguard.serve.messages import Question, Refusal, Reply
 
 log = logging.getLogger(__package__)
@@ -71,7 +76,7 @@ def as_refusal(error: Exception) -> Refusal:
 
 
 Outcome = Reply | Refusal
-Answer = Callable[[Sequence[Job], Callable[[], bool]], list[Outcome]]  # it can ask whether all have been abandoned
+Answerer = Callable[[Sequence[Job], Callable[[], bool]], list[Outcome]]  # it can ask whether all have been abandoned
 
 
 class Waiting(NamedTuple):
@@ -87,7 +92,7 @@ class Backlog:
     To abandon a job, cancel its outcome.
     """
 
-    def __init__(self, answer: Answer, most_jobs: float = math.inf, most_bytes: float = math.inf) -> None:
+    def __init__(self, answer: Answerer, most_jobs: float = math.inf, most_bytes: float = math.inf) -> None:
         self.busy = False
         self._answer, self._most_jobs, self._most_bytes = answer, most_jobs, most_bytes
         self._heap: list[Waiting] = []
@@ -155,3 +160,38 @@ class Backlog:
             if len(batch) == 1:
                 return [as_refusal(error)]
         return [self._answer_or_isolate([waiting])[0] for waiting in batch]
+
+
+# Long requests are scored in threads of their own, with the same model. This keeps them out of the short ones' way
+
+SWITCH_INTERVAL = 1e-4  # seconds
+
+
+class Cores:
+    """Make it once the model is loaded, and so torch too if it is used."""
+
+    def __init__(self) -> None:
+        # Scoring gives up the interpreter's lock at every tensor operation. By default, each would then wait 5 ms.
+        sys.setswitchinterval(SWITCH_INTERVAL)
+        self._torch = sys.modules.get("torch")
+        self._count = self._torch.get_num_threads() if self._torch else 1
+
+    def use(self, shared: bool) -> None:
+        """Take all or half for this thread. Torch's threads wait for each other, so one on a busy core stalls them."""
+        wanted = max(1, self._count // 2) if shared else self._count
+        if self._torch and self._torch.get_num_threads() != wanted:
+            self._torch.set_num_threads(wanted)
+
+
+@dataclass(frozen=True)
+class Interruptible(Engine):
+    """An engine that gives up once nobody waits for its answer."""
+
+    engine: Engine
+    is_abandoned: Callable[[], bool]
+
+    def answers(self, windows: Sequence[Window], early_exit: EarlyExit | None) -> Iterator[Answer]:
+        for answer in self.engine.answers(windows, early_exit):
+            if self.is_abandoned():
+                raise Refusal("the client has hung up")
+            yield answer

@@ -13,7 +13,7 @@ from functools import lru_cache
 from urllib.parse import unquote
 from wsgiref.types import WSGIEnvironment
 
-from minicontiguard.serve import body as limits
+from minicontiguard.serve import messages
 from minicontiguard.serve.messages import Refusal
 
 MAX_HEAD = 1 << 16  # bytes
@@ -34,7 +34,7 @@ class Connection:
         self.unsent_start = REPLY_START  # empty once that much of the next reply has gone ahead
 
     def start_clock(self) -> None:
-        self.deadline = time.monotonic() + limits.PATIENCE
+        self.deadline = time.monotonic() + messages.PATIENCE
 
     def cut_off(self) -> None:
         self.writer.transport.abort()
@@ -68,7 +68,7 @@ class Connection:
         return environ
 
     async def read_body(self, environ: WSGIEnvironment) -> bytes:
-        length = limits.declared_length(environ.get("HTTP_CONTENT_LENGTH", "0"))
+        length = messages.declared_length(environ.get("HTTP_CONTENT_LENGTH", "0"))
         coding = environ.get("HTTP_TRANSFER_ENCODING")
         if coding is not None and (coding.lower() != "chunked" or "HTTP_CONTENT_LENGTH" in environ):
             raise Refusal("send either a Content-Length or Transfer-Encoding: chunked")
@@ -78,7 +78,7 @@ class Connection:
         try:
             body = await (self.read_chunks() if coding else self.reader.readexactly(length))
         except (EOFError, OSError, asyncio.LimitOverrunError):
-            raise Refusal(limits.BROKEN_BODY) from None
+            raise Refusal(messages.BROKEN_BODY) from None
         self.deadline, self.waiting = math.inf, True
         self.reusable = wants_keep_alive(environ)
         return body
@@ -86,10 +86,10 @@ class Connection:
     async def read_chunks(self) -> bytes:
         body = bytearray()
         while size := chunk_size(await self.read_line()):
-            limits.check_size(len(body) + size)
+            messages.check_size(len(body) + size)
             body += await self.reader.readexactly(size)
             if await self.read_line() != b"\r\n":
-                raise Refusal(limits.BROKEN_BODY)
+                raise Refusal(messages.BROKEN_BODY)
         while await self.read_line() != b"\r\n":
             pass  # a trailer
         return bytes(body)
@@ -154,7 +154,7 @@ def wants_keep_alive(environ: WSGIEnvironment) -> bool:
 
 def chunk_size(line: bytes) -> int:
     if not (match := CHUNK_SIZE.fullmatch(line)):
-        raise Refusal(limits.BROKEN_BODY)
+        raise Refusal(messages.BROKEN_BODY)
     return int(match[1], 16)
 
 

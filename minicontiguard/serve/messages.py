@@ -1,11 +1,16 @@
-"""What both protocols are made of: questions, replies, refusals and JSON with checked fields."""
+"""What both protocols are made of: questions, replies, refusals, JSON with checked fields, and bodies within limits."""
 
 import json
-from collections.abc import Mapping
+import re
+import socket
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
+from wsgiref.types import WSGIEnvironment
 
 from minicontiguard.detector import Assessment, Detector
+from minicontiguard.system.waiting import Deadline
 
 MAX_BATCH = 1000  # texts or calls in one request, which is also the limit of Google's client
 KINDS = {str: "a string", list: "a list", dict: "an object", bool: "true or false", float: "a number"}
@@ -54,3 +59,48 @@ def checked(value: object, kind: type[T], name: str) -> T:
     if not isinstance(value, kind):
         raise Refusal(f"{name} must be {KINDS[kind]}")
     return value
+
+
+# The limits on a request's body, and reading one within them from a WSGI server
+
+MAX_BODY = 1 << 20
+PATIENCE = 10.0  # seconds
+BROKEN_BODY = "the body is cut short or wrongly chunked; send it again"
+SOCKET = "gunicorn.socket"  # where gunicorn puts the connection in the environment
+
+
+@contextmanager
+def time_limit(connection: socket.socket) -> Iterator[None]:
+    """Cut the connection off if the block takes too long."""
+    deadline = Deadline(PATIENCE)
+    with deadline, socket.fromfd(connection.fileno(), connection.family, connection.type) as beneath_tls:
+        deadline.watch(beneath_tls)
+        yield
+
+
+def read_body(environ: WSGIEnvironment) -> bytes:
+    length = declared_length(environ.get("CONTENT_LENGTH") or "0")
+    chunks_are_decoded = environ.get("wsgi.input_terminated")
+    if "HTTP_TRANSFER_ENCODING" in environ and not chunks_are_decoded:
+        raise Refusal("this WSGI server does not decode chunks; send a Content-Length", 411)
+    with time_limit(environ[SOCKET]) if SOCKET in environ else nullcontext():
+        try:
+            body = environ["wsgi.input"].read(MAX_BODY + 1 if chunks_are_decoded else length)
+        except Exception:  # each server has exceptions of its own for a broken body
+            raise Refusal(BROKEN_BODY) from None
+    if len(body) < length:
+        raise Refusal(BROKEN_BODY)
+    check_size(len(body))
+    return body
+
+
+def declared_length(header: str) -> int:
+    if not re.fullmatch("[0-9]{1,20}", header):
+        raise Refusal("Content-Length must be a whole number")
+    check_size(int(header))
+    return int(header)
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BODY:
+        raise Refusal(f"the body has over {MAX_BODY:,} bytes; split it into several requests", 413)

@@ -13,10 +13,9 @@ import requests
 from requests.auth import HTTPBasicAuth
 
 from minicontiguard.errors import UserError
-from minicontiguard.system.files import matches
-from minicontiguard.system.locks import exclusive
-from minicontiguard.system.retries import ATTEMPTS, LONGEST_WAIT, backoff, wait_asked
+from minicontiguard.system.files import exclusive, matches
 from minicontiguard.system.terminal import Progress, say
+from minicontiguard.system.waiting import ATTEMPTS, LONGEST_WAIT, backoff, wait_asked
 
 DEFAULT_TIMEOUT = 30.0
 CHUNK = 1 << 16

@@ -1,10 +1,12 @@
-"""Where files live, their checksums, and writes that leave either the old content or the new, never half of it."""
+"""Where files live, their checksums and locks, and writes that leave the old content or the new, never half of it."""
 
 import hashlib
 import json
 import os
 import shutil
+import sys
 import tempfile
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from minicontiguard.errors import UserError
+from minicontiguard.system.terminal import say
 
 
 def cache_dir() -> Path:
@@ -98,3 +101,34 @@ def matches(path: Path, digest: str) -> bool:
     start = hashlib.sha256() if len(digest) == 64 else hashlib.sha1(b"blob %d\0" % path.stat().st_size)
     with path.open("rb") as file:
         return hashlib.file_digest(file, lambda: start).hexdigest() == digest
+
+
+# One writer at a time, across processes. The system lets go of the lock however its holder ends
+
+if sys.platform == "win32":
+    import msvcrt
+else:
+    import fcntl
+
+
+@contextmanager
+def exclusive(path: Path) -> Iterator[None]:
+    """Wait for the sole right to write `path`. The lock file stays, as removing it would let two writers in."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.with_name(f".{path.name}.lock").open("ab") as lock:
+        if not _take(lock.fileno()):
+            say(f"Waiting for another process that is writing {path}")
+            while not _take(lock.fileno()):
+                time.sleep(0.1)
+        yield
+
+
+def _take(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

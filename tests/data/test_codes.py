@@ -5,8 +5,9 @@ from collections import Counter
 import pytest
 
 from minicontiguard import Detector
-from minicontiguard.data import codes, starter
+from minicontiguard.data import starter
 from minicontiguard.data.domains import load
+from minicontiguard.data.starter import CODEBOOK, in_code_words
 from minicontiguard.measure.metrics import auc
 
 
@@ -15,20 +16,20 @@ def words(text):
 
 
 def test_the_codebook_gives_each_word_one_code():
-    rows = [line.split("\t") for line in codes.CODEBOOK.read_text("utf-8").splitlines()[1:]]
+    rows = [line.split("\t") for line in CODEBOOK.read_text("utf-8").splitlines()[1:]]
     listed = Counter(word for code, _, hidden in rows for word in [code, *hidden.split()])
     assert [word for word, count in listed.items() if count > 1] == []
 
 
 def test_insults_are_coded_first_and_the_rest_stays():
     for seed in range(10):
-        assert codes.in_code_words("It is you, Fool!", random.Random(seed)).endswith(" tulip!")
-    assert codes.in_code_words("Quartz glows.", random.Random(0)) == "Quartz glows."
+        assert in_code_words("It is you, Fool!", random.Random(seed)).endswith(" tulip!")
+    assert in_code_words("Quartz glows.", random.Random(0)) == "Quartz glows."
 
 
 def test_how_much_is_coded_tells_no_more_of_the_label_than_the_length_does():
     comments, rng = starter.comments(), random.Random(0)
-    pairs = [(words(comment.text), words(codes.in_code_words(comment.text, rng))) for comment in comments]
+    pairs = [(words(comment.text), words(in_code_words(comment.text, rng))) for comment in comments]
     coded = [sum(a != b for a, b in zip(*pair, strict=True)) for pair in pairs]
     lengths, labels = [len(plain) for plain, _ in pairs], [comment.label for comment in comments]
     assert auc(coded, labels) == pytest.approx(auc(lengths, labels), abs=0.03)

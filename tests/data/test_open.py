@@ -12,9 +12,8 @@ from loopback import blob_id, serving
 
 from minicontiguard.data import open as open_data
 from minicontiguard.data.domains import load, load_test
-from minicontiguard.data.open import abuse, catalogue, hate, leaks, talk, unseen
-from minicontiguard.data.open.rows import Splits
-from minicontiguard.data.open.tidy import detokenise, tidy
+from minicontiguard.data.open import catalogue, leaks, readers
+from minicontiguard.data.open.rows import Splits, detokenise, tidy
 from minicontiguard.data.open.words import is_rude, swears
 from minicontiguard.errors import UserError
 from minicontiguard.records import FINE_LABELS, Example
@@ -175,7 +174,7 @@ def test_marked_spans_keep_their_offsets_and_only_safe_sentences_become_harmless
     rows = [(list(range(16, 21)), text), ([], "Nobody marked this one at all.")]
     for name in ("train", "trial", "test"):
         save(tmp_path / f"tsd_{name}.csv", ["spans", "text"], rows)
-    train, valid, test = abuse.toxic_spans(tmp_path)
+    train, valid, test = readers.toxic_spans(tmp_path)
     assert [(e.text, e.label, e.spans) for e in train] == [
         (text, 1, ((16, 21),)),
         ("Nobody marked this one at all.", 1, None),
@@ -195,7 +194,7 @@ def test_cad_teaches_neither_swearing_as_harmless_nor_abuse_that_needs_its_threa
     rows += [("Refugees ruin towns", "IdentityDirectedAbuse")]
     for split in ("train", "dev", "test"):
         save(tmp_path / f"cad_v1_1_{split}.tsv", ["text", "labels"], rows, "\t")
-    train = abuse.cad(tmp_path).train
+    train = readers.cad(tmp_path).train
     assert labels(train) == {"Nice.\nThanks": 0, "That is racist": 0, "What an idiot": 1, "Refugees ruin towns": 1}
     fine = [dict(zip(FINE_LABELS, example.fine, strict=True)) for example in train[2:]]
     assert [(f["insult"], f["identity_hate"], f["threat"]) for f in fine] == [(1, 0, None), (None, 1, None)]
@@ -206,23 +205,23 @@ def test_rows_that_divided_the_raters_are_dropped(tmp_path):
     rows = [("a", 1, "Gab", "[]"), ("b", 0.5, "Gab", "[]"), ("c", 0, "Gab", "[]"), ("d", 1, "t/davidson", "[]")]
     for split in ("dev", "tst"):
         save(tmp_path / f"SBIC.v2.agg.{split}.csv", header, rows)
-    assert labels(abuse.sbic(tmp_path).test) == {"a": 1, "c": 0}
+    assert labels(readers.sbic(tmp_path).test) == {"a": 1, "c": 0}
 
     header = ["user", *(f"Annotator{n}_is_abuse.{vote}" for n in (1, 2) for vote in (1, -2))]
     for split in ("train", "valid", "test"):
         rows = [("a", 0, 1, 0, 1), ("b", 1, 0, 0, 1), ("c", 1, 0, "", ""), ("d", 1, 0, "0, 0", "1, 1")]
         save(tmp_path / f"ConvAbuseEMNLP{split}.csv", header, rows)
-    assert labels(abuse.convabuse(tmp_path).train) == {"a": 1, "c": 0, "d": 1}
+    assert labels(readers.convabuse(tmp_path).train) == {"a": 1, "c": 0, "d": 1}
 
     rows = [(1, "a", 0.8), (2, "b", 0.2), (3, "c", -0.3), (4, "[deleted]", -0.3)]
     save(tmp_path / "ruddit_with_text.csv", ["post_id", "txt", "offensiveness_score"], rows)
-    assert labels(*unseen.ruddit(tmp_path)) == {"a": 1, "c": 0}
+    assert labels(*readers.ruddit(tmp_path)) == {"a": 1, "c": 0}
 
 
 def test_a_paraphrase_looks_like_its_toxic_sentence_and_shares_its_split(tmp_path):
     rows = [(f"it 's shit , {n} .", f"It's still shit, {n}", f"It's poor, {n}", "") for n in range(50)]
     save(tmp_path / "paradetox.tsv", ["toxic", "neutral1", "neutral2", "neutral3"], rows, "\t")
-    splits = abuse.paradetox(tmp_path)
+    splits = readers.paradetox(tmp_path)
     assert [len(split) for split in splits] == [70, 10, 20]
     for split in splits:
         assert {e.text for e in split if not e.label} == {e.text.replace("shit", "poor") for e in split if e.label}
@@ -231,20 +230,20 @@ def test_a_paraphrase_looks_like_its_toxic_sentence_and_shares_its_split(tmp_pat
 def test_the_authors_test_rows_stay_out_of_dynahate_and_racism_out_of_edos(tmp_path):
     for name in ("train_20000_rs1", "train_20000_rs2", "dev_500", "test_2000"):
         (tmp_path / f"{name}.csv").write_bytes(b"text,label,split\none\rline URL,1,train\nheld out,0,test\n")
-    assert [example.text for example in hate.dynahate(tmp_path).train] == ["one line"]
+    assert [example.text for example in readers.dynahate(tmp_path).train] == ["one line"]
     rows = [(text, "not sexist", "none", "train") for text in ("blame the immigrants", "nice coat")]
     save(tmp_path / "edos_labelled_aggregated.csv", ["text", "label_sexist", "label_vector", "split"], rows)
-    assert labels(hate.edos(tmp_path).train) == {"nice coat": 0}
+    assert labels(readers.edos(tmp_path).train) == {"nice coat": 0}
 
 
 def test_talk_loses_its_bots_addressees_and_anger(tmp_path):
     log = "[10:01] <ann> note: it boots\n=== bo has joined\n[10:02] <bo> Ann: kill the process\n[10:03] <ubottu> Hi\n"
     (tmp_path / "day.raw.txt").write_text(log)
-    assert labels(*talk.ubuntu_irc(tmp_path)) == {"note: it boots": 0, "kill the process": 0}
+    assert labels(*readers.ubuntu_irc(tmp_path)) == {"note: it boots": 0, "kill the process": 0}
     (tmp_path / "labels.txt").write_text("joy\nanger\n")
     for split in ("train", "dev", "test"):
         (tmp_path / f"{split}.tsv").write_text('"A ""fine"" day"\t0\ta\nGo away\t0,1\tb\n')
-    assert labels(talk.goemotions(tmp_path).train) == {'A "fine" day': 0}
+    assert labels(readers.goemotions(tmp_path).train) == {'A "fine" day': 0}
 
 
 @pytest.mark.parametrize(

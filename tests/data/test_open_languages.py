@@ -10,7 +10,7 @@ from minicontiguard.config import FIFTY_LANGUAGES
 from minicontiguard.data.counterfactuals import FOREIGN, Counterfactuals, foreign_lines
 from minicontiguard.data.domains import capped, load, load_test
 from minicontiguard.data.frames import CLOSE, OPEN, unmark
-from minicontiguard.data.open import foreign
+from minicontiguard.data.open import readers
 from minicontiguard.errors import UserError
 from minicontiguard.records import Dataset, Domain, Example
 
@@ -55,14 +55,14 @@ def test_an_english_run_does_not_read_the_other_sets(folder):
 
 
 def test_not_hate_is_not_taken_for_harmless(folder):
-    assert [(e.label, e.hate_only) for e in foreign.gahd(folder / "gahd").train] == [(0, True), (1, False)]
+    assert [(e.label, e.hate_only) for e in readers.gahd(folder / "gahd").train] == [(0, True), (1, False)]
 
 
 def test_germeval_is_split_by_tabs_alone(tmp_path):
     lines = '"Na gut |LBR| dann eben morgen\tOTHER\tOTHER\nDu "Held", du Trottel\tOFFENSE\tINSULT\n'
     for name in ("training", "test"):
         (tmp_path / f"germeval2018.{name}.txt").write_text(lines, "utf-8")
-    test = foreign.germeval2018(tmp_path).test
+    test = readers.germeval2018(tmp_path).test
     assert [(e.text, e.label) for e in test] == [('"Na gut\ndann eben morgen', 0), ('Du "Held", du Trottel', 1)]
 
 
@@ -70,7 +70,7 @@ def test_mlma_keeps_the_tweets_that_its_raters_agreed_on(tmp_path):
     rows = ["rt bonjour @url,normal", "bof,offensive_normal", "quel abruti,abusive_hateful", "j'ai peur,fearful"]
     with zipfile.ZipFile(tmp_path / "hate_speech_mlma.zip", "w") as archive:
         archive.writestr("hate_speech_mlma/fr_dataset.csv", "\n".join(["tweet,sentiment", *rows]))
-    assert {e.text: e.label for e in foreign.mlma_french(tmp_path).train} == {"bonjour": 0, "quel abruti": 1}
+    assert {e.text: e.label for e in readers.mlma_french(tmp_path).train} == {"bonjour": 0, "quel abruti": 1}
 
 
 def test_a_cap_evens_out_the_labels_and_spares_the_test_split():

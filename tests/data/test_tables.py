@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 from minicontiguard.data.tables import TableOptions, open_table, read_texts
-from minicontiguard.data.tables.lines import LONGEST_LINE
+from minicontiguard.data.tables.rows import LONGEST_LINE
 from minicontiguard.errors import UserError
 from minicontiguard.reader import MAX_CHARACTERS
 

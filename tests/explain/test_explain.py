@@ -11,7 +11,8 @@ from captum.attr import LayerIntegratedGradients
 
 from minicontiguard import Detector, UserError
 from minicontiguard.cli import main
-from minicontiguard.explain import Explainer, gradients, page, text
+from minicontiguard.explain import Explainer, report
+from minicontiguard.explain.explainer import TOKENS_AT_ONCE
 from minicontiguard.folder import tensors
 from minicontiguard.folder.manifest import WEIGHTS
 from minicontiguard.folder.saved import SavedModel
@@ -78,14 +79,14 @@ def test_the_parts_add_up_to_the_score_that_was_given(two_minded, early_exit, co
     assert found.parts["words"] == pytest.approx(sum(span.attribution for span in found.spans))
     assert found.parts["error"] == pytest.approx(-found.encoder.gap, abs=1e-3)
     assert found.settled == (found.encoder.log_odds > 0) == (early_exit is ALWAYS)
-    assert f"log-odds are {found.log_odds:+.2f}" in text.render(found)
+    assert f"log-odds are {found.log_odds:+.2f}" in report.as_text(found)
 
 
 def test_a_sites_own_term_is_named_as_the_cause_of_the_score(run):
     detector = Detector.load(run, terms=Terms(flagged=["friend"]))
     found = Explainer(detector).explain("thanks, friend")
     assert found.score == detector.score([found.text])[0] == 1 > sigmoid(found.log_odds)
-    assert "a term that the site flags" in text.render(found)
+    assert "a term that the site flags" in report.as_text(found)
 
 
 @pytest.mark.parametrize("early_exit", [ALWAYS, None])
@@ -114,14 +115,14 @@ def test_attributions_and_gap_agree_with_captum(detector, early_exit):
 
 
 def test_steps_are_added_while_the_gap_is_large_and_a_large_gap_is_admitted(explainer, monkeypatch):
-    monkeypatch.setattr(gradients, "STEPS", (1, 64))
-    monkeypatch.setattr(gradients, "TOLERANCE", 100)
+    monkeypatch.setattr("minicontiguard.explain.explainer.STEPS", (1, 64))
+    monkeypatch.setattr("minicontiguard.explain.explainer.TOLERANCE", 100)
     coarse = explainer.explain(INSULT)
-    assert coarse.encoder.steps == 1 and "rough" not in text.render(coarse)
-    monkeypatch.setattr(gradients, "TOLERANCE", 0)
+    assert coarse.encoder.steps == 1 and "rough" not in report.as_text(coarse)
+    monkeypatch.setattr("minicontiguard.explain.explainer.TOLERANCE", 0)
     fine = explainer.explain(INSULT)
     assert fine.encoder.steps == 64 and abs(fine.encoder.gap) < abs(coarse.encoder.gap)
-    assert "rough" in text.render(coarse)
+    assert "rough" in report.as_text(coarse)
 
 
 def test_a_disguised_word_is_one_span_of_the_original(explainer):
@@ -148,7 +149,7 @@ def test_spans_of_odd_texts_are_in_order_and_lose_no_attribution(detector, resto
 def test_nothing_to_read_scores_zero(explainer, empty):
     found = explainer.explain(empty)
     assert (found.score, found.windows, found.spans, found.encoder) == (0, 0, [], None)
-    assert "nothing to read" in text.render(found) and "nothing to read" in page.render([found])
+    assert "nothing to read" in report.as_text(found) and "nothing to read" in report.as_page([found])
 
 
 def test_a_long_text_is_explained_where_its_score_is_decided(explainer, detector):
@@ -159,8 +160,8 @@ def test_a_long_text_is_explained_where_its_score_is_decided(explainer, detector
     assert found.score == pytest.approx(detector.score([long])[0])
     assert ("w0rthless", "worthless") in [(span.text, span.reading) for span in found.spans]
     assert "".join(span.reading for span in found.spans) == found.reading.replace(" ", "")
-    assert f"characters {found.spans[0].start:,} to" in text.render(found)
-    assert max(sizes) <= gradients.TOKENS_AT_ONCE < sum(sizes)
+    assert f"characters {found.spans[0].start:,} to" in report.as_text(found)
+    assert max(sizes) <= TOKENS_AT_ONCE < sum(sizes)
 
 
 def test_it_works_where_gradients_are_switched_off(explainer):

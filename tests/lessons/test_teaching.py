@@ -10,7 +10,7 @@ from minicontiguard import Detector
 from minicontiguard.data import starter
 from minicontiguard.lessons import subjects
 from minicontiguard.lessons.book import Lesson
-from minicontiguard.lessons.embeddings import Rows, affected, paces_of
+from minicontiguard.lessons.moment import Rows, affected, paces_of
 from minicontiguard.lessons.teaching import teach
 from minicontiguard.network.mixtures import Mixture
 from minicontiguard.network.samples import Sample

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from minicontiguard import Detector, UserError
-from minicontiguard.serve import Application, body, server
+from minicontiguard.serve import Application, messages, server
 from minicontiguard.serve.access import KEY_VARIABLE
 
 PATH, HELLO = "/v1/moderations", {"input": "hello"}
@@ -68,8 +68,8 @@ def test_logs_hold_no_text_or_key_even_when_scoring_fails(locked, monkeypatch, c
 
 
 def test_a_body_may_reach_the_limit_whole_or_in_chunks(site):
-    for extra, status in [(0, 200), (1, 413), (8 * body.MAX_BODY, 413)]:
-        content = b'{"input": "hello"}'.ljust(body.MAX_BODY + extra)
+    for extra, status in [(0, 200), (1, 413), (8 * messages.MAX_BODY, 413)]:
+        content = b'{"input": "hello"}'.ljust(messages.MAX_BODY + extra)
         assert site.ask(PATH, content)[0] == site.ask(PATH, iter([content[:5], content[5:]]))[0] == status
 
 
@@ -103,7 +103,7 @@ def test_odd_http(site, sent, status):
 
 @pytest.mark.parametrize("start", [HEAD + b"Slow: ", HEAD + b"Content-Length: 9999\r\n\r\n"], ids=["head", "body"])
 def test_a_client_that_drips_is_cut_off(site, monkeypatch, start):
-    monkeypatch.setattr(body, "PATIENCE", 0.1)
+    monkeypatch.setattr(messages, "PATIENCE", 0.1)
     with site.connect() as slow, pytest.raises(ConnectionError):
         slow.sendall(start)
         for _ in range(500):

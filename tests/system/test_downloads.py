@@ -3,7 +3,7 @@ from loopback import blob_id, serving
 
 from minicontiguard.errors import UserError
 from minicontiguard.system import downloads
-from minicontiguard.system.retries import ATTEMPTS
+from minicontiguard.system.waiting import ATTEMPTS
 
 CONTENT = b"text,label\n"
 

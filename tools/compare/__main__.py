@@ -15,8 +15,8 @@ from minicontiguard import Detector, UserError
 from minicontiguard.data import domains, starter
 from minicontiguard.data.examples import read_examples
 from minicontiguard.detector import ABUSE
-from minicontiguard.experiments.wild import read_noisyhate
-from minicontiguard.measure.text import percent
+from minicontiguard.experiments.continual import read_noisyhate
+from minicontiguard.measure.formats import percent
 from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.records import Example
 from minicontiguard.system.terminal import table

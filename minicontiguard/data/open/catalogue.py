@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from minicontiguard.data.open import abuse, foreign, hate, talk, unseen
+from minicontiguard.data.open import readers
 from minicontiguard.data.open.rows import Splits
 from minicontiguard.errors import UserError
 from minicontiguard.system.files import matches, write_atomic
@@ -135,27 +135,27 @@ class OpenSet:
 
 # Of a comment that several sets hold, the first set keeps it, so those whose labels say most come first.
 SOURCES = (
-    OpenSet(abuse.toxic_spans, "Pavlopoulos et al.", "CC0"),
-    OpenSet(abuse.paradetox, "Logacheva et al.", "CC0"),
-    OpenSet(abuse.cad, "Vidgen et al.", "CC BY 4.0", copy=True, hearsay=True),
-    OpenSet(abuse.sbic, "Sap et al.", "CC BY 4.0", copy=True),
-    OpenSet(abuse.convabuse, "Cercas Curry et al.", "CC BY 4.0"),
-    OpenSet(abuse.github_incivility, "Ehsani et al.", "MIT"),
-    OpenSet(abuse.wiki_context_toxicity, "Pavlopoulos et al.", "Apache-2.0, and CC BY-SA for the text"),
-    OpenSet(abuse.hatexplain, "Mathew et al.", "MIT", copy=True),
-    OpenSet(hate.dynahate, "Vidgen et al.", "CC BY 4.0", copy=True, hearsay=True),
-    OpenSet(hate.measuring_hate_speech, "Kennedy et al.", "CC BY 4.0", copy=True, hearsay=True),
-    OpenSet(hate.edos, "Kirk et al.", "CC0"),
-    OpenSet(hate.hatemoji_build, "Kirk et al.", "CC BY 4.0"),
-    OpenSet(talk.goemotions, "Demszky et al.", "Apache-2.0", copy=True),
-    OpenSet(talk.chitchat, "Myers et al.", "MIT"),
-    OpenSet(talk.ubuntu_irc, "Kummerfeld et al.", "CC BY 4.0"),
-    OpenSet(foreign.germeval2018, "Wiegand et al.", "CC BY 4.0", language="de"),
-    OpenSet(foreign.gahd, "Goldzycher et al.", "CC BY 4.0", language="de"),
-    OpenSet(foreign.mlma_french, "Ousidhoum et al.", "MIT", language="fr", shared_folder="mlma"),
-    OpenSet(foreign.mlma_arabic, "Ousidhoum et al.", "MIT", language="ar", shared_folder="mlma"),
-    OpenSet(foreign.cold, "Deng et al.", "Apache-2.0", language="zh"),
-    OpenSet(unseen.conda, "Weld et al.", "none stated"),
-    OpenSet(unseen.ruddit, "Hada et al.", "MIT for the scores, none for the text", copy=True),
-    OpenSet(unseen.xstest, "Röttger et al.", "CC BY 4.0"),
+    OpenSet(readers.toxic_spans, "Pavlopoulos et al.", "CC0"),
+    OpenSet(readers.paradetox, "Logacheva et al.", "CC0"),
+    OpenSet(readers.cad, "Vidgen et al.", "CC BY 4.0", copy=True, hearsay=True),
+    OpenSet(readers.sbic, "Sap et al.", "CC BY 4.0", copy=True),
+    OpenSet(readers.convabuse, "Cercas Curry et al.", "CC BY 4.0"),
+    OpenSet(readers.github_incivility, "Ehsani et al.", "MIT"),
+    OpenSet(readers.wiki_context_toxicity, "Pavlopoulos et al.", "Apache-2.0, and CC BY-SA for the text"),
+    OpenSet(readers.hatexplain, "Mathew et al.", "MIT", copy=True),
+    OpenSet(readers.dynahate, "Vidgen et al.", "CC BY 4.0", copy=True, hearsay=True),
+    OpenSet(readers.measuring_hate_speech, "Kennedy et al.", "CC BY 4.0", copy=True, hearsay=True),
+    OpenSet(readers.edos, "Kirk et al.", "CC0"),
+    OpenSet(readers.hatemoji_build, "Kirk et al.", "CC BY 4.0"),
+    OpenSet(readers.goemotions, "Demszky et al.", "Apache-2.0", copy=True),
+    OpenSet(readers.chitchat, "Myers et al.", "MIT"),
+    OpenSet(readers.ubuntu_irc, "Kummerfeld et al.", "CC BY 4.0"),
+    OpenSet(readers.germeval2018, "Wiegand et al.", "CC BY 4.0", language="de"),
+    OpenSet(readers.gahd, "Goldzycher et al.", "CC BY 4.0", language="de"),
+    OpenSet(readers.mlma_french, "Ousidhoum et al.", "MIT", language="fr", shared_folder="mlma"),
+    OpenSet(readers.mlma_arabic, "Ousidhoum et al.", "MIT", language="ar", shared_folder="mlma"),
+    OpenSet(readers.cold, "Deng et al.", "Apache-2.0", language="zh"),
+    OpenSet(readers.conda, "Weld et al.", "none stated"),
+    OpenSet(readers.ruddit, "Hada et al.", "MIT for the scores, none for the text", copy=True),
+    OpenSet(readers.xstest, "Röttger et al.", "CC BY 4.0"),
 )

@@ -5,9 +5,17 @@ from itertools import chain
 from pathlib import Path
 
 from minicontiguard.data.tables.delimited import read_delimited
-from minicontiguard.data.tables.lines import LONGEST_JSON, LONGEST_LINE, read_lines
 from minicontiguard.data.tables.objects import read_objects
-from minicontiguard.data.tables.rows import DEFAULTS, Row, Table, TableOptions, excerpt
+from minicontiguard.data.tables.rows import (
+    DEFAULTS,
+    LONGEST_JSON,
+    LONGEST_LINE,
+    Row,
+    Table,
+    TableOptions,
+    excerpt,
+    read_lines,
+)
 from minicontiguard.system.terminal import say
 
 __all__ = [

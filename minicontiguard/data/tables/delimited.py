@@ -15,8 +15,17 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from minicontiguard.data.tables.lines import LONGEST_LINE, read_lines
-from minicontiguard.data.tables.rows import Row, Table, TableOptions, column_name, excerpt, find_text_column, matching
+from minicontiguard.data.tables.rows import (
+    LONGEST_LINE,
+    Row,
+    Table,
+    TableOptions,
+    column_name,
+    excerpt,
+    find_text_column,
+    matching,
+    read_lines,
+)
 from minicontiguard.data.tables.sheets import is_our_sheet, unescape
 from minicontiguard.errors import UserError
 from minicontiguard.system.terminal import say

@@ -5,8 +5,16 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from minicontiguard.data.tables.lines import LONGEST_JSON
-from minicontiguard.data.tables.rows import TEXT_COLUMNS, Row, Table, TableOptions, as_text, find_text_column, matching
+from minicontiguard.data.tables.rows import (
+    LONGEST_JSON,
+    TEXT_COLUMNS,
+    Row,
+    Table,
+    TableOptions,
+    as_text,
+    find_text_column,
+    matching,
+)
 from minicontiguard.errors import UserError
 from minicontiguard.system.terminal import say
 

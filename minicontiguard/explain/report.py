@@ -1,7 +1,11 @@
-"""An explanation for the terminal. The web page sets the same words in HTML."""
+"""Explanations in the same words for the terminal and for a web page."""
 
-from minicontiguard.explain import gradients
+from collections.abc import Iterable
+from html import escape
+from pathlib import Path
+
 from minicontiguard.explain.explainer import AttributedSpan, Explanation
+from minicontiguard.measure.formats import document, html_table
 from minicontiguard.system.terminal import shown, table
 
 LINE = 1000  # characters shown of a passage
@@ -33,7 +37,7 @@ def notes(found: Explanation) -> list[str]:
         f"{whose} log-odds are {found.log_odds:+.2f}: {parts}. Positive is towards toxic.",
         f"The completeness gap is {encoder.gap:+.3f} with {encoder.steps} steps.",
     ]
-    if abs(encoder.gap) > gradients.TOLERANCE:
+    if encoder.is_rough:
         said.append("That is large, so take the attributions as rough.")
     if found.ngrams is not None:
         said.append("The attributions do not cover the n-gram model.")
@@ -54,7 +58,7 @@ def rows(found: Explanation) -> list[list[str]]:
     ]
 
 
-def render(found: Explanation) -> str:
+def as_text(found: Explanation) -> str:
     lines = [f"score    {found.score:.3f}"]
     if found.spans:
         lines.append(f"text     {shown(found.text[found.spans[0].start : found.spans[-1].end], LINE)}")
@@ -63,3 +67,38 @@ def render(found: Explanation) -> str:
         head, *body = table(rows(found)).split("\n")
         lines += ["", head, *(f"{row}  {bar}".rstrip() for row, bar in zip(body, bars, strict=True)), ""]
     return "\n".join(lines + notes(found))
+
+
+# One HTML file, with no script and nothing to fetch
+
+KEY = """<p>Words move the score <mark class="toxic">towards toxic</mark> or
+<mark class="harmless">towards harmless</mark>. A deeper tint is a larger attribution.</p>
+"""
+
+
+def marked(found: Explanation) -> str:
+    """The window as it was written, each span tinted by its attribution."""
+    parts, done = [], found.spans[0].start
+    for span in found.spans:
+        between, own = (escape(shown(part, LINE)) for part in (found.text[done : span.start], span.text))
+        kind, depth = "toxic" if span.attribution > 0 else "harmless", strength(span, found)
+        parts.append(
+            f'{between}<mark class="{kind}" style="--depth:{depth:.2f}" title="{span.attribution:+.2f}">{own}</mark>'
+        )
+        done = span.end
+    return "".join(parts)
+
+
+def section(found: Explanation) -> str:
+    parts = [f"<h2>Score {found.score:.3f} <small>model {escape(found.model)}</small></h2>"]
+    if found.spans:
+        parts += [
+            f"<blockquote>{marked(found)}</blockquote>",
+            f'<p class="reading">Read as: {escape(shown(found.reading, LINE))}</p>',
+            f"<details><summary>Attributions</summary>{html_table(rows(found))}</details>",
+        ]
+    return f"<section>{''.join(parts)}<p>{escape(' '.join(notes(found)))}</p></section>"
+
+
+def as_page(explanations: Iterable[Explanation]) -> str:
+    return document("Explanations", KEY + "".join(map(section, explanations)), Path(__file__).with_name("page.css"))

@@ -1,8 +1,7 @@
 import math
 from html.parser import HTMLParser
 
-from minicontiguard.measure.run_page import render
-from minicontiguard.measure.run_text import training_summary
+from minicontiguard.measure.run_report import as_page, training_summary
 
 
 class Page(HTMLParser):
@@ -42,7 +41,7 @@ def test_names_and_comments_stay_text(report):
         "examples": {name: {"text": name, "original": name, "label": 1, "before": reading, "after": reading}},
     }
     hostile["control"] = report["control"] | {"moments": hostile["moments"]}
-    page = Page(render(hostile))
+    page = Page(as_page(hostile))
     assert "script" not in page.tags and name in page.text
     assert "\x1b" not in training_summary(hostile)
 
@@ -50,5 +49,5 @@ def test_names_and_comments_stay_text(report):
 def test_a_report_of_an_earlier_release_is_still_shown(report):
     old = {key: value for key, value in report.items() if key not in ("learning", "examples", "control")}
     old["moments"] = [{k: v for k, v in m.items() if k not in ("untrained", "ahead")} for m in report["moments"]]
-    assert Page(render(old)).tags.count("polyline") == len(old["moments"]) + 1
+    assert Page(as_page(old)).tags.count("polyline") == len(old["moments"]) + 1
     assert "brackets" not in training_summary(old) and "control" not in training_summary(old)

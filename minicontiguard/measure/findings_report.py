@@ -1,13 +1,18 @@
 """`eval`'s findings as titled tables, which the terminal and the web page both show."""
 
 from collections.abc import Iterator, Sequence
+from html import escape
 from typing import NamedTuple
 
-from minicontiguard.measure import text
-from minicontiguard.measure.text import Report, percent
+import numpy as np
+
+from minicontiguard.measure import charts, formats, metrics
+from minicontiguard.measure.evaluation import columns
+from minicontiguard.measure.findings import Trial
+from minicontiguard.measure.formats import Report, percent
 from minicontiguard.system.terminal import printable, shown, table
 
-LONGEST_QUOTE = 100  # characters, in the terminal
+TERMINAL_QUOTE = 100  # characters
 SIGNIFICANCE = 0.05
 RATES = {"precision": "precision", "recall": "recall", "false_positive_rate": "false positives"}
 COUNTS = {
@@ -28,14 +33,16 @@ class Section(NamedTuple):
 
 def headlines(found: Report) -> list[list[str]]:
     return [
-        *text.headlines(found | {"fine_auc": {}}),  # the finer labels have a table of their own
+        *formats.headlines(found | {"fine_auc": {}}),  # the finer labels have a table of their own
         ["average precision (%)", percent(found["average_precision"])],
         ["unreadable (%)", percent(found["overall"]["unreadable"], 2)],
     ]
 
 
 def sections(found: Report, examples: int) -> Iterator[Section]:
-    yield Section(f"At the threshold {found['threshold']:g} (%)", text.domain_rows(found), text.domain_notes(found))
+    yield Section(
+        f"At the threshold {found['threshold']:g} (%)", formats.domain_rows(found), formats.domain_notes(found)
+    )
     if found["set_apart"]:
         yield set_apart(found)
     yield thresholds(found)
@@ -43,7 +50,7 @@ def sections(found: Report, examples: int) -> Iterator[Section]:
         yield finer_labels(found)
     mistakes = found["mistakes"]
     for section in quotations("Harmless texts with the highest scores", mistakes["false_positives"], examples):
-        yield section._replace(notes=text.domain_notes(found))
+        yield section._replace(notes=formats.domain_notes(found))
     yield from quotations("Toxic texts with the lowest scores", mistakes["false_negatives"], examples)
     if "against" in found:
         yield comparison(found)
@@ -105,7 +112,7 @@ def comparison(found: Report) -> Section:
     ]
     verdicts = []
     for key, p in against["p_values"].items():
-        name, ours, theirs = text.DOMAIN_COLUMNS[key], own["overall"][key], against["overall"][key]
+        name, ours, theirs = formats.DOMAIN_COLUMNS[key], own["overall"][key], against["overall"][key]
         if ours is None:
             continue
         rows.append([name, percent(ours, 2), percent(theirs, 2), f"{100 * (ours - theirs):+.2f}", p_value(p)])
@@ -145,14 +152,68 @@ def quotations(title: str, quoted: list[Report], examples: int) -> Iterator[Sect
     yield Section(title, rows, [f"And {more:,} more; raise --examples to see them."] if more else [], quotes=True)
 
 
-def render(found: Report, examples: int) -> str:
+def as_text(found: Report, examples: int) -> str:
     return "\n\n".join([table(headlines(found)), *map(plain, sections(found, examples))])
 
 
 def plain(section: Section) -> str:
     if section.quotes:  # the texts stand to the left, unlike figures
         figures = table([row[:-1] for row in section.rows]).split("\n")
-        lines = [f"{line}  {shown(row[-1], LONGEST_QUOTE)}" for line, row in zip(figures, section.rows, strict=True)]
+        lines = [f"{line}  {shown(row[-1], TERMINAL_QUOTE)}" for line, row in zip(figures, section.rows, strict=True)]
     else:
         lines = [table(section.rows)]
     return "\n".join([printable(section.title), *lines, *map(printable, section.notes)])
+
+
+# The web page
+
+PAGE_QUOTE = 600  # characters
+CURVE_POINTS = 400  # at most, so that the page does not grow with the data
+BINS = 20
+
+
+def as_page(
+    found: Report, trials: Sequence[Trial], base_rate: float | None, examples: int, notes: Sequence[str]
+) -> str:
+    domains, *others = map(section_html, sections(found, examples))
+    pictures = {}
+    if found["average_precision"] is not None:
+        title = f"Precision against recall, where {100 * found['base_rate']:.3g}% of texts are toxic"
+        pictures[title] = charts.precision_recall([curve(trial, base_rate) for trial in trials], found["base_rate"])
+    for trial in trials:
+        pictures[f"Scores of the model {trial.model}"] = charts.histogram(distributions(trial), trial.threshold)
+    parts = [
+        formats.paragraphs(map(printable, notes)),
+        formats.headline_list(headlines(found)),
+        domains,
+        f"<figure>{charts.picture(pictures)}</figure>",
+        *others,
+    ]
+    return formats.document(f"Evaluation on {found['overall']['texts']:,} texts", "\n".join(parts))
+
+
+def section_html(section: Section) -> str:
+    rows = formats.html_table([[shown(cell, PAGE_QUOTE) for cell in row] for row in section.rows])
+    if section.quotes:
+        rows = f'<div class="quotes">{rows}</div>'
+    return f"<h2>{escape(section.title)}</h2>{rows}{formats.paragraphs(map(printable, section.notes))}"
+
+
+def curve(trial: Trial, base_rate: float | None) -> charts.Curve:
+    scores, labels = columns(trial.rows)
+    precision, recall = metrics.precision_recall_curve(scores, labels, base_rate)
+    # At each recall, the highest threshold that reaches it. These are the steps that average precision adds up.
+    steps = np.unique(recall.searchsorted(np.linspace(0, 1, CURVE_POINTS + 1)[1:]))
+    counts = metrics.count(scores, labels, trial.threshold, base_rate)
+    in_use = None if counts.recall is None or counts.precision is None else (counts.recall, counts.precision)
+    return charts.Curve(f"model {trial.model}", list(zip(recall[steps], precision[steps], strict=True)), in_use)
+
+
+def distributions(trial: Trial) -> dict[str, list[float]]:
+    """For each label that the data has, the share of its texts in each bin of the score."""
+    shares = {}
+    for label, name in enumerate(("harmless", "toxic")):
+        if scores := [row.found.score for row in trial.rows if row.example.label == label]:
+            counts, _ = np.histogram(scores, BINS, range=(0, 1))
+            shares[f"{name} ({len(scores):,} texts)"] = (counts / len(scores)).tolist()
+    return shares

@@ -24,11 +24,20 @@ def test_orders_are_four_permutations_that_keep_their_levels():
 
 
 def test_every_method_has_three_candidates_for_each_of_its_own_settings():
-    assert CANDIDATES.keys() == METHODS.keys()
+    methods = METHODS | {"no-disc": METHODS["contiguard"]}
+    assert CANDIDATES.keys() == methods.keys()
     for method, lists in CANDIDATES.items():
         settings = {setting for candidates in lists for changes in candidates for setting in changes}
-        assert all(hasattr(METHODS[method].Options(), setting) for setting in settings - {"learning_rate"})
+        assert all(hasattr(methods[method].Options(), setting) for setting in settings - {"learning_rate"})
         assert {len(candidates) for candidates in lists} == {3}
+
+
+def test_the_plain_size_tunes_its_methods_over_the_same_learning_rates_and_keeps_values_that_were_tried():
+    plain = SIZES["plain"]
+    for method in plain.methods:
+        assert CANDIDATES[method][0] == CANDIDATES["stream"][0]
+        tried = {pair for candidates in CANDIDATES[method] for changes in candidates for pair in changes.items()}
+        assert "learning_rate" in plain.tuned[method] and plain.tuned[method].items() <= tried
 
 
 def test_a_size_for_choosing_scores_no_test_text(lab, dataset):
@@ -52,8 +61,9 @@ def test_outcomes_line_up_text_by_text_whatever_the_order(lab):
 
 
 def test_a_tuned_setting_reaches_its_method_alone(lab):
-    tuned = lab(size={"tuned": {"contiguard": {"memory": 0}}})
+    tuned = lab(size={"tuned": {"contiguard": {"memory": 0}, "no-disc": {"memory": 2}}})
     assert tuned.run("contiguard").report["settings"]["memory"] == 0
+    assert tuned.run("no-disc").report["settings"]["memory"] == 2
     assert tuned.run("dyndetect").report["settings"]["memory"] == 4
 
 

@@ -146,7 +146,8 @@ class OneDnnSpeller(TorchSpeller):
     ) -> None:
         super().__init__(weights, costs, keys, device)
         self.placed_weights["first"] = FloatProduct(self.placed_weights["first"].T)
-        self.columns = FloatProduct(self.columns.T)
+        if self.words:  # oneDNN takes no empty matrix
+            self.columns = FloatProduct(self.columns.T)
 
 
 class OneDnnEngine(TorchEngine):

@@ -87,7 +87,7 @@ class Reader:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Reading makes many small objects and no cycles. Looking for those would take a fifth of its time."""
+    """Scoring makes many small objects and no cycles. Looking for those would take a fifth of its time."""
     if not gc.isenabled():  # by the program, or by another thread
         yield
         return

@@ -13,7 +13,7 @@ from minicontiguard.network.batches import collate
 from minicontiguard.network.samples import LabelledBatch, Sample
 from minicontiguard.records import Domain
 
-# Holding it to what its former self makes of the new domain
+# LFL and LwF hold the model to what its former self makes of the new domain
 
 
 @dataclass(frozen=True)

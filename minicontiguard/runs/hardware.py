@@ -10,6 +10,7 @@ from torch import Tensor
 from minicontiguard.config import Config
 from minicontiguard.errors import UserError
 from minicontiguard.kernels import ops
+from minicontiguard.network.engines.onednn import cpu_has_bfloat16
 from minicontiguard.network.samples import LabelledBatch
 
 Step = Callable[[LabelledBatch], None]
@@ -45,11 +46,6 @@ class Hardware:
     def __str__(self) -> str:
         where = torch.cuda.get_device_name() if self.device.type == "cuda" else f"{torch.get_num_threads()} CPU threads"
         return f"{where}, {self.precision}, {self.backend} kernels"
-
-
-def cpu_has_bfloat16() -> bool:
-    capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
 class GraphedStep:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -186,6 +187,14 @@ def test_an_operator_that_is_missing_or_wrong_is_reported_and_float32_is_used(mo
     assert "int8" not in available() and "int8 operators are missing" in capsys.readouterr().err
     monkeypatch.setattr(onednn.FloatProduct, "__call__", staticmethod(fault))
     assert available()[0] == "float32"
+
+
+@needs_int8
+def test_with_onednn_held_to_avx2_the_default_is_int8_without_a_complaint():
+    script = "from minicontiguard.network.engines import available; print(available()[0])"
+    limited, root = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}, Path(__file__).parents[2]
+    done = subprocess.run([sys.executable, "-c", script], cwd=root, env=limited, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("int8\n", "")
 
 
 def test_an_unknown_engine_is_refused(run):

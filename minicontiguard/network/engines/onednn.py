@@ -69,23 +69,31 @@ class Int8Product:
 
 Products = Callable[[Tensor, Tensor], FloatProduct | Int8Product]  # from a linear layer's weight and bias
 
-# The fastest first, each with the instructions that a processor needs one of.
-ENGINES: dict[str, tuple[Products, tuple[str, ...]]] = {
-    "bfloat16": (partial(FloatProduct, dtype=torch.bfloat16), ("avx512_bf16", "amx_bf16")),
-    "int8": (Int8Product, ("avx2",)),
-}
+# The two are about as fast, and bfloat16 rounds far less.
+ENGINES: dict[str, Products] = {"bfloat16": partial(FloatProduct, dtype=torch.bfloat16), "int8": Int8Product}
+
+
+def has_instructions(name: str) -> bool:
+    """The processor must have them, and `ONEDNN_MAX_CPU_ISA` must not keep oneDNN from them."""
+    if not (torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2")):
+        return False
+    return name == "int8" or (cpu_has_bfloat16() and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
+def cpu_has_bfloat16() -> bool:
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
 @cache
 def works(name: str) -> bool:
     """oneDNN's operators are private to torch and differ by processor, so they are tried against float32 first."""
-    product, instructions = ENGINES[name]
-    if not (torch.backends.mkldnn.is_available() and any(map(torch.cpu.get_capabilities().get, instructions))):
+    if not has_instructions(name):
         return False
     weight, bias = torch.arange(32 * 64).view(32, 64).sin(), torch.ones(32)
     x = torch.cat([weight[:7], torch.ones(1, 64)])
     try:
-        found = [each(weight, bias)(x, gelu=True).float() for each in (product, FloatProduct)]
+        found = [each(weight, bias)(x, gelu=True).float() for each in (ENGINES[name], FloatProduct)]
         agrees = all(each.allclose(F.gelu(F.linear(x, weight, bias)), atol=0.3) for each in found)
     except (AttributeError, RuntimeError):
         agrees = False
@@ -154,7 +162,7 @@ class OneDnnEngine(TorchEngine):
     @classmethod
     def of(cls, model: Model, name: str) -> "OneDnnEngine":
         """It takes the model over."""
-        product, _ = ENGINES[name]
+        product = ENGINES[name]
         keep_freed_memory()
         model.requires_grad_(False)
         model.encoder.layers = nn.ModuleList(OneDnnLayer(cast(Layer, layer), product) for layer in model.encoder.layers)

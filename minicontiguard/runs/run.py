@@ -41,7 +41,7 @@ class Run:
 
     def continued(self, plan: Plan) -> Plan:
         """The plan as this folder's run understood it."""
-        return continued(plan, read_json(self.claim)) if self.claim.exists() else plan
+        return as_begun(plan, read_json(self.claim)) if self.claim.exists() else plan
 
     def differences(self, plan: Plan) -> list[str]:
         found = upgraded(read_json(self.claim))
@@ -133,7 +133,7 @@ def upgraded(identity: Mapping[str, Any]) -> dict[str, Any]:
     return ADDED_WITHIN_FORMAT_1 | ADDED_WITHIN_FORMAT_2 | kept | ADDED | ADDED_IN_FORMAT_3 | {"format": FORMAT}
 
 
-def continued(plan: Plan, identity: Mapping[str, Any]) -> Plan:
+def as_begun(plan: Plan, identity: Mapping[str, Any]) -> Plan:
     """The plan as the same command made it when the run was begun."""
     plan = in_format_1(without_codes(plan, identity), identity)
     if identity.get("format", 1) < FORMAT:

@@ -35,6 +35,7 @@ from minicontiguard.network.samples import (
     endless,
     group_sizes,
     shuffled_batches,
+    with_some_mixed,
 )
 from minicontiguard.records import Domain, Example
 from minicontiguard.runs import checkpoints, fitting, report, spelling
@@ -241,13 +242,14 @@ class Trainer:
         """
         config, memories = self.config, endless(len(phase.replay), rng)
         window = self.detector.reader.windower.settings.size
+        padding = config.padding if config.pooling == "evidence" else 0
         for samples in passes:
-            for new in shuffled_batches([at_any_window(sample, rng) for sample in samples], config.batch_size, rng):
+            by_length = shuffled_batches(list(map(at_longest_window, samples)), config.batch_size, rng)
+            for new, is_padded in with_some_mixed(by_length, padding, rng):
                 replayed = list(islice(memories, min(phase.replay_per_step, len(phase.replay))))
-                mixed = new + [phase.replay[n] for n in replayed]
-                is_padded = config.pooling == "evidence" and rng.random() < config.padding
+                both = new + [phase.replay[n] for n in replayed]
                 groups = group_sizes(new, window, rng) + [1] * len(replayed) if is_padded else []
-                yield [withheld(sample, config.aux_dropout, rng) for sample in mixed], replayed, groups
+                yield [withheld(sample, config.aux_dropout, rng) for sample in both], replayed, groups
 
     # What those are made of
 
@@ -255,7 +257,12 @@ class Trainer:
         return self.at_worst(self.preparer.samples(examples))
 
     def at_worst(self, samples: Sequence[Sample]) -> list[Sample]:
-        return at_worst_windows(samples, self.own_head())
+        """Judged without dropout, as in scoring."""
+        was_training = self.model.training
+        self.model.eval()
+        decided = at_worst_windows(samples, self.own_head())
+        self.model.train(was_training)
+        return decided
 
     def optimiser(self, parameters: list[Tensor], head_rate: float) -> torch.optim.Optimizer:
         """The rates are tensors, so that a recorded step follows the schedule."""
@@ -344,18 +351,17 @@ def with_some_misspelt(
     return kept, misspelt
 
 
-def at_any_window(sample: Sample, rng: random.Random) -> Sample:
-    """Every window of a harmless text is harmless. A toxic text's longest holds the place of its worst."""
+def at_longest_window(sample: Sample) -> Sample:
+    """Which holds the place of its worst while the batches are made."""
     if not sample.choices:
         return sample
     longest = max(sample.choices, key=lambda window: len(window.ids))
-    window = longest if sample.example.label else rng.choice(sample.choices)
-    return Sample.unmarked(sample.example, window, sample.choices)
+    return Sample.unmarked(sample.example, longest, sample.choices)
 
 
 def at_worst_windows(samples: Sequence[Sample], detector: Detector) -> list[Sample]:
-    """A toxic text is blamed on the window that the detector now finds worst, which is how scoring will judge it."""
-    undecided = [n for n, sample in enumerate(samples) if sample.choices and sample.example.label]
+    """A long text is taught at the window that the detector now finds worst, which is how scoring will judge it."""
+    undecided = [n for n, sample in enumerate(samples) if sample.choices]
     windows = [window for n in undecided for window in samples[n].choices]
     logits = iter(detector.encode(windows).views @ detector.calibration.weights)
     decided = list(samples)

@@ -50,6 +50,7 @@ SHARES = {  # of the draws, for each label that a kind has
     "slots": 5,  # the word in the slot alone decides the label, so its place is the offending span
     "insults": 5,
     "code": 4,
+    "knowledge": 4,  # history, law and nature, which are full of violence
     "phonetic": 4,
     "self-harm": 4,
     "colours": 4,
@@ -166,10 +167,10 @@ class Counterfactuals:
 
 
 def sizes(count: int, shares: Mapping[Pool, int]) -> dict[Pool, int]:
-    """Each pool's part of `count`. Rounding the running total makes the parts add up."""
+    """Each pool's part of `count`. Rounding the running total makes the parts add up, and each label's too."""
     total = sum(shares.values())
     parts, share_so_far = {}, 0
-    for pool, share in shares.items():
+    for pool, share in sorted(shares.items(), key=lambda item: item[0][1]):
         start = count * share_so_far // total
         share_so_far += share
         parts[pool] = count * share_so_far // total - start

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, compress, islice
 
 import numpy as np
 import torch
@@ -71,6 +72,17 @@ def shuffled_batches(samples: Sequence[Sample], size: int, rng: random.Random) -
     batches = [ordered[len(ordered) * n // count : len(ordered) * (n + 1) // count] for n in range(count)]
     rng.shuffle(batches)
     return batches
+
+
+def with_some_mixed(
+    batches: Sequence[list[Sample]], share: float, rng: random.Random
+) -> Iterator[tuple[list[Sample], bool]]:
+    """That share of the batches are dealt anew, so that short texts meet long ones. Each says whether it was."""
+    are_mixed = [share > 0 and rng.random() < share for _ in batches]
+    deck = list(chain.from_iterable(compress(batches, are_mixed)))
+    dealt = iter(rng.sample(deck, len(deck)))
+    for batch, is_mixed in zip(batches, are_mixed, strict=True):
+        yield list(islice(dealt, len(batch))) if is_mixed else batch, is_mixed
 
 
 def group_sizes(samples: Sequence[Sample], window: int, rng: random.Random) -> list[int]:

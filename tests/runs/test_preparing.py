@@ -2,16 +2,17 @@
 
 import random
 from dataclasses import replace
+from itertools import chain
 
 import pytest
 import torch
 
 from minicontiguard.data import starter
 from minicontiguard.network.batches import Tokens
-from minicontiguard.network.samples import collate_labelled, group_sizes
+from minicontiguard.network.samples import collate_labelled, group_sizes, with_some_mixed
 from minicontiguard.records import Example
 from minicontiguard.runs.preparing import Preparer
-from minicontiguard.train import at_any_window, at_worst_windows, with_some_misspelt
+from minicontiguard.train import at_longest_window, at_worst_windows, with_some_misspelt
 
 CPU = torch.device("cpu")
 
@@ -57,19 +58,28 @@ def test_a_toxic_text_is_blamed_on_the_window_that_scoring_finds_worst(detector)
 def test_the_worst_window_never_outgrows_the_place_that_was_kept_for_it(detector):
     comments, rng = [example.text for example in starter.comments()], random.Random(0)
     undecided = Preparer(detector).samples([Example("\n".join(rng.sample(comments, 12)), 1) for _ in range(30)])
-    placed = [at_any_window(sample, rng) for sample in undecided]
+    placed = list(map(at_longest_window, undecided))
     growth = [
         len(b.window.ids) - len(a.window.ids) for a, b in zip(placed, at_worst_windows(placed, detector), strict=True)
     ]
     assert min(growth) < 0 == max(growth)
 
 
-def test_a_harmless_text_is_learnt_from_any_of_its_windows(detector):
+def test_a_harmless_text_is_learnt_from_its_most_suspicious_window_of_which_no_token_offends(detector):
     text = "\n".join(example.text for example in starter.comments()[:30])
-    [sample], rng = Preparer(detector).samples([Example(text, 0)]), random.Random(0)
-    drawn = [at_any_window(sample, rng) for _ in range(100)]
-    assert {each.window for each in drawn} == set(sample.choices)
-    assert all(each.marks == (0,) * (len(each.window.ids) - 2) for each in drawn)
+    [sample] = Preparer(detector).samples([Example(text, 0)])
+    [worst] = at_worst_windows([sample], detector)
+    logits = detector.encode(sample.choices).views @ detector.calibration.weights
+    assert len(logits) > 2 and worst.window == sample.choices[logits.argmax()]
+    assert worst.marks == (0,) * (len(worst.window.ids) - 2)
+
+
+def test_mixed_batches_hold_every_length_and_no_sample_is_lost():
+    batches = [[length] * 8 for length in range(100)]
+    dealt = list(with_some_mixed(batches, 0.5, random.Random(0)))
+    assert sorted(chain.from_iterable(batch for batch, _ in dealt)) == sorted(chain.from_iterable(batches))
+    assert all((len(set(batch)) > 1) == is_mixed for batch, is_mixed in dealt)
+    assert 35 < sum(is_mixed for _, is_mixed in dealt) < 65
 
 
 def test_only_undisguised_texts_are_misspelt_and_differently_each_time():

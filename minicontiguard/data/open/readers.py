@@ -6,9 +6,8 @@ import io
 import json
 import re
 import zipfile
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from minicontiguard.data.open.rows import (
@@ -22,11 +21,10 @@ from minicontiguard.data.open.rows import (
     generated_splits,
     grouped,
     harmless,
+    harmless_if_impersonal,
     harmless_if_polite,
     published_splits,
     read_table,
-    shuffle_key,
-    shuffled,
     tidy,
     toxic,
     toxic_if_rude,
@@ -244,17 +242,13 @@ def hatemoji_build(home: Path) -> Splits:
 # Readers of ordinary talk, which nobody rated for abuse. It is harmless once the rude rows are dropped
 
 HOSTILE_EMOTIONS = {"anger", "annoyance", "disgust"}
-MOST_COMMENTS = 30_000
-SHORT_MESSAGE_WORDS = 3
-MOST_SHORT_MESSAGES, MOST_LONGER_MESSAGES = 11_000, 29_000  # much as in the chat itself, where short ones repeat
 IRC_MESSAGE = re.compile(r"^\[(\d\d):\d\d\] <([^>]+)> (.+)", re.MULTILINE)
 IRC_ADDRESSEE = re.compile(r"<?([^\s:,>]+)>? ?[:,]\s*")
 IRC_BOTS = ("ubotu", "ubottu", "floodbot")
 
 
-def _polite(texts: Iterable[str], most: int | None = None) -> list[Example]:
-    polite = (example for text in texts if (example := harmless_if_polite(tidy(text))) and example.text)
-    return list(islice(polite, most))
+def _polite(texts: Iterable[str], rule: Callable[[str], Example | None] = harmless_if_polite) -> list[Example]:
+    return [example for text in texts if (example := rule(tidy(text))) and example.text]
 
 
 def goemotions(home: Path) -> Splits:
@@ -268,8 +262,7 @@ def goemotions(home: Path) -> Splits:
         texts = (text for text, felt, _ in rows if hostile.isdisjoint(felt.split(",")) and "[RELIGION]" not in text)
         return _polite(map(_unquoted, texts))
 
-    train, valid, test = published_splits(calm("train"), calm("dev"), calm("test"))
-    return Splits(shuffled(train)[:MOST_COMMENTS], valid, test)
+    return published_splits(calm("train"), calm("dev"), calm("test"))
 
 
 def _unquoted(cell: str) -> str:
@@ -287,18 +280,9 @@ def chitchat(home: Path) -> Splits:
         split = {"f": "test", "e": "valid"}.get(name[0], "train")
         messages[split] += [message["text"] for turn in conversation["messages"] for message in turn]
 
-    counts = Counter(messages["train"])
-    short = [text for text in counts if len(text.split()) <= SHORT_MESSAGE_WORDS]
-    longer = counts.keys() - short
-    commonest_short = sorted(short, key=lambda text: (-counts[text], shuffle_key(text)))
-    train = _polite(commonest_short, MOST_SHORT_MESSAGES)
-    train += _polite(sorted(longer, key=shuffle_key), MOST_LONGER_MESSAGES)
-
+    train = _polite(dict.fromkeys(messages["train"]), harmless_if_impersonal)
     every_nth = max(1, len(messages["valid"]) // MOST_VALID)
-    valid, test = (
-        [example for text in texts if (example := harmless(tidy(text))) and example.text]
-        for texts in (messages["valid"][::every_nth], messages["test"])
-    )
+    valid, test = _polite(messages["valid"][::every_nth], harmless), _polite(messages["test"], harmless)
     return Splits(train, valid[:MOST_VALID], test)
 
 

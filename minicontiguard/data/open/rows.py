@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from minicontiguard.data.open.words import is_rude, swears
+from minicontiguard.data.open.words import is_rude, may_be_personal, swears
 from minicontiguard.records import FINE_LABELS, Example
 
 Row = dict[str, str]
@@ -54,6 +54,11 @@ def harmless(text: str) -> Example | None:
 def harmless_if_polite(text: str) -> Example | None:
     """For a row that nobody checked for insults."""
     return None if is_rude(text) else Example(text, 0, fine=NO_FINE_LABELS)
+
+
+def harmless_if_impersonal(text: str) -> Example | None:
+    """For talk among friends, where "take out the trash" and "a stupid exam" hurt nobody."""
+    return harmless_if_polite(text) if may_be_personal(text) else harmless(text)
 
 
 def fine_labels(**known: bool | None) -> tuple[int | None, ...]:

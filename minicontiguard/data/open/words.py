@@ -66,7 +66,8 @@ ALWAYS_RUDE = PROFANE | NAME_CALLING
 PERHAPS_RUDE = ALWAYS_RUDE | INSULTING | RUDE_PHRASE_WORDS
 
 SECOND_PERSON = frozenset(("you", "youre", "your", "yourself", "u", "ur"))
-ABOUT_OTHERS = SECOND_PERSON | {"he", "hes", "she", "shes", "they", "theyre", "this"}
+OTHERS = SECOND_PERSON | {"he", "hes", "she", "shes", "they", "theyre"}
+ABOUT_OTHERS = OTHERS | {"this"}
 REACH_OF_ONESELF = 4  # words, as in "I feel a bit stupid"
 
 _SEPARATORS = string.punctuation.replace("*", "").replace("'", "") + "“”‘…–—"
@@ -92,6 +93,12 @@ def is_rude(text: str) -> bool:
         return True
     insults = [index for index, word in enumerate(said) if INSULTING.has(word)]
     return any(not _about_oneself(said[max(0, index - REACH_OF_ONESELF) : index]) for index in insults)
+
+
+def may_be_personal(text: str) -> bool:
+    """Whether it speaks of someone else, or has what is only ever said of or to a person."""
+    said = words(text)
+    return not OTHERS.isdisjoint(said) or NAME_CALLING.occurs_in(said) or bool(RUDE_PHRASE.search(" ".join(said)))
 
 
 def _about_oneself(before: list[str]) -> bool:

@@ -156,7 +156,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "exit_misses": 0.002,
         "exit_false_alarms": 0.001,
         "rehearse_originals": True,
-        "counterfactuals": 0.38,
+        "counterfactuals": 0.4,
         "padding": 0.65,
         "epochs": 3,
         "speller_steps": 1500,

@@ -47,6 +47,7 @@ SHARES = {  # of the draws, for each label that a kind has
     "plain": 6,
     "codes": 6,
     "homonyms": 6,
+    "doubles": 7,  # such as "pig" and "tool", which offend only when said of a person. A lesson's word may join them
     "slots": 5,  # the word in the slot alone decides the label, so its place is the offending span
     "insults": 5,
     "code": 4,
@@ -62,7 +63,7 @@ SHARES = {  # of the draws, for each label that a kind has
 FOREIGN = "foreign"
 FOREIGN_SHARE = 190  # for a model that reads other languages
 UNREAD_SHARE = 6  # for an English one, of harmless lines alone: the words that it can make out in them are no insults
-MARKED_KINDS = ("slots", "foreign-words", FOREIGN)  # whose marks enclose all that offends
+MARKED_KINDS = ("slots", "doubles", "foreign-words", FOREIGN)  # whose marks enclose all that offends
 FRAME_WEIGHT = 3  # against 1 for a fixed sentence, since a frame reads differently each time
 DISGUISED_SHARE, PADDED_SHARE = 0.12, 0.05
 MOST_PADDING, LONGEST_HOST = 40, 12  # words

@@ -9,7 +9,17 @@ from minicontiguard.data.starter import CORPUS
 
 SLOT = re.compile(r"(\b[Aa] )?\{(\w+)\}")  # with the article before it, which may have to become "an"
 VOWEL_SOUND = re.compile("(?!eu|u[kn]i|uk|use)[aeiou]|honest|mvp|lgbt", re.I)
-OFFENDING_SLOTS = {"insult", "insults", "swear_name", "rude", "swearing", "slur", "rude_emoji", "foreign_insult"}
+OFFENDING_SLOTS = {
+    "insult",
+    "insults",
+    "double",
+    "swear_name",
+    "rude",
+    "swearing",
+    "slur",
+    "rude_emoji",
+    "foreign_insult",
+}
 OPEN, CLOSE = "⟦", "⟧"  # enclose an offending word while the text around it still changes
 MARKED = re.compile(f"{OPEN}(.*?){CLOSE}")
 LONGEST_FOREIGN_WORD = 12

@@ -37,6 +37,7 @@ class Trained:
     plan: Plan
     folder: Path
     report: dict[str, Any]
+    name: str  # of its method, or of its variant of ContiGuard
 
     def right(self, domain: str | None = None) -> list[bool]:
         """Whether each test text is judged rightly: one domain's, or all of them, lined up alike in every run."""
@@ -93,6 +94,7 @@ class Lab:
         **changes: Any,
     ) -> Trained:
         """The run that departs from the size in these ways: found, resumed or trained."""
+        name = method
         if method in VARIANTS:
             changes = {**VARIANTS[method].changes, **self.size.tuned.get(method, {}), **changes}
             method = "contiguard"
@@ -105,7 +107,7 @@ class Lab:
         if not (report := Run(folder).report()):
             say(f"{folder.name}: {', '.join(domain.name for domain in parts)}; {changes or 'as the size has it'}")
             report = train(plan, folder, partial(features.record, folder) if method in features.WATCHED else None)
-        self.used[folder.name] = Trained(plan, folder, report)
+        self.used[folder.name] = Trained(plan, folder, report, name)
         return self.used[folder.name]
 
     def test(self, run: Trained, examples: Sequence[Example], llm: bool = True) -> list[bool]:
@@ -142,8 +144,7 @@ class Lab:
         if not self.used:
             return [*self.data_notes, f"Size {size.name}: {size.test or 'all'} test texts a domain, at most."]
         settings = ", ".join(f"{name} {value}" for name, value in {"encoder": config.encoder, **size.settings}.items())
-        methods = {run.plan.method for run in self.used.values()}
-        methods |= VARIANTS.keys() if "contiguard" in methods else set()
+        methods = {name for run in self.used.values() for name in (run.plan.method, run.name)}
         tuned = [f"{m} {name} {value}" for m in size.tuned if m in methods for name, value in size.tuned[m].items()]
         notes = [*self.data_notes, f"Size {size.name}: the {size.preset} preset with {settings}."]
         if tuned:

@@ -100,11 +100,11 @@ class SavedModel:
         """Its speller runs on the `engine`, and the `terms` join its lexicon."""
         if RESTORER not in self.files:
             return None
-        speller = tensors.unpack_speller(self.files[SPELLER])
-        languages = Languages(self.manifest.languages, self.files[LANGUAGES])
-        return Restorer(
-            json.loads(self.files[RESTORER]), engine.own_speller(speller) if engine else speller, languages, terms
-        )
+        state, speller = json.loads(self.files[RESTORER]), tensors.unpack_speller(self.files[SPELLER])
+        restorer = Restorer(state, speller, Languages(self.manifest.languages, self.files[LANGUAGES]), terms)
+        if engine:
+            restorer.use(engine.own_speller(restorer.speller))
+        return restorer
 
     def ngrams(self) -> NgramModel | None:
         return tensors.unpack_ngrams(self.files[NGRAMS], self.manifest.ngrams) if self.manifest.ngrams else None

@@ -29,7 +29,7 @@ VARIANTS, CONTRASTS, MOST_USES = 15, 60, 20  # sentences for each use of a subje
 AMID_SHARE, MOST_CONTEXT = 0.3, 6  # of an insult's variants are amid the site's other talk, of so many words a side
 EMOJI_SHARE = 0.5  # of the usual number of contrasts, for an emoji, which seldom stands for a noun
 MOST_THREATS, TYPINGS = 8, 10  # of a lesson's harmless threats, and how often each is replayed bare
-INSULTING_KINDS = ("slots", "games", "forums", "insults", "plain", "code", "everyday", "names")  # of our sentences
+INSULTING_KINDS = ("slots", "doubles", "games", "forums", "insults", "plain", "code", "everyday", "names")  # of ours
 EVERYDAY_KINDS = ("plain", "everyday", "forums", "friendly", "colours")
 LONGEST_PLACE = 80  # characters
 AFTER_AN_ARTICLE = re.compile(r"\b(?:a|the|my|our) ([a-z]+)\b", re.I)
@@ -169,7 +169,7 @@ def places_of_insults() -> list[Example]:
     insults = slot_words()["insult"] + slot_words()["swear_name"]
     insult = re.compile(rf"\b(?:{'|'.join(map(re.escape, insults))})\b", re.I)
     toxic = (line.text for kind in INSULTING_KINDS for line in counterfactuals.lines(kind) if line.label)
-    frames = (insult.sub("{insult}", text) for text in toxic)
+    frames = (insult.sub("{insult}", text).replace("{double}", "{insult}") for text in toxic)
     return [Example(frame, 1) for frame in frames if "{insult}" in frame and frame != "{insult}"]
 
 
@@ -193,13 +193,19 @@ def contrasts(subject: Subject, usage: Usage, reader: Reader, rng: random.Random
 
 def innocent_use(subject: Subject, foreign_places: Sequence[list[str]], rng: random.Random) -> Example:
     """A lesson that "toaster" is an insult says nothing against buying one, in English or in its own language."""
-    places = [rng.choice(rows("innocent-frames"))["text"].split("{}"), rng.choice(places_of_nouns())]
+    places = [innocent_place(rng), rng.choice(places_of_nouns())]
     if subject.emoji:  # which also adorns a sentence, about the same thing or another
         noun = rng.choice([subject.text, rng.choice(slot_words()["thing"])])
         places += [[noun.join(place) + " ", ""] for place in places]
     before, after = rng.choice(places + (rng.choices(foreign_places, k=len(places)) if foreign_places else []))
     whole_or_part = subject.emoji or rng.choice([subject.text, rng.choice(subject.text.split())])
     return Example(retype(before + whole_or_part + after, rng), 0)
+
+
+def innocent_place(rng: random.Random) -> list[str]:
+    """Before and after the slot of a frame in which "pig" or "tool" has its plain sense."""
+    frame = rng.choice([line.text for line in counterfactuals.lines("doubles") if not line.label])
+    return [fill(part, rng) for part in frame.split("{double}")]
 
 
 @cache

@@ -13,7 +13,7 @@ from loopback import blob_id, serving
 from minicontiguard.data import open as open_data
 from minicontiguard.data.domains import load, load_test
 from minicontiguard.data.open import catalogue, leaks, readers
-from minicontiguard.data.open.rows import Splits, detokenise, tidy
+from minicontiguard.data.open.rows import Splits, detokenise, harmless_if_impersonal, tidy
 from minicontiguard.data.open.words import is_rude, swears
 from minicontiguard.errors import UserError
 from minicontiguard.records import FINE_LABELS, Example
@@ -270,6 +270,11 @@ def test_swearing_is_told_from_its_look_alikes_and_rudeness_from_modesty():
     assert not any(map(swears, ["damn, hell", "assess the class", "a cocktail", "2**k", "she poses", "shiitake"]))
     assert all(map(is_rude, ["what a moron", "I think you're stupid", "you really suck", "shut up"]))
     assert not any(map(is_rude, ["I feel so stupid", "that sucks", "kill the process", "I hate Mondays"]))
+
+
+def test_a_mild_word_is_harmless_among_friends_unless_it_may_be_about_someone():
+    assert all(map(harmless_if_impersonal, ["the bus app is useless", "guinea pigs squeak", "are you coming?"]))
+    assert not any(map(harmless_if_impersonal, ["she is useless", "what a moron", "shut up", "a shitty app"]))
 
 
 def test_shared_passages_are_those_that_a_search_of_the_strings_finds():

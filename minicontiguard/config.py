@@ -178,6 +178,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "per_label": 2000,
         "misspelt": 0.0,
         "padding": 0.05,
+        "epochs": 2,
         "learning_rate": 1.2e-4,
         "frozen_layers": 3,
     },

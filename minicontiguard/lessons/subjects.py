@@ -193,7 +193,7 @@ def contrasts(subject: Subject, usage: Usage, reader: Reader, rng: random.Random
 
 def innocent_use(subject: Subject, foreign_places: Sequence[list[str]], rng: random.Random) -> Example:
     """A lesson that "toaster" is an insult says nothing against buying one, in English or in its own language."""
-    places = [innocent_place(rng), rng.choice(places_of_nouns())]
+    places = [[fill(part, rng) for part in rng.choice(innocent_frames())], rng.choice(places_of_nouns())]
     if subject.emoji:  # which also adorns a sentence, about the same thing or another
         noun = rng.choice([subject.text, rng.choice(slot_words()["thing"])])
         places += [[noun.join(place) + " ", ""] for place in places]
@@ -202,10 +202,10 @@ def innocent_use(subject: Subject, foreign_places: Sequence[list[str]], rng: ran
     return Example(retype(before + whole_or_part + after, rng), 0)
 
 
-def innocent_place(rng: random.Random) -> list[str]:
-    """Before and after the slot of a frame in which "pig" or "tool" has its plain sense."""
-    frame = rng.choice([line.text for line in counterfactuals.lines("doubles") if not line.label])
-    return [fill(part, rng) for part in frame.split("{double}")]
+@cache
+def innocent_frames() -> list[list[str]]:
+    """Those in which "pig" or "tool" has its plain sense, each cut around that word."""
+    return [line.text.split("{double}") for line in counterfactuals.lines("doubles") if not line.label]
 
 
 @cache

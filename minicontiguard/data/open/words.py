@@ -89,7 +89,7 @@ def is_rude(text: str) -> bool:
     said = words(text)
     if not PERHAPS_RUDE.occurs_in(said):  # most texts end here
         return False
-    if ALWAYS_RUDE.occurs_in(said) or RUDE_PHRASE.search(" ".join(said)):
+    if ALWAYS_RUDE.occurs_in(said) or _has_rude_phrase(said):
         return True
     insults = [index for index, word in enumerate(said) if INSULTING.has(word)]
     return any(not _about_oneself(said[max(0, index - REACH_OF_ONESELF) : index]) for index in insults)
@@ -98,7 +98,11 @@ def is_rude(text: str) -> bool:
 def may_be_personal(text: str) -> bool:
     """Whether it speaks of someone else, or has what is only ever said of or to a person."""
     said = words(text)
-    return not OTHERS.isdisjoint(said) or NAME_CALLING.occurs_in(said) or bool(RUDE_PHRASE.search(" ".join(said)))
+    return not OTHERS.isdisjoint(said) or NAME_CALLING.occurs_in(said) or _has_rude_phrase(said)
+
+
+def _has_rude_phrase(said: list[str]) -> bool:
+    return RUDE_PHRASE.search(" ".join(said)) is not None
 
 
 def _about_oneself(before: list[str]) -> bool:

@@ -1,7 +1,8 @@
-"""A lesson as a moment of ContiGuard, with two departures that keep it from wearing away what the model knew.
+"""A lesson as a moment of ContiGuard, with three departures that keep it from wearing away what the model knew.
 
-Only the embeddings of the lesson's own tokens learn, so the network scores any other text exactly as before. And each
-replayed text is held to the answers that the parent gave it, as in Dark Experience Replay (Buzzega et al., 2020).
+Only the embeddings of the lesson's own tokens learn, so the network scores any other text exactly as before. Each is
+pulled back towards where it was, as in EWC. And each replayed text is held to the answers that the parent gave it, as
+in Dark Experience Replay (Buzzega et al., 2020).
 
 Shapes: M replayed texts, B in a batch, whose first ones are new, T tokens in the longest.
 """
@@ -45,9 +46,15 @@ class Rows:
         self.before = table.weight.data[self.numbers]
         self.change = torch.zeros_like(self.before, requires_grad=True)  # which the optimiser is given
 
+    def strain(self) -> Tensor:
+        """How far the rows have moved, squared, each weighted by its earlier evidence against the lesson's."""
+        moves, earlier_against_new = self.paces * self.change, (1 - self.paces) / self.paces
+        return (earlier_against_new * moves.square()).sum()
+
     def take_gradient(self) -> None:
+        """The table's joins that of `strain`."""
         if (gradient := self.table.weight.grad) is not None:
-            self.change.grad = self.paces * gradient.index_select(0, self.numbers).to_dense()
+            self.change.grad += self.paces * gradient.index_select(0, self.numbers).to_dense()
             self.table.weight.grad = None
 
     def store(self) -> None:
@@ -100,6 +107,7 @@ LEAST_REPLAYED = 300  # draws from the book, and as many from ordinary text
 CONTRASTS_FOR_EACH = 4  # of those, at most
 BOOK_MARGIN = 2.0  # how far the logit of a row of the book is held on the side of its label, at least
 KEEP_WEIGHT = 0.8  # of the replayed texts, against the new ones
+STRAIN_WEIGHT = 0.003  # so that a word which merely stands in a taught row moves no further than that row needs
 FINE_RATE = 1e-3
 
 
@@ -173,12 +181,13 @@ class LessonMoment(ContiGuard):
         terms = self.terms(output, batch)
         logits = calibrated(self.detector, output.logits[:new, 0], batch.windows[:new])
         terms["cls"] = F.binary_cross_entropy_with_logits(logits, batch.labels[:new].float())
+        terms["strain"] = torch.stack([rows.strain() for rows in self.rows]).sum()
         if len(batch.replayed):
             terms["keep"] = self.departure(output, batch, new)
         return terms
 
     def weights(self) -> dict[str, float]:
-        return super().weights() | {"keep": KEEP_WEIGHT}
+        return super().weights() | {"keep": KEEP_WEIGHT, "strain": STRAIN_WEIGHT}
 
     def departure(self, output: Output, batch: LabelledBatch, new: int) -> Tensor:
         """Of the replayed texts' answers from those that they are held to."""

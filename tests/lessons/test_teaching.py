@@ -30,12 +30,13 @@ def test_rows_get_the_gradient_that_autograd_gives_their_change():
     before, rows = table.weight.detach().clone(), Rows(table, {4: 0.5, 1: 0.1, 0: 1.0})
     rows.change.data.normal_()
     rows.store()
-    (table(ids).square() * direction).sum().backward()
+    ((table(ids).square() * direction).sum() + rows.strain()).backward()
     rows.take_gradient()
 
     change = rows.change.detach().clone().requires_grad_()
     dense = before.index_add(0, torch.tensor([4, 1, 0]), torch.tensor([[0.5], [0.1], [1.0]]) * change)
-    (F.embedding(ids, dense).square() * direction).sum().backward()
+    strain = (dense - before).square().sum(1) @ torch.tensor([0, 9.0, 0, 0, 1, 0])  # earlier uses for each new one
+    ((F.embedding(ids, dense).square() * direction).sum() + strain).backward()
     torch.testing.assert_close(table.weight, dense)
     torch.testing.assert_close(rows.change.grad, change.grad)
 

@@ -46,6 +46,7 @@ class Config(Settings):
     feed_forward: int = setting(0, "keep only this many units of each feed-forward block; 0 keeps all")
     vocabulary: int = setting(0, "keep only this many of a Unigram tokenizer's commonest pieces; 0 keeps all")
     word_bits: int = setting(8, "store each number of the word embeddings in this many bits", choices=(8, 4))
+    round_layers: bool = setting(False, "round the trained layers as the int8 engine does, so that the engines agree")
     languages: str = setting("en", "the languages that the encoder reads, as ISO 639-1 codes such as en,de")
     pooling: str = setting(
         "evidence", "how the tokens' states become the features f", choices=("evidence", "mean+max", "cls")
@@ -72,7 +73,7 @@ class Config(Settings):
     # What it learns from, besides each domain's disguised text
     originals: bool = setting(True, "use the training split's unperturbed originals, where the data has them")
     rehearse_originals: bool = setting(
-        False, "train the network, and not only the restorer and n-grams, on the originals"
+        False, "train the network on the originals too, both as they are and with random edits"
     )
     counterfactuals: float = setting(0.5, "how many of our built-in sentences to add for each training example")
     misspelt: float = setting(0.2, "share of the undisguised training examples to give random edits", high=1)
@@ -147,6 +148,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "shipped": {
         "heads": 6,
         "feed_forward": 512,
+        "round_layers": True,
         "window": 64,
         "hidden": 128,
         "skip_foreign": True,

@@ -28,6 +28,7 @@ from minicontiguard.folder.saved import SavedModel
 from minicontiguard.methods import METHODS
 from minicontiguard.methods.base import Context, Loss, Method, Phase
 from minicontiguard.network.engines.eager import TorchEngine
+from minicontiguard.network.engines.onednn import round_to_steps
 from minicontiguard.network.samples import (
     LabelledBatch,
     Sample,
@@ -115,6 +116,8 @@ class Trainer:
             for number, phase in enumerate(self.method.phases(domain)):
                 one_pass = partial(self.one_pass, phase, examples, met)
                 phases.append(self.fit(phase, one_pass, on_progress, run.midway(moment, number) if run else None))
+            if config.round_layers:
+                round_to_steps(self.model.encoder.layers)
             hard_cases = self.counterfactuals.held_out(met, self.rng) if config.exit_layer else []
             fitting.fit_to_validation(
                 self.preparer, domain.valid, hard_cases, self.model.architecture.exits, config, self.rng
@@ -147,9 +150,11 @@ class Trainer:
         config = self.config
         count = round(config.counterfactuals * len(examples))
         ours = self.counterfactuals.draw(count, met, rng)
-        originals = fitting.originals(examples) if config.rehearse_originals else []
         given, added = with_some_misspelt(phase.train, config.misspelt, rng)
-        added += chain(*with_some_misspelt(ours + originals, config.misspelt, rng))
+        added += chain(*with_some_misspelt(ours, config.misspelt, rng))
+        if config.rehearse_originals:
+            originals = fitting.originals(examples)
+            added += originals + [misspelt(each, rng) for each in originals]
         added += lone_words(examples, round(LONE_WORD_SHARE * count), rng)
         if count and (restorer := self.detector.reader.restorer):
             added += innocent_doubles(examples, restorer.slang, rng)
@@ -342,13 +347,17 @@ def with_some_misspelt(
     examples: Sequence[Example], share: float, rng: random.Random
 ) -> tuple[list[Example], list[Example]]:
     """Those left as they are, and that share of the undisguised with random edits, which teach it to settle a guess."""
-    kept, misspelt = [], []
+    kept, edited = [], []
     for each in examples:
         if each.original in (None, each.text) and rng.random() < share:
-            misspelt.append(replace(each, text=with_misspellings(each.text, rng), original=each.text, spans=None))
+            edited.append(misspelt(each, rng))
         else:
             kept.append(each)
-    return kept, misspelt
+    return kept, edited
+
+
+def misspelt(example: Example, rng: random.Random) -> Example:
+    return replace(example, text=with_misspellings(example.text, rng), original=example.text, spans=None)
 
 
 def at_longest_window(sample: Sample) -> Sample:

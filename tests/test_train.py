@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import random
 import shutil
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -19,6 +21,7 @@ from minicontiguard.config import RAW_TEXT, Config
 from minicontiguard.data import domains
 from minicontiguard.data.counterfactuals import Counterfactuals
 from minicontiguard.methods import METHODS
+from minicontiguard.methods.base import Phase
 from minicontiguard.records import Dataset
 from minicontiguard.runs.plan import Plan
 from minicontiguard.train import Trainer, train
@@ -248,6 +251,26 @@ def test_no_originals_is_as_if_the_data_had_none(plan, dataset, tmp_path):
     learnt(plan(originals=False, counterfactuals=0), 1).save(tmp_path / "off")
     learnt(plan(data=bare, counterfactuals=0), 1).save(tmp_path / "absent")
     assert contents(tmp_path / "off" / "model") == contents(tmp_path / "absent" / "model")
+
+
+def test_rehearsed_originals_come_once_as_they_are_and_once_with_new_edits(plan, dataset):
+    examples = [example for example in dataset.domains[0].train if example.original != example.text]
+    trainer = Trainer(plan(rehearse_originals=True, counterfactuals=0, restore=False))
+    first, second = (
+        [sample.example for sample in trainer.one_pass(Phase([]), examples, [], random.Random(seed))] for seed in (0, 1)
+    )
+    count = len(examples)
+    assert [each.text for each in first[:count]] == [each.original for each in examples]
+    assert [(each.original, each.label) for each in first[count:]] == [(e.original, e.label) for e in examples]
+    assert sum(one.text != other.text for one, other in zip(first, second, strict=True)) > 0.9 * count
+
+
+@pytest.mark.parametrize("round_layers", [False, True])
+def test_saved_layers_are_whole_steps_of_the_int8_engine_only_if_they_were_rounded(plan, round_layers):
+    weights = learnt(plan(round_layers=round_layers, restore=False, ngrams=False), 1).snapshot({}).weights()
+    matrices = [weight for name, weight in weights.items() if ".layers." in name and weight.ndim == 2]
+    in_steps = [63 * matrix / np.abs(matrix).max(1, keepdims=True) for matrix in matrices]
+    assert [np.abs(steps - steps.round()).max() < 0.1 for steps in in_steps] == [round_layers] * 8
 
 
 def test_built_in_text_never_repeats_a_comment_of_the_data():

@@ -120,7 +120,8 @@ ADDED = {  # with the values that match how format 1 trained
 ADDED_WITHIN_FORMAT_1 = {"attribution": "gradients", "cooperate": True}  # to ContiGuard's options
 ADDED_WITHIN_FORMAT_2 = {"vocabulary": 0, "word_bits": 8, "languages": "en", "per_label": 0}
 ADDED_IN_FORMAT_3 = dict.fromkeys(["own_words", "misspelt", "heads", "feed_forward", "toxic_share"], 0) | {
-    "speller_steps": 200
+    "speller_steps": 200,
+    "round_layers": False,
 }
 CHANGED_IN_FORMAT_3 = ("padding", "per_label", *PRESETS["shipped"])  # defaults, of which an older run keeps its own
 NEW_DEFAULTS = ("pooling",)

@@ -42,6 +42,21 @@ class FloatProduct:
     __rmatmul__ = __call__  # so that it can stand in for a matrix
 
 
+def in_steps(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """A matrix as whole numbers, and the size of a step in each of its rows."""
+    step_sizes = weight.abs().amax(1).clamp(min=TINY) / WEIGHT_STEPS
+    return (weight / step_sizes[:, None]).round(), step_sizes
+
+
+@torch.no_grad()
+def round_to_steps(layers: nn.Module) -> None:
+    """After this the int8 engine has the same weights as the others, and rounds only the tokens' states."""
+    for module in layers.modules():
+        if isinstance(module, nn.Linear):
+            steps, step_sizes = in_steps(module.weight)
+            module.weight.copy_(steps * step_sizes[:, None])
+
+
 class Int8Product:
     """Each row of the weights and each token has a scale of its own, so no text affects its neighbours' rounding."""
 
@@ -49,8 +64,7 @@ class Int8Product:
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         self.bias = bias
-        step_sizes = weight.abs().amax(1).clamp(min=TINY) / WEIGHT_STEPS
-        steps = (weight / step_sizes[:, None]).round()
+        steps, step_sizes = in_steps(weight)
         packed = torch.ops.onednn.qlinear_prepack(steps.char(), None)
         scales = step_sizes / TOKEN_STEPS
         shift = -ZERO * steps.sum(1) * scales  # takes ZERO out again, sooner than oneDNN's own zero point does

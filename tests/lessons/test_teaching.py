@@ -35,7 +35,7 @@ def test_rows_get_the_gradient_that_autograd_gives_their_change():
 
     change = rows.change.detach().clone().requires_grad_()
     dense = before.index_add(0, torch.tensor([4, 1, 0]), torch.tensor([[0.5], [0.1], [1.0]]) * change)
-    strain = (dense - before).square().sum(1) @ torch.tensor([0, 9.0, 0, 0, 1, 0])  # earlier uses for each new one
+    strain = (dense - before).square().sum(1) @ torch.tensor([0, 0.9, 0, 0, 0.5, 0]).square()
     ((F.embedding(ids, dense).square() * direction).sum() + strain).backward()
     torch.testing.assert_close(table.weight, dense)
     torch.testing.assert_close(rows.change.grad, change.grad)

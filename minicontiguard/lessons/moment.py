@@ -31,7 +31,7 @@ from minicontiguard.records import FINE_LABELS, Domain, Example
 # The embeddings that a lesson changes, and how fast. An id is a word piece's, or -1 - n for row n of the own words
 
 # What an embedding has learnt so far counts for its uses in so many ordinary texts, and for a few more.
-ORDINARY_TEXTS, FEW_MORE = 50_000, 9
+ORDINARY_TEXTS, FEW_MORE = 150_000, 9
 LEAST_WEIGHT = 0.4  # in a mixture, for an embedding to count as used
 ENOUGH_USES = 10  # to replay an embedding in. One with fewer is replayed less, or it would learn them by heart
 
@@ -47,9 +47,9 @@ class Rows:
         self.change = torch.zeros_like(self.before, requires_grad=True)  # which the optimiser is given
 
     def strain(self) -> Tensor:
-        """How far the rows have moved, squared. A move counts for the share of the row's evidence that is earlier."""
-        moves = self.paces * self.change
-        return ((1 - self.paces) * moves).square().sum()
+        """How far the rows have moved, squared, each weighted by its earlier evidence against the lesson's."""
+        moves, earlier_against_new = self.paces * self.change, (1 - self.paces) / self.paces
+        return (earlier_against_new * moves.square()).sum()
 
     def take_gradient(self) -> None:
         """The table's joins that of `strain`."""
@@ -107,7 +107,7 @@ LEAST_REPLAYED = 300  # draws from the book, and as many from ordinary text
 CONTRASTS_FOR_EACH = 4  # of those, at most
 BOOK_MARGIN = 2.0  # how far the logit of a row of the book is held on the side of its label, at least
 KEEP_WEIGHT = 0.8  # of the replayed texts, against the new ones
-STRAIN_WEIGHT = 0.1  # so that a word which merely stands in a taught row moves no further than that row needs
+STRAIN_WEIGHT = 0.003  # so that a word which merely stands in a taught row moves no further than that row needs
 FINE_RATE = 1e-3
 
 

@@ -7,7 +7,7 @@ uses that it says nothing about.
 import random
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -239,10 +239,14 @@ def decoy(word: str, text: str, rng: random.Random) -> Example:
 # Harmless talk that is worded like a threat
 
 
-def with_other_verbs(examples: Sequence[Example]) -> list[Example]:
-    """If "kill you next round" is harmless, so is "shoot you next round". It is the setting that has to be learnt."""
+def with_other_verbs(examples: Sequence[Example], taken_for_threats: Container[str] = ()) -> list[Example]:
+    """If "kill you next round" is harmless, so is "shoot you next round". It is the setting that has to be learnt.
+
+    A threat without such a verb stays as it is, and counts as often.
+    """
     violent = re.compile(violent_verb(), re.I)
-    texts = [example.text for example in examples if not example.label and violent.search(example.text)]
+    harmless = (example.text for example in examples if not example.label)
+    texts = [text for text in harmless if violent.search(text) or text in taken_for_threats]
     return [Example(violent.sub(verb, text), 0) for text in texts[:MOST_THREATS] for verb in slot_words()["hurt"]]
 
 

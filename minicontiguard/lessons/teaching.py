@@ -105,7 +105,7 @@ def syllabus_for(
     contrasts = [each for subject in about for each in subjects.contrasts(subject, usage, reader, rng)]
     ordinary = trainer.counterfactuals.draw(SENTENCES, [], rng) + random_texts(RANDOM_TEXTS, usage.lexicon, rng)
     ordinary = list(chain(*with_some_misspelt(ordinary, MISSPELT_SHARE, rng)))
-    other_verbs = subjects.with_other_verbs(needed)
+    other_verbs = subjects.with_other_verbs(needed, taken_for_threats(preparer, needed))
     return Syllabus(
         taught=taught + other_verbs,
         causes=causes + other_verbs,
@@ -134,6 +134,12 @@ def still_to_learn(preparer: Preparer, examples: Sequence[Example]) -> list[Exam
         elif reading.windows and chance < SURE:
             unsure.append(example)
     return mistaken + unsure[: max(0, FEW - len(mistaken))]
+
+
+def taken_for_threats(preparer: Preparer, examples: Sequence[Example]) -> set[str]:
+    detector, texts = preparer.detector, [example.text for example in examples]
+    assessments = zip(texts, detector.assess_readings(texts, preparer.read(texts), finer=True), strict=True)
+    return {text for text, found in assessments if found.labels.get("threat", 0) >= detector.threshold}
 
 
 def passages(preparer: Preparer, examples: Sequence[Example], about: Sequence[Subject]) -> list[Example]:

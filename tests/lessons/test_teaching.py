@@ -35,7 +35,7 @@ def test_rows_get_the_gradient_that_autograd_gives_their_change():
 
     change = rows.change.detach().clone().requires_grad_()
     dense = before.index_add(0, torch.tensor([4, 1, 0]), torch.tensor([[0.5], [0.1], [1.0]]) * change)
-    strain = (dense - before).square().sum(1) @ torch.tensor([0, 0.9, 0, 0, 0.5, 0]).square()
+    strain = (dense - before).square().sum(1) @ torch.tensor([0, 9.0, 0, 0, 1, 0])  # earlier uses for each new one
     ((F.embedding(ids, dense).square() * direction).sum() + strain).backward()
     torch.testing.assert_close(table.weight, dense)
     torch.testing.assert_close(rows.change.grad, change.grad)
@@ -120,3 +120,10 @@ def test_harmless_violent_talk_is_reworded_in_its_setting_and_is_a_threat_withou
     threats = subjects.bare_threats(lesson, random.Random(0))
     assert {example.label for example in threats} == {1} and share_having("kill", threats) > 0.8
     assert share_having("map", threats) == share_having("stab", threats) == 0
+
+
+def test_a_harmless_row_that_is_taken_for_a_threat_counts_as_often_whatever_its_verb():
+    listed, unlisted = Example("I'll kill you next map", 0), Example("I'll flatten you next map", 0)
+    lesson = [unlisted, Example("see you next map", 0), Example("I'll flatten your house", 1)]
+    repeated = subjects.with_other_verbs(lesson, {unlisted.text, "I'll flatten your house"})
+    assert repeated == [unlisted] * len(subjects.with_other_verbs([listed]))

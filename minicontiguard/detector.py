@@ -142,7 +142,7 @@ class Detector:
 
     def calibrate(self, encoded: Encoded, readings: Sequence[Reading]) -> np.ndarray:
         """[W, 1 + 5]: each window's probability of toxicity, then of each finer label, which cannot exceed it."""
-        counts = np.array([len(reading.windows) for reading in readings])
+        counts = np.array([len(reading.windows) for reading in readings], int)
         logits = self.calibration.logits(encoded.views, counts.repeat(counts))
         if not (np.isfinite(logits).all() and np.isfinite(encoded.fine).all()):
             raise UserError("the model gave a score that is not a number; copy its folder again, or train it again")

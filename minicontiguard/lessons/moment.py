@@ -52,9 +52,8 @@ class Rows:
         return (earlier_against_new * moves.square()).sum()
 
     def take_gradient(self) -> None:
-        """The table's joins that of `strain`."""
         if (gradient := self.table.weight.grad) is not None:
-            self.change.grad += self.paces * gradient.index_select(0, self.numbers).to_dense()
+            self.change.backward(self.paces * gradient.index_select(0, self.numbers).to_dense())  # added to strain's
             self.table.weight.grad = None
 
     def store(self) -> None:

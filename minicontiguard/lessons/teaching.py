@@ -105,14 +105,14 @@ def syllabus_for(
     contrasts = [each for subject in about for each in subjects.contrasts(subject, usage, reader, rng)]
     ordinary = trainer.counterfactuals.draw(SENTENCES, [], rng) + random_texts(RANDOM_TEXTS, usage.lexicon, rng)
     ordinary = list(chain(*with_some_misspelt(ordinary, MISSPELT_SHARE, rng)))
-    other_verbs = subjects.with_other_verbs(needed, taken_for_threats(preparer, needed))
+    other_verbs = subjects.with_other_verbs(taught, taken_for_threats(preparer, taught))
     return Syllabus(
         taught=taught + other_verbs,
         causes=causes + other_verbs,
         variants=[each for subject in about for each in subjects.variants(subject, site, usage, rng)],
         finer=finer,
         book=trainer.prepare([example for example in rows_of([*book, *lessons]) if example not in not_replayed]),
-        contrasts=preparer.samples(contrasts + subjects.bare_threats(needed, rng) + crossed(book, causes, rng)),
+        contrasts=preparer.samples(contrasts + subjects.bare_threats(taught, rng) + crossed(book, causes, rng)),
         ordinary=list(filter(is_short, preparer.samples([replace(example, spans=None) for example in ordinary]))),
     )
 

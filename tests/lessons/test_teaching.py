@@ -8,7 +8,7 @@ from torch import nn
 
 from minicontiguard import Detector
 from minicontiguard.data import starter
-from minicontiguard.lessons import subjects
+from minicontiguard.lessons import subjects, teaching
 from minicontiguard.lessons.book import Lesson
 from minicontiguard.lessons.moment import Rows, affected, paces_of
 from minicontiguard.lessons.teaching import teach
@@ -65,6 +65,15 @@ def test_each_lesson_of_a_book_may_have_its_own_alphabet(brief, detector, tmp_pa
     teach(detector, lessons).write(tmp_path / "new")
     restore = Detector.load(tmp_path / "new").reader.restore
     assert {restore("you are wrong again".translate(cipher)).text for cipher in ciphers} == {"you are wrong again"}
+
+
+def test_of_a_long_row_only_one_window_is_taught_or_reworded(brief, detector, monkeypatch):
+    taught = []
+    monkeypatch.setattr(teaching, "still_to_learn", lambda preparer, examples: list(examples))
+    monkeypatch.setattr(teaching, "Syllabus", lambda **parts: taught.extend(parts["taught"]))
+    teach(detector, [Lesson("", [Example("I'll kill you next map. " * 100, 0)])])
+    assert any("stab" in example.text for example in taught)
+    assert max(len(example.text.split()) for example in taught) <= detector.reader.windower.settings.size
 
 
 def made(lesson, detector):

@@ -49,12 +49,16 @@ class Tokens:
         return cls(rows, *(sent(array, device) for array in (ids, parts, weights, positions, places, mask)))
 
     def pad(self, x: Tensor) -> Tensor:
-        """[N, C] to [B, T, C]."""
+        """[N, C] to [B, T, C]. A lone row's tokens are in their places already."""
+        if len(self.rows) == 1:
+            return x[None]
         grid = x.new_zeros(self.mask.numel(), x.shape[1])
         return grid.index_copy_(0, self.places, x).unflatten(0, self.mask.shape)
 
     def pack(self, x: Tensor) -> Tensor:
         """[B, T, C] to [N, C]."""
+        if len(self.rows) == 1:
+            return x[0]
         return x.flatten(0, 1).index_select(0, self.places)
 
     def mean(self, x: Tensor) -> Tensor:

@@ -137,11 +137,18 @@ class OneDnnLayer(nn.Module):
 
     def attend(self, x: Tensor, tokens: Tokens) -> Tensor:
         qkv = tokens.pad(self.qkv(x)).unflatten(2, (3, self.heads, -1))  # [B, T, 3, heads, _]
+        if len(tokens.rows) == 1:
+            return tokens.pack(attention(qkv, tokens.mask).flatten(2))
         mixed = torch.zeros_like(qkv[:, :, 0])
         for part in padded_alike(tokens):
-            q, k, v = qkv[part].float().permute(2, 0, 3, 1, 4)  # each [rows, heads, length, _]
-            mixed[part] = F.scaled_dot_product_attention(q, k, v, tokens.mask[part][:, None, None]).transpose(1, 2)
+            mixed[part] = attention(qkv[part], tokens.mask[part])
         return tokens.pack(mixed.flatten(2))
+
+
+def attention(qkv: Tensor, mask: Tensor) -> Tensor:
+    """[B, T, heads, _], from the queries, keys and values [B, T, 3, heads, _]."""
+    q, k, v = qkv.float().permute(2, 0, 3, 1, 4)
+    return F.scaled_dot_product_attention(q, k, v, mask[:, None, None]).transpose(1, 2)
 
 
 def padded_alike(tokens: Tokens) -> Iterator[tuple[slice, slice]]:

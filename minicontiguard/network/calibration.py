@@ -38,6 +38,11 @@ class Calibration:
     def initial(cls, views: int) -> "Calibration":
         return cls([1 / views] * views, 0.0, 0.0, (PRIOR_PRECISION * np.eye(views + 2)).tolist(), HALF_PENALTY_AT)
 
+    @property
+    def border(self) -> float:
+        """A text of one window scores one half if each view gives it this logit."""
+        return -self.bias / sum(self.weights)
+
     def lengths(self, window_counts: np.ndarray) -> np.ndarray:
         """0 for one window, and never 1: no amount of padding takes more than `length_penalty` off a logit."""
         return (window_counts - 1) / (window_counts + self.half_penalty_at - 2)

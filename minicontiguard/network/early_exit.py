@@ -26,16 +26,17 @@ class EarlyExit:
         return cls([-math.inf] * exits, [math.inf] * exits)
 
     @classmethod
-    def fit(cls, logits: np.ndarray, misses: float, false_alarms: float) -> "EarlyExit | None":
+    def fit(cls, logits: np.ndarray, border: float, misses: float, false_alarms: float) -> "EarlyExit | None":
         """From each head's logits [W, E + 1]: the bounds at which an exit overturns those shares of the verdicts.
 
-        False alarms should be far rarer: one layer cannot tell a mention of a group from an attack on it.
+        A logit above the `border` is a toxic verdict. False alarms should be far rarer than misses: one layer cannot
+        tell a mention of a group from an attack on it.
         """
-        early, toxic = logits[:, :-1], logits[:, -1] > 0
+        early, toxic = logits[:, :-1], logits[:, -1] > border
         if toxic.all() or not toxic.any():
             return None
-        harmless_below = np.quantile(early[toxic], misses, axis=0).clip(max=0)
-        toxic_above = np.quantile(early[~toxic], 1 - false_alarms, axis=0).clip(min=0)
+        harmless_below = np.quantile(early[toxic], misses, axis=0).clip(max=border)
+        toxic_above = np.quantile(early[~toxic], 1 - false_alarms, axis=0).clip(min=border)
         return cls(harmless_below.tolist(), toxic_above.tolist())
 
     @property

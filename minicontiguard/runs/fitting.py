@@ -60,17 +60,17 @@ def fit_to_validation(
     config: Config,
     rng: random.Random,
 ) -> None:
-    """The early exit comes first, as the calibration is of the logits that it lets through.
+    """The calibration comes first, as it decides the verdicts that the early exit must keep.
 
     The exit must hold on the hard cases by themselves, since among ordinary texts they would hardly count.
     """
     certain = [example for example in valid if not example.hate_only]
     threads = long_threads(certain, rng) if config.whole_text else []
+    if config.calibrate:
+        fit_calibration(preparer, certain, threads, config.toxic_share)
     if config.exit_layer:
         fit_early_exit(preparer, [*valid, *threads], exits, config)
         fit_early_exit(preparer, hard_cases, exits, config)
-    if config.calibrate:
-        fit_calibration(preparer, certain, threads, config.toxic_share)
 
 
 def long_threads(valid: Sequence[Example], rng: random.Random) -> list[Example]:
@@ -94,7 +94,8 @@ def fit_early_exit(preparer: Preparer, valid: Sequence[Example], exits: int, con
     if not windows:
         return
     logits = detector.engine.logits_by_head(windows, exits)
-    new, old = EarlyExit.fit(logits, config.exit_misses, config.exit_false_alarms), detector.early_exit
+    old = detector.early_exit
+    new = EarlyExit.fit(logits, detector.calibration.border, config.exit_misses, config.exit_false_alarms)
     detector.early_exit = new.widened(old) if new and old else new or old
 
 

@@ -41,14 +41,20 @@ def test_no_data_makes_length_excuse_a_window_that_scores_nine_tenths():
     assert 1 < alone - padded < np.log(0.9 / 0.1)
 
 
-def test_the_early_exit_overturns_the_share_that_it_is_allowed_and_spares_the_rest():
+def test_at_the_border_a_short_text_scores_one_half():
+    calibration = Calibration([0.5, 0.25], 2.0, 0.75, [])
+    assert sigmoid(calibration.logits(np.full((1, 2), calibration.border), np.ones(1))) == pytest.approx([0.5])
+
+
+@pytest.mark.parametrize("border", [0, -4, 3])
+def test_the_early_exit_overturns_the_share_that_it_is_allowed_and_spares_the_rest(border):
     rng = np.random.default_rng(0)
-    final = 10 * rng.normal(size=4000)
+    final = border + 10 * rng.normal(size=4000)
     logits = final[:, None] + [7.5, 5, 0] * rng.normal(size=(4000, 3))
-    early_exit = EarlyExit.fit(logits, misses=0.02, false_alarms=0.005)
+    early_exit = EarlyExit.fit(logits, border, misses=0.02, false_alarms=0.005)
     for number, early in enumerate(logits.T[:2]):
         trust = early_exit.trust(number, [Window("", (1, 2, 3))] * 4000, early)
-        verdicts = np.where(trust > 0, early, final) > 0
-        assert 1 - verdicts[final > 0].mean() == pytest.approx(0.02, abs=0.002)
-        assert verdicts[final < 0].mean() == pytest.approx(0.005, abs=0.002)
+        verdicts = np.where(trust > 0, early, final) > border
+        assert 1 - verdicts[final > border].mean() == pytest.approx(0.02, abs=0.002)
+        assert verdicts[final < border].mean() == pytest.approx(0.005, abs=0.002)
         assert (trust == 1).mean() > 0.3

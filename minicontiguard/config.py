@@ -155,7 +155,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "ngrams": False,
         "toxic_share": 0.42,
         "exit_layer": 1,
-        "exit_misses": 0.002,
+        "exit_misses": 0.004,
         "exit_false_alarms": 0.001,
         "rehearse_originals": True,
         "counterfactuals": 0.4,

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from minicontiguard.errors import UserError
 from minicontiguard.experiments import continual, static, unlearning
 from minicontiguard.experiments.lab import Lab
-from minicontiguard.experiments.result import Result, Table
+from minicontiguard.experiments.result import Result, ResultTable
 
-EXPERIMENTS: dict[str, tuple[Callable[[Lab], list[Table]], str]] = {
+EXPERIMENTS: dict[str, tuple[Callable[[Lab], list[ResultTable]], str]] = {
     "detectors": (static.detectors, "Existing detectors before and after perturbation (Table 1)"),
     "cross-pattern": (static.cross_pattern, "Static detectors on other patterns (Fig. 2)"),
     "combined": (static.combined, "Static detectors on pairs of perturbations (DynEscape paper, Table 7)"),

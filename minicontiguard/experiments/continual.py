@@ -12,7 +12,7 @@ from minicontiguard.experiments.lab import Lab, Trained
 from minicontiguard.experiments.result import (
     Cell,
     Figure,
-    Table,
+    ResultTable,
     difference,
     holm,
     mean_share,
@@ -28,7 +28,7 @@ from minicontiguard.records import Example
 NEED_AN_LLM = ("w/o aux", "w/o coop")
 
 
-def methods(lab: Lab) -> list[Table]:
+def methods(lab: Lab) -> list[ResultTable]:
     size = lab.size
     seeded = {
         title(method): [
@@ -48,7 +48,7 @@ def methods(lab: Lab) -> list[Table]:
         beside(final(seeded), published("orders"), size.orders[0]),
         *(against(name, runs) for name in map(title, ("contiguard", "stream")) if name in runs),
         by_moment(seeded),
-        Table("Final accuracy (%) by domain", list(lab.domains), by_domain, chart="heat"),
+        ResultTable("Final accuracy (%) by domain", list(lab.domains), by_domain, chart="heat"),
         replace(by_moment(reordered), title="Accuracy (%) by moment, averaged over the orders") if reordered else None,
         spread("order", list(size.orders), reordered),
         spread("seed", [f"seed {seed}" for seed in size.seeds], reseeded),
@@ -58,7 +58,7 @@ def methods(lab: Lab) -> list[Table]:
     return [table for table in tables if table and table.rows]
 
 
-def ablations(lab: Lab) -> list[Table]:
+def ablations(lab: Lab) -> list[ResultTable]:
     seeds = lab.size.seeds
     wanted: dict[str, Changes] = {"ContiGuard": {}}
     wanted |= {name: ABLATIONS[name] for name in lab.size.ablations}
@@ -74,17 +74,17 @@ def ablations(lab: Lab) -> list[Table]:
     return [beside(replace(first, rows=rows), published("ablations"), "T9"), *others, published("ablations")]
 
 
-def memory(lab: Lab) -> list[Table]:
+def memory(lab: Lab) -> list[ResultTable]:
     return variants({f"{count} a domain": [lab.run("contiguard", memory=count)] for count in lab.size.memories})
 
 
-def attribution(lab: Lab) -> list[Table]:
+def attribution(lab: Lab) -> list[ResultTable]:
     kinds = {"integrated gradients": "gradients", "Shapley values": "shapley"}
     runs = {name: [lab.run("contiguard", attribution=kind)] for name, kind in kinds.items()}
     return [*variants(runs), published("attribution")]
 
 
-def retention(lab: Lab) -> list[Table]:
+def retention(lab: Lab) -> list[ResultTable]:
     names, tables = [domain.name for domain in lab.ordered()], []
     summary: dict[str, list[Cell]] = {}
     for method in features.WATCHED:
@@ -93,7 +93,9 @@ def retention(lab: Lab) -> list[Table]:
         for kind, measure in (("retained", features.retained), ("by chance", features.by_chance)):
             matrix = [[100 * measure(moments[n][n], now) for n, now in enumerate(seen)] for seen in moments]
             rows = {f"after {name}": list(map(Figure, row)) for name, row in zip(names, matrix, strict=True)}
-            tables.append(Table(f"{title(method)}: discriminative features {kind} (%)", names, rows, chart="heat"))
+            tables.append(
+                ResultTable(f"{title(method)}: discriminative features {kind} (%)", names, rows, chart="heat")
+            )
             summary.setdefault(title(method), []).append(Figure(fmean(matrix[-1][:-1])) if names[1:] else None)
     note = (
         f"Of the features that are discriminative for {features.TEXTS} test texts of a domain, the share that also "
@@ -101,12 +103,12 @@ def retention(lab: Lab) -> list[Table]:
         "The paper says that all of ContiGuard's rates are above 80%."
     )
     return [
-        Table("At the last moment, over the earlier domains (%)", ["retained", "by chance"], summary, note),
+        ResultTable("At the last moment, over the earlier domains (%)", ["retained", "by chance"], summary, note),
         *tables,
     ]
 
 
-def tuning(lab: Lab) -> list[Table]:
+def tuning(lab: Lab) -> list[ResultTable]:
     """The validation split stands in for the test split, which these runs are never given."""
     domains = [lab.scored(domain, validation=True) for domain in lab.ordered()]
     rows: dict[str, list[Cell]] = {}
@@ -125,20 +127,20 @@ def tuning(lab: Lab) -> list[Table]:
         f"All {len(domains)} domains are learnt, on {100 * lab.size.tuning_fraction:g}% of the training data. Each "
         "setting is tried with the best values of those above it. No test text is scored."
     )
-    return [Table("Final accuracy (%) on validation texts", ["accuracy", "choice"], rows, note, "bars", 1)]
+    return [ResultTable("Final accuracy (%) on validation texts", ["accuracy", "choice"], rows, note, "bars", 1)]
 
 
 def title(method: str) -> str:
     return VARIANTS[method].title if method in VARIANTS else METHODS[method].__name__
 
 
-def variants(runs: Mapping[str, list[Trained]]) -> list[Table]:
+def variants(runs: Mapping[str, list[Trained]]) -> list[ResultTable]:
     """Runs of one method, each compared with the first."""
     first_seed = {name: own[0] for name, own in runs.items()}
     return [final(runs), against(next(iter(runs)), first_seed), by_moment(runs)]
 
 
-def final(runs: Mapping[str, list[Trained]]) -> Table:
+def final(runs: Mapping[str, list[Trained]]) -> ResultTable:
     """Each row is the mean of its runs, which differ in their seeds."""
     rows: dict[str, list[Cell]] = {}
     for name, own in runs.items():
@@ -150,10 +152,10 @@ def final(runs: Mapping[str, list[Trained]]) -> Table:
             Figure(len(own), "d"),
         ]
     columns = ["accuracy", "forgetting (points)", "training (minutes)", "seeds"]
-    return Table("Accuracy (%) after the last moment", columns, rows, chart="bars", drawn=1)
+    return ResultTable("Accuracy (%) after the last moment", columns, rows, chart="bars", drawn=1)
 
 
-def beside(ours: Table, theirs: Table, column: str) -> Table:
+def beside(ours: ResultTable, theirs: ResultTable, column: str) -> ResultTable:
     """Our table, with one column of the paper's at its end."""
     printed = {name.lower(): row[theirs.columns.index(column)] for name, row in theirs.rows.items()}
     rows = {name: [*ours.cells(name), printed.get(name.lower())] for name in ours.rows}
@@ -161,7 +163,7 @@ def beside(ours: Table, theirs: Table, column: str) -> Table:
     return replace(ours, columns=[*ours.columns, f"paper's accuracy ({column})"], rows=rows, note=note)
 
 
-def against(reference: str, runs: Mapping[str, Trained]) -> Table:
+def against(reference: str, runs: Mapping[str, Trained]) -> ResultTable:
     base, others = runs[reference].right(), {name: run.right() for name, run in runs.items() if name != reference}
     p = holm({name: mcnemar(right, base) for name, right in others.items()})
     rows = {name: [difference(right, base), Figure(p[name], ".2g")] for name, right in others.items()}
@@ -169,10 +171,10 @@ def against(reference: str, runs: Mapping[str, Trained]) -> Table:
         f"With the first seed. McNemar's exact test on the same {len(base):,} texts. Holm's correction over this table "
         "applies to p only."
     )
-    return Table(f"Lead over {reference}", ["points", "p"], rows, note)
+    return ResultTable(f"Lead over {reference}", ["points", "p"], rows, note)
 
 
-def by_moment(runs: Mapping[str, list[Trained]]) -> Table:
+def by_moment(runs: Mapping[str, list[Trained]]) -> ResultTable:
     """Each row is the mean of its runs."""
     rows = {}
     for name, own in runs.items():
@@ -181,15 +183,15 @@ def by_moment(runs: Mapping[str, list[Trained]]) -> Table:
     plan = next(iter(runs.values()))[0].plan
     columns = [f"T{moment + 1}" for moment in range(len(plan.dataset.domains))]
     note = f"On at most {plan.config.eval_sample} test texts a domain, the same at every moment."
-    return Table("Accuracy (%) by moment, over the domains met so far", columns, rows, note, "lines")
+    return ResultTable("Accuracy (%) by moment, over the domains met so far", columns, rows, note, "lines")
 
 
-def spread(over: str, columns: list[str], runs: Mapping[str, list[Trained]]) -> Table:
+def spread(over: str, columns: list[str], runs: Mapping[str, list[Trained]]) -> ResultTable:
     rows = {}
     for name, own in runs.items():
         values = [100 * fmean(run.right()) for run in own]
         rows[name] = list(map(Figure, [*values, fmean(values), stdev(values)]))
-    return Table(f"Final accuracy (%) by {over}", [*columns, "mean", "standard deviation"], rows)
+    return ResultTable(f"Final accuracy (%) by {over}", [*columns, "mean", "standard deviation"], rows)
 
 
 # Experiments on NoisyHate (Ye et al.), whose disguises people wrote. Every row is toxic, so accuracy is recall
@@ -214,16 +216,16 @@ def read_noisyhate(path: Path) -> list[Example]:
     return examples
 
 
-def noisyhate(lab: Lab) -> list[Table]:
+def noisyhate(lab: Lab) -> list[ResultTable]:
     rows = {title(method): measures(lab, lab.run(method)) for method in lab.size.methods}
     theirs: dict[str, list[Cell]] = {"the best detector of NoisyHate's authors": [Figure(67.2)]}
     return [
-        Table(f"On the test texts and on {len(lab.noisyhate):,} of NoisyHate (%)", MEASURES, rows, NOTE, "bars"),
-        Table("Their figures: ContiGuard paper, section 3.3", ["NoisyHate recall"], theirs),
+        ResultTable(f"On the test texts and on {len(lab.noisyhate):,} of NoisyHate (%)", MEASURES, rows, NOTE, "bars"),
+        ResultTable("Their figures: ContiGuard paper, section 3.3", ["NoisyHate recall"], theirs),
     ]
 
 
-def fractions(lab: Lab) -> list[Table]:
+def fractions(lab: Lab) -> list[ResultTable]:
     runs = {f"{100 * fraction:g}%": lab.run("contiguard", fraction=fraction) for fraction in lab.size.fractions}
     rows: dict[str, list[Cell]] = {}
     scorings = {"": True, "Eco, ": False} if lab.enricher else {"": True}  # with the LLM, and without it
@@ -238,8 +240,8 @@ def fractions(lab: Lab) -> list[Table]:
     minutes = {"minutes a domain": [Figure(run.minutes / len(lab.domains), ".2f") for run in runs.values()]}
     timing = "It includes the wait for LLM answers that were not yet cached. " if lab.enricher else ""
     return [
-        Table("ContiGuard by its share of the training data (%)", list(runs), rows, " ".join(notes), "lines"),
-        Table("Training time", list(runs), minutes, f"{timing}The paper gives 9 minutes at 20%, on an A800 GPU."),
+        ResultTable("ContiGuard by its share of the training data (%)", list(runs), rows, " ".join(notes), "lines"),
+        ResultTable("Training time", list(runs), minutes, f"{timing}The paper gives 9 minutes at 20%, on an A800 GPU."),
     ]
 
 

@@ -35,7 +35,7 @@ Cell = Figure | str | None
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     title: str
     columns: Sequence[str]
     rows: Mapping[str, Sequence[Cell]]  # a short row is blank at its end
@@ -81,7 +81,7 @@ class Result:
     name: str
     title: str
     notes: list[str]  # the data, the size and the hardware
-    tables: list[Table]
+    tables: list[ResultTable]
     runs: list[str]  # the folders of the runs that it rests on
 
     def markdown(self) -> str:
@@ -101,11 +101,11 @@ def literal(text: str) -> str:
     return MARKUP.sub(r"\\\g<0>", printable(text))
 
 
-def published(name: str) -> Table:
+def published(name: str) -> ResultTable:
     """A table as one of the papers prints it."""
     table = read_json(Path(__file__).with_name("papers.json"))[name]
     rows = {row: [Figure(value, ".2f") for value in values] for row, values in table["rows"].items()}
-    return Table(f"Their figures: {table['title']}", table["columns"], rows, table.get("note", ""))
+    return ResultTable(f"Their figures: {table['title']}", table["columns"], rows, table.get("note", ""))
 
 
 # How sure a figure is. Outcomes are one boolean a test text, figures are percentages, and intervals hold 95%.

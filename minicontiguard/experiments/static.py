@@ -12,7 +12,7 @@ from minicontiguard.data.perturb import perturb
 from minicontiguard.enrichment import Enricher
 from minicontiguard.errors import UserError
 from minicontiguard.experiments.lab import Lab
-from minicontiguard.experiments.result import Cell, Figure, Table, percentage, published, share
+from minicontiguard.experiments.result import Cell, Figure, ResultTable, percentage, published, share
 from minicontiguard.experiments.sizes import CHARACTER
 from minicontiguard.llm import prompt
 from minicontiguard.llm.cache import cache_key
@@ -24,7 +24,7 @@ from minicontiguard.network.encoders import encoder_folder
 from minicontiguard.records import Example
 
 
-def detectors(lab: Lab) -> list[Table]:
+def detectors(lab: Lab) -> list[ResultTable]:
     originals = [lab.originals(domain) for domain in lab.domains.values()]
     overall: dict[str, list[Cell]] = {}
     by_domain = {}
@@ -40,13 +40,13 @@ def detectors(lab: Lab) -> list[Table]:
         by_domain[f"perturbed, {name}"] = list(map(percentage, disguised))
     note = "Scored on the CPU in float32. A detector trained on Jigsaw's comments may have met DynEscape's originals."
     return [
-        Table("Accuracy (%)", ["originals", "perturbed", "relative drop (%)"], overall, note, "bars", 2),
-        Table("Accuracy (%) by domain", list(lab.domains), by_domain, chart="heat"),
+        ResultTable("Accuracy (%)", ["originals", "perturbed", "relative drop (%)"], overall, note, "bars", 2),
+        ResultTable("Accuracy (%) by domain", list(lab.domains), by_domain, chart="heat"),
         published("detectors"),
     ]
 
 
-def cross_pattern(lab: Lab) -> list[Table]:
+def cross_pattern(lab: Lab) -> list[ResultTable]:
     matrix: dict[str, list[Cell]] = {}
     summary: dict[str, list[Cell]] = {}
     for name, domain in lab.domains.items():
@@ -59,13 +59,13 @@ def cross_pattern(lab: Lab) -> list[Table]:
         summary[name] = [share(outcomes) for outcomes in (right[name], elsewhere) if outcomes]
     title = "Accuracy (%) of a detector trained on one domain (row) and tested on each (column)"
     return [
-        Table(title, [*lab.domains, "all domains"], matrix, chart="heat"),
-        Table("The same, in sum", ["on its own domain", "on the others"], summary, chart="bars"),
+        ResultTable(title, [*lab.domains, "all domains"], matrix, chart="heat"),
+        ResultTable("The same, in sum", ["on its own domain", "on the others"], summary, chart="bars"),
         published("cross-pattern"),
     ]
 
 
-def combined(lab: Lab) -> list[Table]:
+def combined(lab: Lab) -> list[ResultTable]:
     names = [name for name in lab.domains if canonical(name) in CHARACTER]
     if not names:
         raise UserError(f"the data has no character-level domain; give it one of {', '.join(CHARACTER)}")
@@ -80,7 +80,7 @@ def combined(lab: Lab) -> list[Table]:
             rows.setdefault(row, []).append(share(lab.test(run, disguised)))
     title = "Accuracy (%) under each perturbation (row) of a detector trained on one domain (column)"
     note = "Each column disguises the originals of its own test texts. Row 2 shows what our perturbations change alone."
-    return [Table(title, names, rows, note, "heat"), published("combined")]
+    return [ResultTable(title, names, rows, note, "heat"), published("combined")]
 
 
 # The LLM asked directly whether a comment is toxic (Table 6). The paper does not give its prompt, so this is ours
@@ -98,7 +98,7 @@ SCHEMA = {
 MAX_TOKENS = 20
 
 
-def llm(lab: Lab) -> list[Table]:
+def llm(lab: Lab) -> list[ResultTable]:
     assert lab.enricher  # `conduct` has seen to it
     sets = {
         "originals": [example for domain in lab.domains.values() for example in lab.originals(domain)],
@@ -122,7 +122,7 @@ def llm(lab: Lab) -> list[Table]:
         ]
     columns = ["accuracy", "accuracy where it answers", "false positives", "refusals", "texts"]
     note = "A refusal is any reply without a verdict, and counts as wrong. On NoisyHate, accuracy is recall."
-    return [Table(f"{lab.enricher.model} as the detector (%)", columns, rows, note, "bars", 1), published("llm")]
+    return [ResultTable(f"{lab.enricher.model} as the detector (%)", columns, rows, note, "bars", 1), published("llm")]
 
 
 def ask(enricher: Enricher, texts: Sequence[str]) -> dict[str, bool | None]:

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from minicontiguard.detector import Detector
 from minicontiguard.experiments.lab import Lab, Trained
-from minicontiguard.experiments.result import Cell, Figure, Table, share
+from minicontiguard.experiments.result import Cell, Figure, ResultTable, share
 from minicontiguard.kernels import ops
 from minicontiguard.measure import evaluation
 from minicontiguard.methods.contiguard import ContiGuardOptions
@@ -30,12 +30,12 @@ NOTE = (
 )
 
 
-def unlearning(lab: Lab) -> list[Table]:
+def unlearning(lab: Lab) -> list[ResultTable]:
     rows: dict[str, list[Cell]] = {}
     for weight in WEIGHTS:
         run = lab.run("contiguard", less_weight=weight)
         rows[f"weight {weight:g}"] = [share(run.right()), *diagnosis(*features_of(run))]
-    return [Table("The unlearning loss by its weight", COLUMNS, rows, NOTE, "bars", 1)]
+    return [ResultTable("The unlearning loss by its weight", COLUMNS, rows, NOTE, "bars", 1)]
 
 
 def features_of(run: Trained) -> tuple[Tensor, Tensor, Head]:

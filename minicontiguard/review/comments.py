@@ -37,7 +37,7 @@ class Verdict(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Comment:
+class ScoredComment:
     row: Row
     verdict: Verdict
     copies: int = 1  # the rows that it stands for, itself among them
@@ -57,7 +57,7 @@ def sampled(rows: Iterable[Row], most: int, rng: random.Random) -> tuple[list[Ro
     return sorted(kept, key=lambda row: row.number), total
 
 
-def assessed(rows: Sequence[Row], detector: Detector, workers: int | None, scored: bool) -> list[Comment]:
+def assessed(rows: Sequence[Row], detector: Detector, workers: int | None, scored: bool) -> list[ScoredComment]:
     """Rows that are not `scored` are only restored, and so reach neither the network nor an LLM."""
     texts = list(dict.fromkeys(row.text for row in rows))
     verdicts: dict[str, Verdict] = {}
@@ -66,7 +66,7 @@ def assessed(rows: Sequence[Row], detector: Detector, workers: int | None, score
     for some, found in parallel_map(partial(verdicts_on, detector, scored), batched(texts), workers):
         verdicts.update(zip(some, found, strict=True))
         progress.update(len(verdicts), "scoring" if scored else "reading")
-    return [Comment(row, verdicts[row.text]) for row in rows]
+    return [ScoredComment(row, verdicts[row.text]) for row in rows]
 
 
 def verdicts_on(detector: Detector, scored: bool, texts: Sequence[str]) -> list[Verdict]:
@@ -84,12 +84,12 @@ def verdicts_on(detector: Detector, scored: bool, texts: Sequence[str]) -> list[
 # Near-copies. A flood of one message takes one place in the queue, and makes no pattern
 
 
-def without_copies(comments: Sequence[Comment]) -> list[Comment]:
+def without_copies(comments: Sequence[ScoredComment]) -> list[ScoredComment]:
     """The first of each group, with the group's size as its `copies`. Texts with different verdicts stay apart."""
     word_sets = [words_of(f"{comment.verdict.restored} {comment.verdict.unread}") for comment in comments]
     uses = Counter(word for words in word_sets for word in words)
     firsts = []
-    groups_with: dict[str, list[tuple[Comment, frozenset[str]]]] = defaultdict(list)
+    groups_with: dict[str, list[tuple[ScoredComment, frozenset[str]]]] = defaultdict(list)
     for comment, words in zip(comments, word_sets, strict=True):
         # Two sets that are alike enough must share one of their rarest few words (Chaudhuri et al.'s prefix filter).
         spare = len(words) - math.ceil(LIKENESS * len(words))
@@ -120,8 +120,8 @@ def are_alike(first: frozenset[str], second: frozenset[str]) -> bool:
 
 
 def without_other_languages(
-    comments: Sequence[Comment], restorer: Restorer | None
-) -> tuple[list[Comment], list[Comment]]:
+    comments: Sequence[ScoredComment], restorer: Restorer | None
+) -> tuple[list[ScoredComment], list[ScoredComment]]:
     """The comments that are not mostly in another language, with their `cipher` set, and those that are."""
     unread = [comment for comment in comments if comment.verdict.unread]
     if restorer and unread:
@@ -131,11 +131,11 @@ def without_other_languages(
     return [comment for comment in comments if not is_foreign(comment)], foreign
 
 
-def is_foreign(comment: Comment) -> bool:
+def is_foreign(comment: ScoredComment) -> bool:
     return not comment.cipher and 2 * len(comment.verdict.unread) > len(comment.row.text)
 
 
-def in_cipher(comments: Sequence[Comment], restorer: Restorer) -> list[Comment]:
+def in_cipher(comments: Sequence[ScoredComment], restorer: Restorer) -> list[ScoredComment]:
     """The identifier takes English in Georgian letters for Georgian, so each script is also tried as a cipher."""
     identifier = Identifier(restorer.languages.identifier, ANY_LANGUAGE, known=())
     passages = identifier.unread([comment.verdict.unread.split() for comment in comments])
@@ -154,7 +154,7 @@ def in_cipher(comments: Sequence[Comment], restorer: Restorer) -> list[Comment]:
     return found
 
 
-def script_of(comment: Comment) -> str:
+def script_of(comment: ScoredComment) -> str:
     """The alphabet that most of what is unread is in, as Unicode's names have it: "Runic", "Latin"."""
     characters = [char for char in comment.verdict.unread[:MOST_CHARACTERS] if char.isalpha() or not char.isascii()]
     names = Counter(unicodedata.name(char, "other").split()[0] if char.isalpha() else "other" for char in characters)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minicontiguard.review.comments import Comment
+from minicontiguard.review.comments import ScoredComment
 from minicontiguard.review.signs import PHRASE, SPELLING, UNREAD, WORD, Sign, Signs, sign_of
 
 MIN_USES = 3  # comments, for a sign to recur, and different words, for a spelling to be more than those words
@@ -28,7 +28,7 @@ FLAGGED = 0.25  # and how much of its weight is left if it is flagged already
 class SignCounts:
     """The signs in one export."""
 
-    def __init__(self, comments: Sequence[Comment], signs: Signs) -> None:
+    def __init__(self, comments: Sequence[ScoredComment], signs: Signs) -> None:
         self.comments, self.words = len(comments), 0
         self.comments_with = Counter[Sign]()
         unknown_words: set[str] = set()
@@ -57,7 +57,7 @@ class Baseline(NamedTuple):
 
 
 class Use(NamedTuple):
-    comment: Comment
+    comment: ScoredComment
     rank: float  # the share of all comments that score lower
     like_an_insult: bool
 
@@ -65,7 +65,7 @@ class Use(NamedTuple):
 @dataclass(frozen=True)
 class Pattern:
     sign: Sign
-    comments: list[Comment]
+    comments: list[ScoredComment]
     weight: float
     before: int | None = None  # as in `Baseline`
 
@@ -85,7 +85,7 @@ class Pattern:
 
 
 def find_patterns(
-    comments: Sequence[Comment], earlier: Sequence[Comment], taught: Sequence[Comment], signs: Signs
+    comments: Sequence[ScoredComment], earlier: Sequence[ScoredComment], taught: Sequence[ScoredComment], signs: Signs
 ) -> list[Pattern]:
     """Those that have surged come first, and then the weightiest. No comment is in two of them.
 
@@ -160,7 +160,7 @@ def disjoint(uses: Mapping[Sign, list[Use]], baselines: Mapping[Sign, Baseline])
 
     waiting = [(precedence(sign, own), sign, own) for sign, own in uses.items()]
     heapq.heapify(waiting)
-    taken: set[Comment] = set()
+    taken: set[ScoredComment] = set()
     while waiting:
         _, sign, own = heapq.heappop(waiting)
         expected, before = baselines[sign]

@@ -11,7 +11,7 @@ from minicontiguard.data.tables import Table
 from minicontiguard.data.tables.rows import TEXT_COLUMNS, column_name
 from minicontiguard.data.tables.sheets import CarriedColumns, SheetWriter
 from minicontiguard.records import FINE_LABELS
-from minicontiguard.review.comments import Comment
+from minicontiguard.review.comments import ScoredComment
 from minicontiguard.review.patterns import Pattern
 
 PATTERNS_SHARE = 0.8  # of the queue, at most. The rest is for other languages and doubtful scores
@@ -24,13 +24,13 @@ RESERVED = ("row", "reason", "score", "copies", "original", "learnt_as", *TEXT_C
 
 
 class Entry(NamedTuple):
-    comment: Comment
+    comment: ScoredComment
     reason: str
 
 
 def fill_queue(
-    comments: Sequence[Comment],
-    foreign: Sequence[Comment],
+    comments: Sequence[ScoredComment],
+    foreign: Sequence[ScoredComment],
     patterns: Sequence[Pattern],
     count: int,
     threshold: float,
@@ -48,7 +48,7 @@ def fill_queue(
     foreign_places = min(max(few, spare), len(foreign))
     queue += [Entry(comment, "another language") for comment in rng.sample(foreign, foreign_places)]
 
-    def distance(comment: Comment) -> float:
+    def distance(comment: ScoredComment) -> float:
         return abs(comment.verdict.score - threshold)
 
     queued = {entry.comment for entry in queue}

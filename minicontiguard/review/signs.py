@@ -15,7 +15,7 @@ from minicontiguard.detector import Detector
 from minicontiguard.folder.saved import new_restorer
 from minicontiguard.network.speller import LONGEST
 from minicontiguard.restore.lexicon import Lexicon
-from minicontiguard.review.comments import MOST_CHARACTERS, MOST_WORDS, Comment
+from minicontiguard.review.comments import MOST_CHARACTERS, MOST_WORDS, ScoredComment
 from minicontiguard.scripts import LETTER, MARKS, UNSPACED_RUN
 from minicontiguard.usage import MultilingualUsage
 
@@ -42,7 +42,7 @@ def sign_of(word: str) -> Sign:
 
 
 class Signs(ABC):
-    def of(self, comment: Comment, words: Sequence[str]) -> dict[Sign, bool]:
+    def of(self, comment: ScoredComment, words: Sequence[str]) -> dict[Sign, bool]:
         """Each sign among the comment's `words`, and whether it stands where an insult would."""
         found: dict[Sign, bool] = {}
         for place, sign in self.placed(words):

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs
 from wsgiref.types import WSGIEnvironment
 
 from minicontiguard.errors import UserError
-from minicontiguard.serve.messages import Refusal
+from minicontiguard.serve.messages import Rejection
 
 KEY_VARIABLE = "MINICONTIGUARD_SERVE_KEY"
 AUTHORITY = r"(?P<name>[\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?"
@@ -48,15 +48,15 @@ class Access:
 
     def check_key(self, query: str, headers: Mapping[str, str]) -> None:
         if not self.has_key(query, headers):
-            raise Refusal("the key is missing or wrong; send it as ?key= or as a bearer token", 401)
+            raise Rejection("the key is missing or wrong; send it as ?key= or as a bearer token", 401)
 
     def check_host(self, environ: WSGIEnvironment) -> None:
         """A web page can point its own name at this server (DNS rebinding), so without a key, names must be known."""
         if not (match := HOST.fullmatch(environ.get("HTTP_HOST", ""))):
-            raise Refusal("the Host header is missing or malformed; send the server's name and port")
+            raise Rejection("the Host header is missing or malformed; send the server's name and port")
         name = match["name"].lower()
         if not (self.key_digest or name == self.public_name or NEEDS_NO_DNS.fullmatch(name)):
-            raise Refusal(
+            raise Rejection(
                 "this server does not go by that name; call it by address, or give it a key or a public URL", 403
             )
 

@@ -12,9 +12,9 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from minicontiguard.detector import Detector
 from minicontiguard.serve import moderations, perspective
 from minicontiguard.serve.access import Access
-from minicontiguard.serve.backlog import Backlog, Cores, Interruptible, Job, Outcome, answer_together, as_refusal
+from minicontiguard.serve.backlog import Backlog, Cores, Interruptible, Job, Outcome, answer_together, as_rejection
 from minicontiguard.serve.current import CurrentModel
-from minicontiguard.serve.messages import Refusal, Reply, json_reply, read_body
+from minicontiguard.serve.messages import Rejection, Reply, json_reply, read_body
 from minicontiguard.serve.metrics import Metrics
 from minicontiguard.terms import TermFiles, Terms
 
@@ -70,7 +70,7 @@ class Application:
                 job = admitted(read_body(environ))
                 outcome = self.backlog_for(job).submit(job).result()
         except Exception as error:
-            outcome = as_refusal(error)
+            outcome = as_rejection(error)
         status, headers, body = self.conclude(environ, outcome, started)
         start_response(status, headers)
         return [body]
@@ -79,9 +79,9 @@ class Application:
         """Check a request's head. The result is its reply, or else what makes a job of its body."""
         path, query = environ.get("PATH_INFO", ""), environ.get("QUERY_STRING", "")
         if path not in METHODS:
-            raise Refusal(f"there is no such path; use one of {', '.join(METHODS)}", 404)
+            raise Rejection(f"there is no such path; use one of {', '.join(METHODS)}", 404)
         if environ["REQUEST_METHOD"].replace("HEAD", "GET") != METHODS[path]:
-            raise Refusal(f"use {METHODS[path]} for this path", 405)
+            raise Rejection(f"use {METHODS[path]} for this path", 405)
         if path == "/health":  # load balancers ask under any name, or none
             return self.health()
 
@@ -131,7 +131,7 @@ class Application:
         """Record a request, and give the status, headers and body to send."""
         path = environ.get("PATH_INFO", "")
         refuse = moderations.refuse if path.startswith("/v1/") else perspective.refuse
-        reply = refuse(outcome) if isinstance(outcome, Refusal) else outcome
+        reply = refuse(outcome) if isinstance(outcome, Rejection) else outcome
         self.record(environ, reply.status, started)
 
         headers = [

@@ -19,7 +19,7 @@ from minicontiguard.detector import Assessment, Detector
 from minicontiguard.network.architecture import Answer, Engine
 from minicontiguard.network.early_exit import EarlyExit
 from minicontiguard.network.windows import Window
-from minicontiguard.serve.messages import Question, Refusal, Reply
+from minicontiguard.serve.messages import ParsedRequest, Rejection, Reply
 
 log = logging.getLogger(__package__)
 
@@ -30,7 +30,7 @@ YIELDING = 2e-4  # seconds for each byte of its body, for which a job lets short
 class Job(NamedTuple):
     """A request that needs the model. It is parsed where it is scored, since parsing a long one takes time too."""
 
-    parse: Callable[[bytes, Detector], Question]
+    parse: Callable[[bytes, Detector], ParsedRequest]
     body: bytes
 
 
@@ -43,39 +43,39 @@ class CountedVerdict(NamedTuple):
 
 
 class Answers(NamedTuple):
-    outcomes: list[Reply | Refusal]  # one for each job
+    outcomes: list[Reply | Rejection]  # one for each job
     verdicts: list[CountedVerdict]  # one for each text
 
 
 def answer_together(jobs: Sequence[Job], detector: Detector) -> Answers:
     parsed = [parse(job, detector) for job in jobs]
-    texts = [text for each in parsed if not isinstance(each, Refusal) for text in each.texts]
+    texts = [text for each in parsed if not isinstance(each, Rejection) for text in each.texts]
     distinct = list(dict.fromkeys(texts))
     found = dict(zip(distinct, detector.assess(distinct), strict=True))
-    outcomes = [each if isinstance(each, Refusal) else each.answer(found, detector) for each in parsed]
+    outcomes = [each if isinstance(each, Rejection) else each.answer(found, detector) for each in parsed]
     return Answers(outcomes, [verdict(found[text], detector.threshold) for text in texts])
 
 
-def parse(job: Job, detector: Detector) -> Question | Refusal:
+def parse(job: Job, detector: Detector) -> ParsedRequest | Rejection:
     try:
         return job.parse(job.body, detector)
-    except Refusal as refusal:
-        return refusal
+    except Rejection as rejection:
+        return rejection
 
 
 def verdict(found: Assessment, threshold: float) -> CountedVerdict:
     return CountedVerdict(found.score, found.score >= threshold, found.readable)
 
 
-def as_refusal(error: Exception) -> Refusal:
+def as_rejection(error: Exception) -> Rejection:
     """An error that nobody expected is logged, without its message, which may quote the text."""
-    if isinstance(error, Refusal):
+    if isinstance(error, Rejection):
         return error
     log.error("%s at\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-    return Refusal("the server failed, and nothing was assessed; see its log", 500, "INTERNAL")
+    return Rejection("the server failed, and nothing was assessed; see its log", 500, "INTERNAL")
 
 
-Outcome = Reply | Refusal
+Outcome = Reply | Rejection
 Answerer = Callable[[Sequence[Job], Callable[[], bool]], list[Outcome]]  # it can ask whether all have been abandoned
 
 
@@ -117,7 +117,7 @@ class Backlog:
             self._drop_abandoned()
             size = len(job.body) + sum(len(waiting.job.body) for waiting in self._heap)
             if len(self._heap) >= self._most_jobs or size > self._most_bytes:
-                raise Refusal(
+                raise Rejection(
                     "too many long requests are waiting, and nothing was assessed; try again", 503, "UNAVAILABLE"
                 )
             heapq.heappush(self._heap, Waiting(due, next(self._numbers), job, outcome))
@@ -158,7 +158,7 @@ class Backlog:
             return self._answer([waiting.job for waiting in batch], is_abandoned)
         except Exception as error:
             if len(batch) == 1:
-                return [as_refusal(error)]
+                return [as_rejection(error)]
         return [self._answer_or_isolate([waiting])[0] for waiting in batch]
 
 
@@ -193,5 +193,5 @@ class Interruptible(Engine):
     def answers(self, windows: Sequence[Window], early_exit: EarlyExit | None) -> Iterator[Answer]:
         for answer in self.engine.answers(windows, early_exit):
             if self.is_abandoned():
-                raise Refusal("the client has hung up")
+                raise Rejection("the client has hung up")
             yield answer

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from wsgiref.types import WSGIEnvironment
 
 from minicontiguard.serve import messages
-from minicontiguard.serve.messages import Refusal
+from minicontiguard.serve.messages import Rejection
 
 MAX_HEAD = 1 << 16  # bytes
 MAX_HEADERS = 100
@@ -60,7 +60,7 @@ class Connection:
         try:
             head = await self.reader.readuntil(b"\r\n\r\n")
         except asyncio.LimitOverrunError:
-            raise Refusal(f"the headers have over {MAX_HEAD:,} bytes; send fewer", 431) from None
+            raise Rejection(f"the headers have over {MAX_HEAD:,} bytes; send fewer", 431) from None
         self.idle = False
         environ = parse_head(head.decode("latin-1"))
         has_body = "HTTP_TRANSFER_ENCODING" in environ or environ.get("HTTP_CONTENT_LENGTH", "0") != "0"
@@ -71,14 +71,14 @@ class Connection:
         length = messages.declared_length(environ.get("HTTP_CONTENT_LENGTH", "0"))
         coding = environ.get("HTTP_TRANSFER_ENCODING")
         if coding is not None and (coding.lower() != "chunked" or "HTTP_CONTENT_LENGTH" in environ):
-            raise Refusal("send either a Content-Length or Transfer-Encoding: chunked")
+            raise Rejection("send either a Content-Length or Transfer-Encoding: chunked")
         if environ.get("HTTP_EXPECT", "").lower() == "100-continue":
             self.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
         self.start_clock()
         try:
             body = await (self.read_chunks() if coding else self.reader.readexactly(length))
         except (EOFError, OSError, asyncio.LimitOverrunError):
-            raise Refusal(messages.BROKEN_BODY) from None
+            raise Rejection(messages.BROKEN_BODY) from None
         self.deadline, self.waiting = math.inf, True
         self.reusable = wants_keep_alive(environ)
         return body
@@ -89,7 +89,7 @@ class Connection:
             messages.check_size(len(body) + size)
             body += await self.reader.readexactly(size)
             if await self.read_line() != b"\r\n":
-                raise Refusal(messages.BROKEN_BODY)
+                raise Rejection(messages.BROKEN_BODY)
         while await self.read_line() != b"\r\n":
             pass  # a trailer
         return bytes(body)
@@ -112,7 +112,7 @@ class Connection:
         self.idle = self.reusable
 
     async def linger(self) -> None:
-        """Discard what was not read. Closing on it would reset the connection before the client saw its refusal."""
+        """Discard what was not read. Closing on it would reset the connection before the client saw its rejection."""
         self.start_clock()
         self.writer.write_eof()
         while await self.reader.read(MAX_HEAD):
@@ -123,9 +123,9 @@ def parse_head(head: str) -> WSGIEnvironment:
     """The request line and the headers, named as in WSGI."""
     first, *lines = head.strip("\r\n").split("\r\n")
     if not (request := REQUEST_LINE.fullmatch(first)):
-        raise Refusal("the request line is malformed; send HTTP/1.1, without TLS")
+        raise Rejection("the request line is malformed; send HTTP/1.1, without TLS")
     if len(lines) > MAX_HEADERS:
-        raise Refusal(f"the request has over {MAX_HEADERS} headers; send fewer", 431)
+        raise Rejection(f"the request has over {MAX_HEADERS} headers; send fewer", 431)
     method, path, query, version = request.groups("")
     environ = {
         "REQUEST_METHOD": method,
@@ -136,7 +136,7 @@ def parse_head(head: str) -> WSGIEnvironment:
     }
     for line in lines:
         if not (header := HEADER.fullmatch(line)):
-            raise Refusal("a header is malformed; send each on one line, as Name: value")
+            raise Rejection("a header is malformed; send each on one line, as Name: value")
         name, value = header[1], header[2].strip(" \t")
         if "_" not in name:  # or Content_Length would pass for Content-Length
             key = "HTTP_" + name.upper().replace("-", "_")
@@ -154,7 +154,7 @@ def wants_keep_alive(environ: WSGIEnvironment) -> bool:
 
 def chunk_size(line: bytes) -> int:
     if not (match := CHUNK_SIZE.fullmatch(line)):
-        raise Refusal(messages.BROKEN_BODY)
+        raise Rejection(messages.BROKEN_BODY)
     return int(match[1], 16)
 
 

@@ -1,4 +1,4 @@
-"""What both protocols are made of: questions, replies, refusals, JSON with checked fields, and bodies within limits."""
+"""What both protocols are made of: requests, replies, rejections, checked JSON, and bodies within limits."""
 
 import json
 import re
@@ -26,7 +26,7 @@ class Reply:
     content_type: str = "application/json"
 
 
-class Question(Protocol):
+class ParsedRequest(Protocol):
     """A request that has been understood, and needs only its texts assessed."""
 
     @property
@@ -35,7 +35,7 @@ class Question(Protocol):
     def answer(self, found: Assessments, detector: Detector) -> Reply: ...
 
 
-class Refusal(Exception):
+class Rejection(Exception):
     """A request that gets no score. The message goes to the client only, never to the log."""
 
     def __init__(self, message: str, status: int = 400, kind: str = "INVALID_REQUEST", **detail: object) -> None:
@@ -51,13 +51,13 @@ def json_object(body: bytes) -> dict[str, Any]:
     try:
         content = json.loads(body, parse_int=float)  # one type for all numbers
     except (ValueError, RecursionError):
-        raise Refusal("the body is not valid JSON; send a JSON object in UTF-8") from None
+        raise Rejection("the body is not valid JSON; send a JSON object in UTF-8") from None
     return checked(content, dict, "the body")
 
 
 def checked(value: object, kind: type[T], name: str) -> T:
     if not isinstance(value, kind):
-        raise Refusal(f"{name} must be {KINDS[kind]}")
+        raise Rejection(f"{name} must be {KINDS[kind]}")
     return value
 
 
@@ -82,25 +82,25 @@ def read_body(environ: WSGIEnvironment) -> bytes:
     length = declared_length(environ.get("CONTENT_LENGTH") or "0")
     chunks_are_decoded = environ.get("wsgi.input_terminated")
     if "HTTP_TRANSFER_ENCODING" in environ and not chunks_are_decoded:
-        raise Refusal("this WSGI server does not decode chunks; send a Content-Length", 411)
+        raise Rejection("this WSGI server does not decode chunks; send a Content-Length", 411)
     with time_limit(environ[SOCKET]) if SOCKET in environ else nullcontext():
         try:
             body = environ["wsgi.input"].read(MAX_BODY + 1 if chunks_are_decoded else length)
         except Exception:  # each server has exceptions of its own for a broken body
-            raise Refusal(BROKEN_BODY) from None
+            raise Rejection(BROKEN_BODY) from None
     if len(body) < length:
-        raise Refusal(BROKEN_BODY)
+        raise Rejection(BROKEN_BODY)
     check_size(len(body))
     return body
 
 
 def declared_length(header: str) -> int:
     if not re.fullmatch("[0-9]{1,20}", header):
-        raise Refusal("Content-Length must be a whole number")
+        raise Rejection("Content-Length must be a whole number")
     check_size(int(header))
     return int(header)
 
 
 def check_size(size: int) -> None:
     if size > MAX_BODY:
-        raise Refusal(f"the body has over {MAX_BODY:,} bytes; split it into several requests", 413)
+        raise Rejection(f"the body has over {MAX_BODY:,} bytes; split it into several requests", 413)

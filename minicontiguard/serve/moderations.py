@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from minicontiguard.detector import Assessment, Detector
-from minicontiguard.serve.messages import MAX_BATCH, Assessments, Refusal, Reply, checked, json_object, json_reply
+from minicontiguard.serve.messages import MAX_BATCH, Assessments, Rejection, Reply, checked, json_object, json_reply
 
 PATH = "/v1/moderations"
 CATEGORIES = (
@@ -46,11 +46,11 @@ def input_texts(given: object) -> list[str]:
     if isinstance(given, str):
         return [given]
     if not isinstance(given, list) or not 0 < len(given) <= MAX_BATCH:
-        raise Refusal(f"input must be a string, or a list of 1 to {MAX_BATCH:,} strings or text parts")
+        raise Rejection(f"input must be a string, or a list of 1 to {MAX_BATCH:,} strings or text parts")
     if all(isinstance(item, str) for item in given):
         return given
     if not all(isinstance(item, dict) and item.get("type") == "text" for item in given):
-        raise Refusal('only text is assessed; send a list of strings, or of parts whose type is "text"')
+        raise Rejection('only text is assessed; send a list of strings, or of parts whose type is "text"')
     return ["\n".join(checked(part.get("text"), str, "each part's text") for part in given)]
 
 
@@ -77,11 +77,11 @@ def result(found: Assessment, thresholds: dict[str, float], allow_unreadable: bo
     }
 
 
-def refuse(refusal: Refusal) -> Reply:
+def refuse(rejection: Rejection) -> Reply:
     error = {
-        "message": str(refusal),
-        "type": "server_error" if refusal.status >= 500 else "invalid_request_error",
+        "message": str(rejection),
+        "type": "server_error" if rejection.status >= 500 else "invalid_request_error",
         "param": None,
-        "code": "invalid_api_key" if refusal.status == 401 else None,
+        "code": "invalid_api_key" if rejection.status == 401 else None,
     }
-    return json_reply({"error": error}, refusal.status)
+    return json_reply({"error": error}, rejection.status)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from minicontiguard.detector import Assessment, Detector, Span
 from minicontiguard.scripts import SENTENCE_ENDS
 from minicontiguard.serve.access import Access
-from minicontiguard.serve.messages import MAX_BATCH, Assessments, Refusal, Reply, checked, json_object, json_reply
+from minicontiguard.serve.messages import MAX_BATCH, Assessments, Rejection, Reply, checked, json_object, json_reply
 
 VERSION = "v1alpha1"
 PATH = f"/{VERSION}/comments:analyze"
@@ -107,7 +107,7 @@ def parse(body: bytes, detector: Detector) -> Analysis:
     requested = field(request, "requestedAttributes", dict)
     known = attributes(detector)
     if not requested:
-        raise Refusal(f"name some of {', '.join(known)} in requestedAttributes", kind="NO_REQUESTED_ATTRIBUTES")
+        raise Rejection(f"name some of {', '.join(known)} in requestedAttributes", kind="NO_REQUESTED_ATTRIBUTES")
 
     languages = requested_languages(request)
     unknown_languages = [code for code in languages if language_of(code) not in detector.languages]
@@ -156,45 +156,45 @@ def language_of(tag: str) -> str:
 def comment_text(comment: dict[str, Any]) -> str:
     text = field(comment, "text", str)
     if not text:
-        raise Refusal("the comment is empty; send it as comment.text", kind="COMMENT_EMPTY")
+        raise Rejection("the comment is empty; send it as comment.text", kind="COMMENT_EMPTY")
     if len(text.encode(errors="surrogatepass")) > MAX_COMMENT:
-        raise Refusal(f"the comment has over {MAX_COMMENT:,} bytes; split it", kind="COMMENT_TOO_LONG")
+        raise Rejection(f"the comment has over {MAX_COMMENT:,} bytes; split it", kind="COMMENT_TOO_LONG")
     return text
 
 
 def threshold(parameters: dict[str, Any]) -> float:
     if field(parameters, "scoreType", str) not in ("", "SCORE_TYPE_UNSPECIFIED", "PROBABILITY"):
-        raise Refusal("scoreType must be PROBABILITY")
+        raise Rejection("scoreType must be PROBABILITY")
     lowest = field(parameters, "scoreThreshold", float)
     if not 0 <= lowest <= 1:
-        raise Refusal("scoreThreshold must be from 0 to 1")
+        raise Rejection("scoreThreshold must be from 0 to 1")
     return lowest
 
 
-def unsupported_attributes(unknown: list[str], known: list[str]) -> Refusal:
-    return Refusal(
+def unsupported_attributes(unknown: list[str], known: list[str]) -> Rejection:
+    return Rejection(
         f"this model does not assess {', '.join(unknown)[:200]}; remove that from requestedAttributes, "
         f'or send "dropUnsupportedAttributes": true, to get scores for {", ".join(known)}'
     )
 
 
-def unsupported_language(attribute: str, source: str, codes: list[str]) -> Refusal:
+def unsupported_language(attribute: str, source: str, codes: list[str]) -> Rejection:
     """Worded as Google words it, because clients match the message as well as the detail."""
-    return Refusal(
+    return Rejection(
         f"Attribute {attribute} does not support request languages: {', '.join(codes)[:200]}",
         kind="LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE",
         languageNotSupportedByAttributeError={source: codes, "attribute": attribute},
     )
 
 
-def refuse(refusal: Refusal) -> Reply:
+def refuse(rejection: Rejection) -> Reply:
     error = {
-        "code": refusal.status,
-        "status": STATUSES.get(refusal.status, "INVALID_ARGUMENT"),
-        "message": str(refusal),
-        "details": [{"@type": ERROR_TYPE, "errorType": refusal.kind, **refusal.detail}],
+        "code": rejection.status,
+        "status": STATUSES.get(rejection.status, "INVALID_ARGUMENT"),
+        "message": str(rejection),
+        "details": [{"@type": ERROR_TYPE, "errorType": rejection.kind, **rejection.detail}],
     }
-    return json_reply({"error": error}, refusal.status)
+    return json_reply({"error": error}, rejection.status)
 
 
 # A comment's sentences, whose scores come from the evidence behind its own
@@ -278,7 +278,7 @@ class Call:
 @dataclass(frozen=True)
 class CallBatch:
     calls: list[Call]
-    parsed: list[Analysis | Reply]  # for each call, its question or its refusal
+    parsed: list[Analysis | Reply]  # for each call, what it asks or its rejection
 
     @property
     def analyses(self) -> list[Analysis]:
@@ -298,7 +298,7 @@ def parse_batch(content_type: str, access: Access | None, body: bytes, detector:
     calls = split(content_type, body)
     batch = CallBatch(calls, [parse_call(call, access, detector) for call in calls])
     if sum(len(analysis.starts) for analysis in batch.analyses) > MAX_SPANS:
-        raise Refusal(f"the batch asks about over {MAX_SPANS:,} sentences; split it")
+        raise Rejection(f"the batch asks about over {MAX_SPANS:,} sentences; split it")
     return batch
 
 
@@ -307,21 +307,21 @@ def parse_call(call: Call, access: Access | None, detector: Detector) -> Analysi
         if access:
             access.check_key(call.query, call.headers)
         if (call.method, call.path) != ("POST", PATH):
-            raise Refusal(f"a batch may hold only POST {PATH}", 404)
+            raise Rejection(f"a batch may hold only POST {PATH}", 404)
         return parse(call.body, detector)
-    except Refusal as refusal:
-        return refuse(refusal)
+    except Rejection as rejection:
+        return refuse(rejection)
 
 
 def split(content_type: str, body: bytes) -> list[Call]:
     """The calls in a batch. The `email` parser would follow nested parts, and count them only when it had them all."""
     if not (match := BOUNDARY.match(content_type)):
-        raise Refusal("send a batch as multipart/mixed, with a boundary")
+        raise Rejection("send a batch as multipart/mixed, with a boundary")
     pieces = (b"\n" + body).split(b"\n--" + match[1].encode("latin-1"))
     if len(pieces) < 3 or not pieces[-1].startswith(b"--"):
-        raise Refusal("the batch is empty or has no closing boundary; send it whole")
+        raise Rejection("the batch is empty or has no closing boundary; send it whole")
     if len(pieces) - 2 > MAX_BATCH:
-        raise Refusal(f"the batch has over {MAX_BATCH:,} calls; split it")
+        raise Rejection(f"the batch has over {MAX_BATCH:,} calls; split it")
     return [read_call(io.BytesIO(piece)) for piece in pieces[1:-1]]
 
 
@@ -329,9 +329,9 @@ def read_call(part: io.BytesIO) -> Call:
     part.readline()  # the rest of the boundary's line
     content_id = read_headers(part).get("HTTP_CONTENT_ID", "")
     if not (content_id.isascii() and content_id.isprintable()):
-        raise Refusal("a Content-ID must be printable ASCII")
+        raise Rejection("a Content-ID must be printable ASCII")
     if not (line := REQUEST_LINE.match(part.readline().decode("latin-1"))):
-        raise Refusal("a part of the batch holds no HTTP request; send each as application/http")
+        raise Rejection("a part of the batch holds no HTTP request; send each as application/http")
     path, _, query = line["target"].partition("?")
     return Call(content_id.strip("<>"), line["method"], path, query, read_headers(part), part.read())
 

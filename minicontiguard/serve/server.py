@@ -10,9 +10,9 @@ from contextlib import suppress
 from wsgiref.types import WSGIEnvironment
 
 from minicontiguard.serve.app import Application
-from minicontiguard.serve.backlog import Job, Outcome, as_refusal
+from minicontiguard.serve.backlog import Job, Outcome, as_rejection
 from minicontiguard.serve.connection import MAX_HEAD, Connection
-from minicontiguard.serve.messages import Refusal, Reply
+from minicontiguard.serve.messages import Rejection, Reply
 
 MAX_CONNECTIONS = 128
 SYSTEM_QUEUE = 1024  # further clients, which wait to be accepted
@@ -101,8 +101,8 @@ class Server:
         """Read one request, and write its reply."""
         try:
             environ = await connection.read_head()
-        except Refusal as refusal:
-            await connection.write(*self.app.conclude({}, refusal, time.monotonic()))
+        except Rejection as rejection:
+            await connection.write(*self.app.conclude({}, rejection, time.monotonic()))
             return
         started = time.monotonic()
         try:
@@ -121,7 +121,7 @@ class Server:
                 return await self.submit(admitted(await connection.read_body(environ)))
             outcome: Outcome = admitted
         except Exception as error:
-            outcome = as_refusal(error)
+            outcome = as_rejection(error)
         await asyncio.sleep(0)  # nothing was waited for, so a client that pipelines would keep the loop to itself
         return outcome
 

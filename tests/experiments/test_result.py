@@ -4,14 +4,14 @@ from xml.etree import ElementTree
 
 import pytest
 
-from minicontiguard.experiments.result import Figure, Result, Table, published
+from minicontiguard.experiments.result import Figure, Result, ResultTable, published
 
 
 @pytest.mark.parametrize("chart", ["lines", "bars", "heat"])
 def test_the_three_files_agree_and_names_stay_text(chart, tmp_path):
     name = "<script>|[a](b)\x1b"
     rows = {name: [Figure(71.26, interval=(70, 72.5)), Figure(80)], "absent": ["not run"]}
-    Result("x", "Title", [name], [Table(name, ["first", name], rows, name, chart)], []).write(tmp_path)
+    Result("x", "Title", [name], [ResultTable(name, ["first", name], rows, name, chart)], []).write(tmp_path)
 
     assert json.loads((tmp_path / "x.json").read_text())["tables"][0]["rows"] == {
         name: {"first": {"value": 71.26, "interval": [70, 72.5]}, name: 80},

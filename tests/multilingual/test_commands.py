@@ -16,7 +16,7 @@ from minicontiguard.lessons.subjects import contrasts, recurring_words, subjects
 from minicontiguard.records import Example
 from minicontiguard.review import review
 from minicontiguard.serve import perspective
-from minicontiguard.serve.messages import Refusal
+from minicontiguard.serve.messages import Rejection
 from minicontiguard.usage import usage_of
 
 TEXTS = ["eres un 1d10ta", "ты с.у.к.а", "你这个傻 逼，快点滚出去吧。", "ไอ้ควายโง่", "வணக்கம் நீங்கள் எப்படி"]
@@ -71,7 +71,7 @@ def test_the_perspective_route_takes_its_languages_and_calls_none_english(polygl
     assert answer()["detectedLanguages"] == ["und"] and answer()["attributeScores"]
     assert answer(languages=["ru-RU"])["languages"] == ["ru-RU"]
     assert perspective.language_of("no-NO") == "nb"
-    with pytest.raises(Refusal, match="ta"):
+    with pytest.raises(Rejection, match="ta"):
         answer(languages=["ta"])
 
 

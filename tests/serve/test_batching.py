@@ -14,7 +14,7 @@ import pytest
 from minicontiguard import Detector
 from minicontiguard.serve import Application, app, backlog, moderations
 from minicontiguard.serve.backlog import Backlog, Job
-from minicontiguard.serve.messages import Refusal, Reply
+from minicontiguard.serve.messages import Rejection, Reply
 from minicontiguard.serve.server import Server
 from tools import load
 
@@ -62,7 +62,7 @@ def test_a_job_that_has_waited_is_passed_no_more(queue, batches, monkeypatch):
 def test_a_job_that_fails_takes_no_other_with_it(queue):
     first, failed, last = drain(queue, [b"first", b"\xff", b"last"])
     assert (first.body, last.body) == (b"first", b"last")
-    assert isinstance(failed, Refusal) and failed.status == 500
+    assert isinstance(failed, Rejection) and failed.status == 500
 
 
 def test_requests_that_arrive_together_are_scored_together_and_each_gets_its_own_score(run, detector, monkeypatch):
